@@ -5,5 +5,6 @@ import { groups } from './1798180003000-groups.js';
 import { ledger } from './1798180004000-ledger.js';
 import { log } from './1798180005000-log.js';
 import { access } from './1798180006000-access.js';
+import { dictionary } from './1798300000000-dictionary.js';
 
-export const MIGRATIONS = [record, timelines, nodes, groups, ledger, log, access];
+export const MIGRATIONS = [record, timelines, nodes, groups, ledger, log, access, dictionary];

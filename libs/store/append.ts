@@ -1,5 +1,6 @@
 import { groupBy } from '../domain/collections.js';
 import type { Recorded, Sighting } from '../domain/observation.js';
+import { packBody } from './bodies.js';
 import { appendLeaves } from './ledger/tree.js';
 import { LOCKS } from './locks.js';
 import { type Columns, hexList, insertRows } from './row-set.js';
@@ -17,14 +18,14 @@ export interface Appended {
   faults: Error[];
 }
 
-const columnsFrom = (first: number): Columns<Sealed> => ({
+const columnsFrom = (first: number, bodies: readonly Buffer[]): Columns<Sealed> => ({
   position: ['bigint', (_, index) => first + index],
   seen_at: ['timestamptz', ({ seen }) => seen.at],
   subject: ['uuid', ({ key }) => key],
   id: ['hex', ({ id }) => id],
   seen_via: ['text', ({ seen }) => seen.via],
   seen_by: ['text', ({ seen }) => seen.by],
-  body: ['utf8', ({ body }) => body],
+  body: ['bytea', (_, index) => bodies[index]],
 });
 
 /** Takes the next ledger positions, once sure that nobody has stored anything about these Pods since `sizeBefore`. */
@@ -69,6 +70,7 @@ export async function appendSealed(tx: Sql, batch: readonly Sealed[], recent?: R
     else if (subject) journal.subjects.push(subject);
   }
   await writePods(tx, pods, journal, recent);
+  const bodies = fresh.map(({ body, observation }) => packBody(body, observation));
 
   // From here to the commit, other writers wait.
   const first = await takePositions(
@@ -77,7 +79,7 @@ export async function appendSealed(tx: Sql, batch: readonly Sealed[], recent?: R
     size,
     pods.map(({ subject }) => subject),
   );
-  await insertRows(tx, 'observations', columnsFrom(first), fresh);
+  await insertRows(tx, 'observations', columnsFrom(first, bodies), fresh);
   await appendLeaves(tx, first, fresh);
   await writeClusterRecords(tx, fresh, journal);
   await journal.write(tx);

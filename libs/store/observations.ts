@@ -2,11 +2,12 @@ import { groupBy } from '../domain/collections.js';
 import { PodtrailError } from '../domain/errors.js';
 import { type Observation, OBSERVATION_VERSION, type Recorded, type Seen } from '../domain/observation.js';
 import type { Instant } from '../domain/time.js';
+import { unpackBody } from './bodies.js';
 import { hexList } from './row-set.js';
 import type { Sql } from './sql.js';
 
 const SELECT = `
-  SELECT position, subject, encode(id, 'hex') AS id, seen_at, seen_via, seen_by, convert_from(body, 'UTF8') AS body
+  SELECT position, subject, encode(id, 'hex') AS id, seen_at, seen_via, seen_by, body
   FROM observations WHERE body IS NOT NULL`;
 
 interface Row {
@@ -16,11 +17,11 @@ interface Row {
   seen_at: Instant;
   seen_via: Seen['via'];
   seen_by: string;
-  body: string;
+  body: Buffer;
 }
 
 function recordOf(row: Row): Recorded {
-  const observation = JSON.parse(row.body) as Observation;
+  const observation = JSON.parse(unpackBody(row.body).toString()) as Observation;
   if (observation.v > OBSERVATION_VERSION) {
     throw new PodtrailError(
       'TOO_NEW',

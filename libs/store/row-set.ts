@@ -1,10 +1,10 @@
 import type { Sql } from './sql.js';
 
-/** `hex` and `utf8` are two ways to fill a `bytea`. Any other type is a cast from text. */
+/** A `bytea` is given as bytes, or as `hex`. Any other type is a cast from text. */
 type ColumnType =
   | 'text'
   | 'hex'
-  | 'utf8'
+  | 'bytea'
   | 'uuid'
   | 'timestamptz'
   | 'integer'
@@ -14,39 +14,41 @@ type ColumnType =
   | 'json'
   | 'jsonb'
   | 'text[]';
-type Cell = string | number | boolean | null | undefined;
+type Cell = Buffer | string | number | boolean | null | undefined;
 export type Columns<Row> = Record<string, readonly [ColumnType, (row: Row, index: number) => Cell]>;
 
-const TEXT_OID = 25;
+const OIDS = { bytea: 17, text: 25 };
 
-/** A `text[]` in Postgres' binary form, which neither side has to escape or parse. */
-function textArray(cells: (string | null)[]): Buffer {
+/** An array in Postgres' binary form, which neither side has to escape or parse. */
+function binaryArray(type: keyof typeof OIDS, given: Cell[]): Buffer {
+  const cells = given.map((cell) => (Buffer.isBuffer(cell) ? cell : (cell?.toString() ?? null)));
   let size = 20;
   for (const cell of cells) size += 4 + (cell === null ? 0 : Buffer.byteLength(cell));
   const bytes = Buffer.allocUnsafe(size);
   let at = 0;
   // One dimension, may hold nulls, the element type, the length, the lower bound.
-  for (const field of [1, 1, TEXT_OID, cells.length, 1]) at = bytes.writeInt32BE(field, at);
+  for (const field of [1, 1, OIDS[type], cells.length, 1]) at = bytes.writeInt32BE(field, at);
   for (const cell of cells) {
-    const length = cell === null ? 0 : bytes.write(cell, at + 4);
+    const length = typeof cell === 'string' ? bytes.write(cell, at + 4) : (cell?.copy(bytes, at + 4) ?? 0);
     at = bytes.writeInt32BE(cell === null ? -1 : length, at) + length;
   }
   return bytes;
 }
 
 function cast(name: string, type: ColumnType): string {
-  if (type === 'hex') return `decode(${name}, 'hex')`;
-  return type === 'utf8' ? `convert_to(${name}, 'UTF8')` : `${name}::${type}`;
+  return type === 'hex' ? `decode(${name}, 'hex')` : `${name}::${type}`;
 }
+
+const sentAs = (type: ColumnType): keyof typeof OIDS => (type === 'bytea' ? type : 'text');
 
 /** Any number of rows as one SELECT and its parameters. */
 export function rowSet<Row>(columns: Columns<Row>, rows: readonly Row[]): { select: string; params: Buffer[] } {
   const list = Object.entries(columns);
   const outputs = list.map(([name, [type]]) => `${cast(name, type)} AS ${name}`);
-  const inputs = list.map((_, index) => `$${index + 1}::text[]`);
+  const inputs = list.map(([, [type]], index) => `$${index + 1}::${sentAs(type)}[]`);
   return {
     select: `SELECT ${outputs.join(', ')} FROM unnest(${inputs.join(', ')}) AS given (${Object.keys(columns).join(', ')})`,
-    params: list.map(([, [, read]]) => textArray(rows.map((row, index) => read(row, index)?.toString() ?? null))),
+    params: list.map(([, [type, read]]) => binaryArray(sentAs(type), rows.map(read))),
   };
 }
 

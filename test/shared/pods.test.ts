@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, expect, it } from 'vitest';
 import { compareDerived } from '../../libs/store/derive/rederive.js';
+import { storedObservations } from '../../libs/store/ledger/stored.js';
 import { importFiles } from '../support/import.js';
 import { storyMismatches } from '../support/recordings.js';
 import { openTestStore } from '../support/store.js';
@@ -31,8 +32,7 @@ it.each(
 
 it('stores what a rebuild would, and not the canary', async () => {
   expect(await compareDerived(store.db)).toEqual([]);
-  const holding = (text: string) =>
-    store.db.query(`SELECT FROM observations WHERE position($1::text::bytea IN body) > 0 LIMIT 1`, [text]);
-  expect(await holding('checkout-0')).toHaveLength(1);
-  expect(await holding('canary-must-not-be-stored')).toEqual([]);
+  const bodies = (await storedObservations(store.db, 'true', [])).map(({ canonical }) => canonical);
+  expect(bodies.some((body) => body.includes('checkout-0'))).toBe(true);
+  expect(bodies.filter((body) => body.includes('canary-must-not-be-stored'))).toEqual([]);
 });

@@ -93,7 +93,11 @@ async function readObservations(tx: Sql, subjects: string[], ids: string[]): Pro
   );
   refuseAbove(MAX_BUNDLE_OBSERVATIONS, count, 'observations');
   refuseAbove(MAX_BUNDLE_BODY_BYTES, bytes, 'bytes of observations');
-  return (await storedObservations(tx, WANTED, params)).sort((a, b) => a.index - b.index);
+  const read = await storedObservations(tx, WANTED, params);
+  // The first count was of the bodies as they are stored, so that far too many are refused unread.
+  const unpacked = read.reduce((sum, { canonical }) => sum + Buffer.byteLength(canonical), 0);
+  refuseAbove(MAX_BUNDLE_BODY_BYTES, unpacked, 'bytes of observations');
+  return read.sort((a, b) => a.index - b.index);
 }
 
 async function readPods(

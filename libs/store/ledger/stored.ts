@@ -3,6 +3,7 @@ import type { ProvenObservation } from '../../domain/evidence.js';
 import type { Observation, Seen } from '../../domain/observation.js';
 import { subjectKey, subjectOf } from '../../domain/subject.js';
 import type { Timestamp } from '../../domain/time.js';
+import { unpackBody } from '../bodies.js';
 import { visible } from '../queries/access.js';
 import { Where } from '../queries/where.js';
 import type { Sql } from '../sql.js';
@@ -12,17 +13,20 @@ export interface StoredObservation extends Omit<ProvenObservation, 'proof'> {
   subject: string;
 }
 
-type Row = Seen & { id: string; index: number; subject: string; canonical: string };
+type Row = Seen & { id: string; index: number; subject: string; body: Buffer | null };
 
 /** `canonical` is empty for a pruned one. */
 export async function storedObservations(sql: Sql, condition: string, params: unknown[]): Promise<StoredObservation[]> {
   const rows = await sql.query<Row>(
-    `SELECT encode(id, 'hex') AS id, position AS index, subject, seen_at AS at, seen_by AS by, seen_via AS via,
-       coalesce(convert_from(body, 'UTF8'), '') AS canonical
+    `SELECT encode(id, 'hex') AS id, position AS index, subject, seen_at AS at, seen_by AS by, seen_via AS via, body
      FROM observations WHERE ${condition}`,
     params,
   );
-  return rows.map(({ at, by, via, ...row }) => ({ ...row, seen: { at, by, via } }));
+  return rows.map(({ at, by, via, body, ...row }) => ({
+    ...row,
+    canonical: body ? unpackBody(body).toString() : '',
+    seen: { at, by, via },
+  }));
 }
 
 function bornAt(observation: Observation): Timestamp | undefined {

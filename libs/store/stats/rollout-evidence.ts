@@ -3,6 +3,7 @@ import type { GateFingerprint } from '../../domain/observation.js';
 import type { DependentPod, NodeCounts, RolloutPool } from '../../domain/rollout/answers.js';
 import type { Percentiles } from '../../domain/stats/answers.js';
 import type { Instant } from '../../domain/time.js';
+import { isPlain } from '../bodies.js';
 import { MAX_STATS_ITEMS } from '../groups/stats.js';
 import { observationsById } from '../observations.js';
 import type { Scope } from '../queries/coverage.js';
@@ -93,7 +94,7 @@ interface PodEvidence {
 const NODE_SELECTOR = `coalesce((
   SELECT version -> 'nodeSelector' FROM (
     SELECT convert_from(o.body, 'UTF8')::jsonb AS version FROM observations o
-    WHERE o.subject = p.subject AND o.body IS NOT NULL ORDER BY o.position DESC) seen
+    WHERE o.subject = p.subject AND o.body IS NOT NULL AND ${isPlain('o.body')} ORDER BY o.position DESC) seen
   WHERE version ->> 'type' = 'pod' LIMIT 1), '{}')`;
 
 /** A Pod whose place cannot be told counts as in scope, so that doubt never clears a rollback. */

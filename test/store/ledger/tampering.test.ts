@@ -1,8 +1,11 @@
 import { mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { deflateSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { canonicalJson } from '../../../libs/ledger/canonical.js';
 import { makeSigner, readVerifier } from '../../../libs/ledger/keys.js';
+import { packBody } from '../../../libs/store/bodies.js';
 import { DERIVED_TABLES } from '../../../libs/store/derive/shadow.js';
 import type { Store } from '../../../libs/store/index.js';
 import { rotateKey, startNewOrigin } from '../../../libs/store/ledger/acts.js';
@@ -103,12 +106,26 @@ describe('an untouched store', () => {
 });
 
 describe('tampering in SQL', () => {
-  const forged = "convert_to(replace(convert_from(body, 'UTF8'), 'node-a', 'node-b'), 'UTF8')";
+  const lie = new Histories('prod').pod('train-0', 1, 50, { node: 'node-b' }).take()[1].observation;
+  const hex = (bytes: Buffer) => `'\\x${bytes.toString('hex')}'::bytea`;
+  const forged = hex(Buffer.from(canonicalJson(lie)));
   const copy = (position: string) =>
     `INSERT INTO observations SELECT ${position}, seen_at, subject, sha256(${forged}), seen_via, seen_by, ${forged} FROM observations WHERE position = 3`;
 
   it.each([
     ['a body', `UPDATE observations SET body = ${forged} WHERE position = 3`, 'changed', /body .* position 3 /],
+    [
+      'a packed body',
+      `UPDATE observations SET body = ${hex(packBody(canonicalJson(lie), lie))} WHERE position = 3`,
+      'changed',
+      /body .* position 3 /,
+    ],
+    [
+      'a body that expands without end',
+      `UPDATE observations SET body = ${hex(deflateSync(Buffer.alloc(2 ** 24), { windowBits: 13 }))} WHERE position = 3`,
+      'changed',
+      /body .* position 3 /,
+    ],
     ['a body that is no JSON', "UPDATE observations SET body = '\\xff' WHERE position = 3", 'changed', /position 3 /],
     [
       'a body and its id',

@@ -5,6 +5,7 @@ import type { Instant } from '../../../domain/time.js';
 import { leafOf } from '../../../ledger/leaf.js';
 import { leafHash } from '../../../ledger/merkle.js';
 import type { Inspection, Problem } from '../../../ledger/verdict.js';
+import { unpackBody } from '../../bodies.js';
 import { MissingBodies } from './pruned.js';
 
 export interface ObservationRow extends Seen {
@@ -18,8 +19,11 @@ export interface ObservationRow extends Seen {
 /** Past this many, a row that moved is reported as changed. */
 const MAX_MISFITS = 10_000;
 
-function parse(body: Buffer): { observation: Observation; subject: string } | undefined {
+/** Undefined unless it is the body that has this id. */
+function parse(stored: Buffer, id: string): { observation: Observation; subject: string } | undefined {
   try {
+    const body = unpackBody(stored);
+    if (hash('sha256', body) !== id) return undefined;
     const observation = JSON.parse(body.toString()) as Observation;
     return { observation, subject: subjectKey(subjectOf(observation)) };
   } catch {
@@ -95,7 +99,7 @@ export class RowCheck {
       return this.missingBodies.add(position);
     }
     const name = `observation ${id} at position ${position}`;
-    const read = hash('sha256', body) === id ? parse(body) : undefined;
+    const read = parse(body, id);
     if (!read) return this.report('changed', `The body of ${name} is not the one that was recorded.`);
     if (read.observation.v > OBSERVATION_VERSION) return;
     if (read.subject !== subject) this.report('changed', `The subject of ${name} is not the one that its body names.`);

@@ -1,0 +1,43 @@
+// How an observation's canonical JSON lies in `observations.body`: as it is, or as a zlib stream (RFC 1950).
+import { deflateSync, inflateSync } from 'node:zlib';
+import { BODY_DICTIONARY } from '../../migrations/1798300000000-dictionary.js';
+import { PodtrailError } from '../domain/errors.js';
+import { FIT_REASONS } from '../domain/group/fits.js';
+import type { Observation } from '../domain/observation.js';
+
+/** Postgres compresses larger values by itself. This also bounds what an edited body can expand to. */
+const MAX_PACKED_BYTES = 2048;
+const OPENING_BRACE = 0x7b;
+// Just enough for the dictionary and one body: setting up a larger window costs more than the compression.
+const WINDOW = { dictionary: Buffer.from(BODY_DICTIONARY), windowBits: 13 };
+const DEFLATE = { ...WINDOW, memLevel: 5, chunkSize: 512 };
+const INFLATE = { ...WINDOW, chunkSize: MAX_PACKED_BYTES, maxOutputLength: MAX_PACKED_BYTES };
+
+/** The SQL condition that a body can be read as text. */
+export const isPlain = (column: string): string => `get_byte(${column}, 0) = ${OPENING_BRACE}`;
+
+/** The few that SQL looks into: a group member that is said to fit, and an unbound Pod that needs features. */
+function isSearched(observation: Observation): boolean {
+  if (observation.type === 'event') return observation.reason === FIT_REASONS.event;
+  if (observation.type !== 'pod') return false;
+  return observation.scheduled?.reason === FIT_REASONS.condition || (!!observation.features && !observation.node);
+}
+
+export function packBody(canonical: string, observation: Observation): Buffer {
+  const bytes = Buffer.from(canonical);
+  return bytes.length > MAX_PACKED_BYTES || isSearched(observation) ? bytes : deflateSync(bytes, DEFLATE);
+}
+
+/** Gives the canonical bytes. */
+export function unpackBody(stored: Buffer): Buffer {
+  if (stored[0] === OPENING_BRACE) return stored;
+  try {
+    return inflateSync(stored, INFLATE);
+  } catch (cause) {
+    throw new PodtrailError(
+      'FAILED',
+      'The body of an observation is damaged. Run "podtrail verify" to find it, and restore it from a backup.',
+      { cause },
+    );
+  }
+}
