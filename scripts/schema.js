@@ -24,6 +24,7 @@ const ts = createRequire(import.meta.resolve('ts-json-schema-generator'))('types
 
 register({ tsconfig: path.join(ROOT, 'tsconfig.json') });
 const { QUESTIONS } = await import('../apps/api/questions/index.ts');
+const { ACTS } = await import('../apps/api/writes/acts.ts');
 const { describeRest } = await import('../apps/api/describe/openapi.ts');
 const { describeGraphql } = await import('../apps/api/describe/graphql.ts');
 const { describeRoutes } = await import('../apps/api/describe/client.ts');
@@ -57,7 +58,7 @@ function answerSchemas() {
   const generator = new SchemaGenerator(program, parser, createFormatter(config), config);
   const declared = (name) =>
     program.getSourceFile(SOURCE).statements.find((node) => ts.isInterfaceDeclaration(node) && node.name.text === name);
-  const methods = program.getTypeChecker().getTypeAtLocation(declared('Questions'));
+  const methods = program.getTypeChecker().getTypeAtLocation(declared('Operations'));
 
   const found = new Map();
   const schemaOf = (node) => {
@@ -70,7 +71,7 @@ function answerSchemas() {
     return schema;
   };
   const answers = {};
-  for (const { name } of QUESTIONS) {
+  for (const { name } of [...QUESTIONS, ...ACTS]) {
     const promised = methods.getProperty(name)?.declarations[0].type?.typeArguments?.[0];
     if (!promised) throw new Error(`Queries has no method ${name}(access, query): Promise<Answer>.`);
     answers[name] = schemaOf(promised);

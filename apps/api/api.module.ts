@@ -16,6 +16,9 @@ import { AboutController } from './rest/about.controller.js';
 import { controllerFor } from './rest/question.controller.js';
 import { Responder } from './rest/responder.js';
 import { Streams } from './streams.js';
+import { actControllerFor } from './writes/act.controller.js';
+import { ACTS } from './writes/acts.js';
+import { Custodian } from './writes/custodian.js';
 import { IntakeController } from './writes/intake.controller.js';
 import { Intake } from './writes/intake.js';
 
@@ -27,13 +30,20 @@ import { Intake } from './writes/intake.js';
       useFactory: ({ logger }: ServerOptions) => graphqlConfig(logger),
     }),
   ],
-  controllers: [AboutController, ...QUESTIONS.map(controllerFor), IntakeController, WebController],
+  controllers: [
+    AboutController,
+    ...QUESTIONS.map(controllerFor),
+    ...ACTS.map(actControllerFor),
+    IntakeController,
+    WebController,
+  ],
   providers: [
     { provide: AUTHENTICATOR, inject: [API_OPTIONS, SERVER_OPTIONS], useFactory: createAuthenticator },
     { provide: APP_GUARD, useExisting: AccessGuard },
     AccessGuard,
     AccessRecorder,
     Answerer,
+    Custodian,
     Intake,
     Responder,
     Streams,

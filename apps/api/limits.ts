@@ -10,7 +10,8 @@ export const MAX_GRAPHQL_TOKENS = 5000;
 export const MAX_GRAPHQL_DEPTH = 12;
 /** Roughly, the values that an answer could hold if every page were full. */
 export const MAX_GRAPHQL_COST = 500_000;
-export const MAX_GRAPHQL_SOCKETS = 500;
+/** WebSockets without a subscription, signed in or not. */
+export const MAX_IDLE_SOCKETS = 500;
 
 /** An API server sends up to 400 entries at once, and loses a batch that is refused. */
 export const MAX_AUDIT_BYTES = 128 * MIB;

@@ -1,5 +1,6 @@
 import type { DynamicModule, INestApplication } from '@nestjs/common';
 import type { AccessLog } from '../../libs/domain/access-log.js';
+import type { Custody } from '../../libs/domain/custody.js';
 import type { ObservationLog } from '../../libs/domain/log.js';
 import type { Queries } from '../../libs/domain/queries.js';
 import type { ClusterConnection } from '../../libs/kube/watch/connection.js';
@@ -41,6 +42,7 @@ export type AuthOptions = { mode: 'none' } | KubernetesAuth | OidcAuth;
 
 export interface ApiOptions {
   queries: Queries;
+  custody: Custody;
   /** Takes what the audit webhook and imports bring. */
   log: ObservationLog;
   /** Called after an import, so that its answer comes once everything is derived. */
@@ -48,6 +50,8 @@ export interface ApiOptions {
   accessLog: AccessLog;
   /** Leave it out if the user chose no mode: that is `none` on loopback, and refused on any other address. */
   auth?: AuthOptions;
+  /** Without sign-in, lets every caller prune, rebuild and release holds. */
+  anonymousAdmin?: boolean;
   /** The audit webhook's bearer token. Without one the webhook is off. */
   auditToken?: string;
   /** The cluster that this server watches. Audit deliveries that name no cluster belong to it. */

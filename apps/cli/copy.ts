@@ -1,14 +1,15 @@
 import { PodtrailError } from '../../libs/domain/errors.js';
 import { copyStore } from '../../libs/store/copy.js';
 import { openDatabase } from '../../libs/store/database.js';
-import { existingLocationOf, type StoreFlags } from './options.js';
+import { existingLocationOf, refuseServer, type ServerFlags, type StoreFlags } from './options.js';
 import { counted, print, Progress } from './terminal.js';
 
-export interface CopyFlags extends StoreFlags {
+export interface CopyFlags extends StoreFlags, ServerFlags {
   to?: string;
 }
 
 export async function runCopy(flags: CopyFlags): Promise<void> {
+  refuseServer(flags, 'the store must not change while it is copied. Stop the server, and give its --data.');
   if (!flags.to) throw new PodtrailError('BAD_INPUT', 'Name the Postgres database with --to postgres://HOST/DATABASE.');
   // If a server went on recording here, the two ledgers would grow apart under one name.
   const source = await openDatabase({ ...existingLocationOf({ data: flags.data }), exclusive: true });

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { messageOf, PodtrailError } from '../../libs/domain/errors.js';
 import type { StoreLocation } from '../../libs/store/database.js';
 import { holdsStore } from '../../libs/store/embedded/layout.js';
@@ -34,6 +34,15 @@ export function withServerFlags(command: Command): Command {
     .option('--server <url>', 'go through a running podtrail, in place of a store')
     .option('--token <token>', 'a bearer token for --server; others can read a command line, so prefer the variable')
     .option('--token-file <file>', 'a file that holds that token');
+}
+
+/** It reads --server only to refuse it, or PODTRAIL_SERVER would be passed over for whatever store is the default. */
+export function withoutServer(command: Command): Command {
+  return command.addOption(new Option('--server <url>').hideHelp());
+}
+
+export function refuseServer({ server }: ServerFlags, why: string): void {
+  if (server) throw new PodtrailError('BAD_INPUT', `This cannot go through --server or PODTRAIL_SERVER: ${why}`);
 }
 
 export function dataOf({ data }: StoreFlags): string {

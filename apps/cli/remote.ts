@@ -9,6 +9,7 @@ const CODES: Record<number, ErrorCode> = {
   403: 'FORBIDDEN',
   404: 'NOT_FOUND',
   413: 'TOO_LARGE',
+  429: 'UNAVAILABLE',
   503: 'UNAVAILABLE',
 };
 

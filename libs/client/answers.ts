@@ -1,5 +1,6 @@
 import type { AccessLogPage, AccessLogQuery } from '../domain/access-log.js';
 import type { Access, ClusterInfo, ClusterQuery } from '../domain/answers.js';
+import type { Acts, HoldList } from '../domain/custody.js';
 import type { Queries } from '../domain/queries.js';
 
 export interface ClusterList {
@@ -7,11 +8,15 @@ export interface ClusterList {
   nextCursor: string | null;
 }
 
-/** What the API answers: the store's queries, and two of its own. The answer schemas are generated from this. */
+/** What the API answers: the store's queries, and three of its own. */
 export interface Questions extends Omit<Queries, 'clusters'> {
   clusters(access: Access, query: ClusterQuery): Promise<ClusterList>;
   accessLog(access: Access, query: AccessLogQuery): Promise<AccessLogPage>;
+  holds(access: Access, query: ClusterQuery): Promise<HoldList>;
 }
+
+/** The answers' schemas are generated from this. */
+export interface Operations extends Questions, Acts {}
 
 export type QuestionName = keyof Questions;
 export type QueryOf<Name extends QuestionName> =

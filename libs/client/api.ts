@@ -1,7 +1,8 @@
 import type { FeedItem, FeedQuery } from '../domain/answers.js';
+import type { Acts } from '../domain/custody.js';
 import type { AnswerOf, Info, QueryOf, Receipt } from './answers.js';
 import { follow, type FollowOptions } from './follow.js';
-import { ROUTES } from './routes.js';
+import { ACT_PATHS, ROUTES } from './routes.js';
 import { type CallOptions, type ClientOptions, Transport } from './transport.js';
 
 // This entry runs in browsers too: it uses nothing of Node's.
@@ -25,7 +26,12 @@ type Arguments<Name extends RouteName> =
 /** One method for each question, such as `client.podTimeline({ uid })`. */
 export type Askers = { [Name in RouteName]: (...args: Arguments<Name>) => Promise<AnswerOf<Name>> };
 
-export interface Client extends Askers {
+/** One method for each act, such as `client.prune({ before })`. */
+export type Actors = {
+  [Name in keyof Acts]: (query: Parameters<Acts[Name]>[0], options?: CallOptions) => ReturnType<Acts[Name]>;
+};
+
+export interface Client extends Askers, Actors {
   info(options?: CallOptions): Promise<Info>;
   /** Every page of a list. */
   pages<Name extends ListName>(name: Name, ...args: Arguments<Name>): AsyncGenerator<AnswerOf<Name>>;
@@ -49,6 +55,9 @@ export function createClient(options: ClientOptions = {}): Client {
   const ask = async (name: RouteName, query?: object, call?: CallOptions): Promise<Answer> =>
     transport.json(transport.url(ROUTES[name].path, query), { signal: call?.signal });
 
+  const act = async (path: string, query?: object, call?: CallOptions): Promise<Answer> =>
+    transport.json(transport.url(path, query), { method: 'POST', redirect: 'error', signal: call?.signal });
+
   async function* pages(name: ListName, query?: object, call?: CallOptions): AsyncGenerator<Answer> {
     let page = await ask(name, query, call);
     yield page;
@@ -58,8 +67,9 @@ export function createClient(options: ClientOptions = {}): Client {
   }
 
   const askers = (Object.keys(ROUTES) as RouteName[]).map((name) => [name, ask.bind(null, name)]);
+  const actors = Object.entries(ACT_PATHS).map(([name, path]) => [name, act.bind(null, path)]);
   const untyped = {
-    ...(Object.fromEntries(askers) as Askers),
+    ...(Object.fromEntries([...askers, ...actors]) as Askers & Actors),
     pages,
     async *each(name: ListName, query?: object, call?: CallOptions) {
       for await (const page of pages(name, query, call)) yield* page[ROUTES[name].rows] as unknown[];

@@ -1,6 +1,7 @@
 export type * from '../domain/access-log.js';
 export type * from '../domain/answers.js';
 export type * from '../domain/coverage/model.js';
+export type * from '../domain/custody.js';
 export type * from '../domain/entry.js';
 export type * from '../domain/evidence.js';
 export type * from '../domain/finding.js';

@@ -25,7 +25,7 @@ async function succeeds(...args: string[]) {
 }
 
 beforeAll(async () => {
-  server = await startServer([...data, '--no-watch', '--checkpoint-dir', file('saved')]);
+  server = await startServer([...data, '--no-watch', '--anonymous-admin', '--checkpoint-dir', file('saved')]);
   await succeeds('import', ...RECORDINGS, ...data);
   key = await succeeds('key', ...data);
   ended = (await server.get('/pods?limit=1000')).items.find(
@@ -59,8 +59,12 @@ describe('bundles', () => {
       [['export', '--out', file('x'), '--server', server.url], 2, 'exactly one'],
       [['export', '--pod', 'absent', '--out', file('x'), '--server', server.url], 1, 'No Pod'],
       [['prune', ...data], 2, '--older-than'],
-      [['prune', '--before', 'now', '--server', 'unused', ...data], 2, 'works on the store itself'],
-      [['verify', '--server', 'unused'], 2, 'works on the store itself'],
+      [['verify', '--key', key, '--server', server.url], 2, 'without doing so'],
+      [['verify', '--checkpoint', file('saved'), '--server', server.url], 2, 'without doing so'],
+      [['key', 'rotate', '--server', server.url], 2, 'rewrites the key file'],
+      [['checkpoint', '--new-origin', '--server', server.url], 2, 'voids every checkpoint'],
+      [['copy', '--server', server.url], 2, 'Stop the server'],
+      [['serve', '--no-watch', '--anonymous-admin', '--auth', 'oidc'], 2, 'Give --admin-group'],
     ];
     for (const [args, code, text] of cases) {
       const result = await runCli(args);
@@ -119,5 +123,16 @@ describe('a store', () => {
     await store.db.query("UPDATE pods SET node = 'elsewhere' WHERE uid = $1", [ended.uid]).finally(() => store.close());
     const { code, stdout } = await runCli(['verify', ...data]);
     expect([code, stdout]).toEqual([1, expect.stringMatching(new RegExp(`changed +pods: .*${ended.uid}`))]);
+  });
+
+  it('is verified, rebuilt, released and pruned through its server', async () => {
+    const remote = ['--server', server.url];
+    expect((await runCli(['verify', ...remote])).code).toBe(1);
+    expect(await succeeds('rebuild', ...remote)).toContain('1 row changed');
+    await succeeds('hold', 'add', '--namespace', 'later', ...remote);
+    expect(await succeeds('hold', 'list', ...remote)).toBe(await succeeds('hold', 'list', ...data));
+    await succeeds('hold', 'release', '--pod', ended.uid, ...remote);
+    expect(await succeeds('prune', '--before', 'now', ...remote)).toMatch(/^Removed 1 Pod/);
+    expect(await succeeds('verify', ...remote)).toMatch(/This trusts the server.*\nOK/);
   });
 });

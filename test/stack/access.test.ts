@@ -274,15 +274,42 @@ it('would notice a leak: an auditor gets every secret from the same routes', asy
   expect(leaks(answers.map(({ text }) => text).join())).toEqual(secrets);
 });
 
-it.each(operations('post'))('POST $path is not for a tenant or an auditor', async ({ path }) => {
-  for (const token of [undefined, tokens.tenant, tokens.auditor]) {
-    const response = await fetch(`${api.url}/api/v1${path}?cluster=${cluster}`, {
-      method: 'POST',
-      body: story(),
-      headers: bearer(token),
-    });
-    expect([401, 403, 404]).toContain(response.status);
+/** Written out, so that a new route or a changed role must be decided here too. */
+const MAY_POST: Record<string, string[]> = {
+  audit: [],
+  auditCluster: [],
+  import: ['clusterAdmin', 'admin'],
+  addHold: ['clusterAdmin', 'admin'],
+  releaseHold: ['admin'],
+  prune: ['admin'],
+  rebuild: ['admin'],
+  verify: ['auditor', 'admin'],
+};
+
+it.each(operations('post'))('POST $path is only for its role', async ({ path, operationId: name }) => {
+  const callers = { stranger: undefined, ...tokens, clusterAdmin: plane.tokenOf('admin'), admin: plane.tokenOf('ada') };
+  const admitted = [];
+  for (const [caller, token] of Object.entries(callers)) {
+    // Whoever is admitted gets a 400 for this parameter, and so changes nothing.
+    const response = await fetch(`${api.url}/api/v1${path}?colour=red`, { method: 'POST', headers: bearer(token) });
+    if (response.status === 400) admitted.push(caller);
+    else expect([401, 403, 404]).toContain(response.status);
   }
+  expect(admitted).toEqual(MAY_POST[name]);
+});
+
+it('keeps holds to the cluster where a role holds, and logs who placed them', async () => {
+  const [admin, clusterAdmin] = [api.client(plane.tokenOf('ada')), api.client(plane.tokenOf('admin'))];
+  const hold = { kind: 'namespace', target: 'shop' } as const;
+  await expect(clusterAdmin.addHold({ ...hold, cluster: 'hush-cluster' })).rejects.toMatchObject({ status: 403 });
+  expect(await clusterAdmin.addHold(hold)).toEqual({ ...hold, cluster });
+  await admin.addHold({ ...hold, cluster: 'hush-cluster' });
+  expect((await api.client(tokens.localAuditor).holds()).items).toMatchObject([{ cluster }]);
+  expect((await api.client(tokens.auditor).holds()).items).toHaveLength(2);
+  expect((await admin.accessLog({ question: 'addHold', action: 'write' })).items).toMatchObject([
+    { user: 'ada', cluster: 'hush-cluster' },
+    { user: 'admin', cluster },
+  ]);
 });
 
 it("streams a tenant its own entries, with its preemptor's uid and no more", async () => {
@@ -312,7 +339,8 @@ it('gives each account what RBAC gives it, in that cluster alone', async () => {
   expect(await seenBy(tokens.auditor)).toEqual(['hush-cluster/bank', 'hush-cluster/shop', `main/${BANK}`, 'main/shop']);
   await expect(api.client('forged').pods()).rejects.toMatchObject({ status: 401 });
   const { items } = await api.client(tokens.auditor).accessLog({ user: 'system:serviceaccount:shop:nobody' });
-  expect(items).toMatchObject([{ action: 'read', question: 'pods' }]);
+  expect(items.filter(({ action }) => action !== 'refused')).toMatchObject([{ action: 'read', question: 'pods' }]);
+  expect(items).toContainEqual(expect.objectContaining({ action: 'refused', question: 'prune' }));
 });
 
 it("keeps a role from RBAC, and so the cluster's own admin, out of other clusters", async () => {

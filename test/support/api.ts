@@ -11,6 +11,7 @@ import type { ApiOptions, ServerOptions } from '../../apps/api/options.js';
 import { createServer } from '../../apps/api/server.js';
 import { createClient } from '../../libs/client/api.js';
 import { storeAccessLog } from '../../libs/store/access-log.js';
+import { storeCustody } from '../../libs/store/custody.js';
 import type { Store } from '../../libs/store/index.js';
 import { storeQueries } from '../../libs/store/queries/index.js';
 import { silentLogger } from '../../libs/telemetry/logger.js';
@@ -33,13 +34,15 @@ export type Api = Awaited<ReturnType<typeof startApi>>;
 /** The real server on a store, in this process. */
 export async function startApi(store: Store, api: Partial<ApiOptions> = {}, options: Partial<ServerOptions> = {}) {
   const folder = mkdtempSync(path.join(tmpdir(), 'podtrail-api-'));
-  const queries = storeQueries(store.db, { keyFile: path.join(folder, 'key') });
+  const keyFile = path.join(folder, 'key');
+  const queries = storeQueries(store.db, { keyFile });
   const server = await createServer({
     ...BARE,
     ...options,
     api: {
       version: 'test',
       queries,
+      custody: storeCustody(store.db, { keyFile }),
       log: store,
       settle: () => store.settle(),
       accessLog: storeAccessLog(store.db),

@@ -13,7 +13,7 @@ import { PodtrailError } from '../../../libs/domain/errors.js';
 import { MAX_TOKEN_LENGTH } from '../limits.js';
 import { API_OPTIONS, type ApiOptions } from '../options.js';
 import { auditor, AUTHENTICATOR, type Authenticator, type Caller, tenant, type Visit } from './caller.js';
-import { POLICY, type Policy } from './policy.js';
+import { type Audience, POLICY, type Policy } from './policy.js';
 import { AccessRecorder } from './recorder.js';
 
 /** Fastify's request, or the context of a GraphQL operation. */
@@ -73,11 +73,31 @@ export class AccessGuard implements CanActivate {
     try {
       if (audience === 'webhook') return this.webhook(authorization);
       caller = await this.identify(authorization);
-      if (audience === 'reader' || caller[audience]) return caller;
-      throw new PodtrailError('FORBIDDEN', `Only an ${audience} may use ${name}. Ask for the ${audience} role.`);
+      this.checkRole(name, audience, caller);
+      return caller;
     } catch (error) {
       this.recorder.refused(name, caller?.user ?? null, address, error);
       throw error;
+    }
+  }
+
+  private checkRole(name: string, audience: Exclude<Audience, 'webhook'>, caller: Caller): void {
+    if (audience === 'reader') return;
+    const role = audience === 'auditor' || audience === 'storeAuditor' ? 'auditor' : 'admin';
+    if (audience === role && !caller[role])
+      throw new PodtrailError('FORBIDDEN', `Only an ${role} may use ${name}. Ask for the ${role} role.`);
+    // A cluster's own admin matches every RBAC rule, and is one of those whom the record is about.
+    if (audience !== role && !(caller[role] && caller.access === 'all'))
+      throw new PodtrailError(
+        'FORBIDDEN',
+        `Only a member of the server's --${role}-group may use ${name}. Ask to join.`,
+      );
+    if (audience === 'storeAdmin' && !this.authenticator && !this.options.anonymousAdmin) {
+      throw new PodtrailError(
+        'FORBIDDEN',
+        `Nobody signs in to this server, so it refuses ${name}. Work on the store itself, with --data or ` +
+          '--database-url; or start the server with --auth and --admin-group, or with --anonymous-admin.',
+      );
     }
   }
 

@@ -1,10 +1,14 @@
 import { SetMetadata } from '@nestjs/common';
-import type { Audience } from '../questions/question.js';
 
-/** `webhook` is the holder of the audit token, who can read nothing. */
+/**
+ * A `reader` is anyone who is signed in; what it sees is limited by its grants. The `store` roles are those that the
+ * server's own flags give, and never a cluster's RBAC. `webhook` is the holder of the audit token, who can read nothing.
+ */
+export type Audience = 'reader' | 'auditor' | 'admin' | 'storeAuditor' | 'storeAdmin' | 'webhook';
+
 export interface Policy {
   name: string;
-  audience: Audience | 'webhook';
+  audience: Audience;
 }
 
 export const POLICY = Symbol('Policy');

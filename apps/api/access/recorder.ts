@@ -10,7 +10,10 @@ import {
   REFUSAL_WINDOW_MS,
 } from '../limits.js';
 import { API_OPTIONS, type ApiOptions, SERVER_OPTIONS, type ServerOptions } from '../options.js';
-import type { Visit } from './caller.js';
+import { clusterWithin, type Visit } from './caller.js';
+
+const unwritable = (): PodtrailError =>
+  new PodtrailError('UNAVAILABLE', 'The access log cannot be written. Check that the database has room.');
 
 /** Writes the access log in batches, so that a read does not wait for a commit. */
 @Injectable()
@@ -31,11 +34,28 @@ export class AccessRecorder implements OnApplicationShutdown {
 
   /** Throws if the log has fallen too far behind: nothing is read off the record. */
   admitted(action: AccessAction, question: string, { caller, address }: Visit, query: { cluster?: unknown }): void {
-    if (this.isFull)
-      throw new PodtrailError('UNAVAILABLE', 'The access log cannot be written. Check that the database has room.');
+    if (this.isFull) throw unwritable();
     const implied = caller.access === 'all' ? null : this.reviewingCluster;
     const cluster = typeof query.cluster === 'string' ? query.cluster : implied;
     this.add({ action, question, user: caller.user, address, cluster, detail: JSON.stringify(query), count: 1 });
+  }
+
+  /** For what cannot be undone: it is not begun until the log says who asked for it. */
+  async admittedDurably(action: AccessAction, question: string, visit: Visit, query: object): Promise<void> {
+    this.admitted(action, question, visit, query);
+    const record = this.unsaved.at(-1);
+    await this.flush();
+    if (record && this.unsaved.includes(record)) throw unwritable();
+  }
+
+  /** The cluster that a write is about. Naming one where the caller's role does not hold is recorded as a refusal. */
+  clusterFor(question: string, { caller, address }: Visit, named: string | undefined): string | undefined {
+    try {
+      return clusterWithin(caller.access, named);
+    } catch (error) {
+      this.refused(question, caller.user, address, error);
+      throw error;
+    }
   }
 
   refused(question: string, user: string | null, address: string, error: unknown): void {

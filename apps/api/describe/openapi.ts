@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { Audience } from '../access/policy.js';
 import { API_ROOT } from '../questions/index.js';
 import { type JsonSchema, parametersOf } from '../questions/parse.js';
 import type { Question } from '../questions/question.js';
@@ -6,6 +7,7 @@ import { feedQuestion } from '../questions/record.js';
 import { aboutParameters } from '../rest/about.controller.js';
 import { restParameters } from '../rest/request.js';
 import { MEDIA_TYPES } from '../rest/responder.js';
+import { ACTS } from '../writes/acts.js';
 import { auditParameters, importParameters } from '../writes/parameters.js';
 import type { AnswerSchemas } from './answers.js';
 
@@ -13,7 +15,7 @@ interface Route extends Pick<Question, 'path' | 'summary'> {
   method: 'get' | 'post';
   name: string;
   parameters: z.ZodObject;
-  audience: Question['audience'] | 'anyone' | 'webhook';
+  audience: Audience | 'anyone';
   answer: JsonSchema | undefined;
   streams?: string[];
   body?: Record<string, { schema: JsonSchema }>;
@@ -26,7 +28,7 @@ const PROBLEMS = {
   404: 'There is no such thing, or the caller may not see it.',
   413: 'The request or its answer is too large.',
   422: 'The data is of a newer format.',
-  429: 'Too many streams or uploads are open.',
+  429: 'Too many streams or uploads are open, or a verify, a prune or a rebuild is under way.',
   431: 'The URL and the headers are too long.',
   503: 'The store, the API server or the issuer cannot be reached.',
 };
@@ -111,8 +113,9 @@ export function describeRest(questions: readonly Question[], { answers, definiti
       ...(question === feedQuestion ? [MEDIA_TYPES.events] : []),
     ],
   }));
+  const acts = ACTS.map((act) => ({ ...act, method: 'post' as const, answer: answers[act.name] }));
   const paths: Record<string, Record<string, object>> = {};
-  for (const route of [...routes, ...OTHER_ROUTES])
+  for (const route of [...routes, ...OTHER_ROUTES, ...acts])
     (paths[API_ROOT + route.path] ??= {})[route.method] = operationOf(route);
   const content = { 'application/problem+json': { schema: ref('Problem') } };
   const document = {

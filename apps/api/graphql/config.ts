@@ -6,11 +6,12 @@ import { PodtrailError } from '../../../libs/domain/errors.js';
 import type { Logger } from '../../../libs/telemetry/logger.js';
 import { readGenerated } from '../describe/answers.js';
 import { problemOf } from '../http/problem.js';
-import { MAX_GRAPHQL_SOCKETS, MAX_GRAPHQL_TOKENS } from '../limits.js';
+import { MAX_GRAPHQL_TOKENS } from '../limits.js';
 import type { Values } from '../questions/parse.js';
 import { contextOf, onConnect } from './context.js';
 import { checkCost } from './cost.js';
 import { withNestedFields } from './nested.js';
+import { Sockets } from './sockets.js';
 
 const KEEP_ALIVE_MS = 30_000;
 const MAX_ERRORS = 20;
@@ -54,31 +55,25 @@ function checkSyntax(source: string): void {
   }
 }
 
-function socketLimit(): (info: { req: IncomingMessage }, next: (ok: boolean, status?: number) => void) => void {
-  let open = 0;
-  return ({ req }, next) => {
-    if (open >= MAX_GRAPHQL_SOCKETS || req.socket.destroyed) return next(false, 429);
-    open += 1;
-    req.socket.once('close', () => (open -= 1));
-    next(true);
-  };
-}
-
 export function graphqlConfig(logger: Logger): Omit<MercuriusDriverConfig, 'driver'> {
   // Mercurius runs a subscription's document without parsing limits or validation.
   const checked = new WeakSet<object>();
+  const sockets = new Sockets();
   return {
     typeDefs: readGenerated('schema.graphql'),
     resolverValidationOptions: { requireResolversToMatchSchema: 'ignore' },
     transformSchema: withNestedFields,
     graphiql: false,
     cache: false,
-    context: (request: FastifyRequest) => contextOf(request),
+    context: (request: FastifyRequest) => contextOf(request, sockets),
     errorFormatter: (execution) => format(execution, logger),
     subscription: {
-      context: (_socket, request) => contextOf(request),
+      context: (_socket, request) => contextOf(request, sockets),
       onConnect,
-      verifyClient: socketLimit(),
+      verifyClient: ({ req }: { req: IncomingMessage }, next: (ok: boolean) => void) => {
+        sockets.admit(req.socket);
+        next(true);
+      },
       keepAlive: KEEP_ALIVE_MS,
     },
     hooks: {

@@ -54,6 +54,7 @@ export class FeedResolver {
     const query = parseValues(feedQuestion.parameters, args);
     const first = await this.answerer.ask(feedQuestion, visit, query).catch(this.fail);
     const stream = this.streams.open(visit, context.drop);
+    context.keep(stream.signal);
     const items = stream.pace(this.items(this.streams.follow(first, visit, query, stream.signal), visit, context));
     const iterator: AsyncIterableIterator<FeedItem> = {
       next: () => items.next().catch(this.fail),

@@ -38,4 +38,12 @@ export const evidenceQuestions: Question[] = [
       namespace: text('The Pods of this namespace that existed at any time in the window.').optional(),
     },
   }),
+  question({
+    name: 'holds',
+    path: '/holds',
+    summary: 'The legal holds',
+    audience: 'auditor',
+    rows: 'items',
+    parameters: {},
+  }),
 ];

@@ -1,9 +1,7 @@
 import { z } from 'zod';
 import type { QueryOf, QuestionName } from '../../../libs/client/answers.js';
+import type { Audience } from '../access/policy.js';
 import { text } from './parameters.js';
-
-/** A `reader` is anyone who is signed in; what it sees is limited by its grants. */
-export type Audience = 'reader' | 'auditor' | 'admin';
 
 /** One row of the table that drives REST, OpenAPI, GraphQL and the client's routes. */
 export interface Question {
@@ -21,7 +19,7 @@ export interface Question {
 }
 
 /** A schema for every field of the query, so that none can be forgotten. `cluster` is added to all. */
-type Shape<Query> = { [Field in Exclude<keyof Query, 'cluster'>]-?: z.ZodType<Query[Field]> };
+export type Shape<Query> = { [Field in Exclude<keyof Query, 'cluster'>]-?: z.ZodType<Query[Field]> };
 
 interface Definition<Name extends QuestionName>
   extends Pick<Question, 'path' | 'summary' | 'rows' | 'isExport'>, Partial<Pick<Question, 'audience'>> {

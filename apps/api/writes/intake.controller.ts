@@ -3,7 +3,7 @@ import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { Receipt } from '../../../libs/client/answers.js';
 import { PodtrailError } from '../../../libs/domain/errors.js';
-import { clusterWithin, type Visit } from '../access/caller.js';
+import type { Visit } from '../access/caller.js';
 import { Admitted } from '../access/guard.js';
 import { For } from '../access/policy.js';
 import { AccessRecorder } from '../access/recorder.js';
@@ -74,18 +74,9 @@ export class IntakeController implements OnModuleInit {
   @For({ name: 'import', audience: 'admin' })
   import(@Admitted() visit: Visit, @Req() request: FastifyRequest): Promise<Receipt> {
     const query = parseRequest(importParameters, request);
-    const cluster = this.targetOf(visit, query.cluster);
+    const cluster = this.recorder.clusterFor('import', visit, query.cluster);
     this.recorder.admitted('write', 'import', visit, query);
     return this.limited(() => this.intake.import(bodyOf(request), cluster, query.name));
-  }
-
-  private targetOf({ caller, address }: Visit, named: string | undefined): string | undefined {
-    try {
-      return clusterWithin(caller.access, named);
-    } catch (error) {
-      this.recorder.refused('import', caller.user, address, error);
-      throw error;
-    }
   }
 
   private limited(upload: () => Promise<Receipt>): Promise<Receipt> {

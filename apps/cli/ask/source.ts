@@ -2,13 +2,13 @@ import type { Askers, ClusterQuery } from '../../../libs/client/api.js';
 import { ROUTES } from '../../../libs/client/routes.js';
 import type { Access } from '../../../libs/domain/answers.js';
 import type { Database } from '../../../libs/store/sql.js';
-import { withDatabase } from '../evidence/store.js';
 import { keyFileOf } from '../options.js';
 import { withClient } from '../remote.js';
+import { withDatabase } from '../store.js';
 import type { SourceFlags } from './flags.js';
 
 /** The client's questions, wherever their answers come from. */
-export type Source = Omit<Askers, 'accessLog'>;
+export type Source = Omit<Askers, 'accessLog' | 'holds'>;
 
 type Flags = SourceFlags & { poolLabel?: string };
 

@@ -2,19 +2,14 @@ import { type Command, Option } from 'commander';
 import type { CheckpointFlags, ExportFlags, KeyFlags } from '../evidence/ledger.js';
 import type { HoldFlags, PruneFlags } from '../evidence/retention.js';
 import type { VerifyFlags } from '../evidence/verify.js';
-import { withKeyFlag, withServerFlags, withStoreFlags } from '../options.js';
+import { withKeyFlag, withoutServer, withServerFlags, withStoreFlags } from '../options.js';
 import { clusterName, duration, list, time } from '../values.js';
 
 const ledger = () => import('../evidence/ledger.js');
 const retention = () => import('../evidence/retention.js');
 
 function storeCommand(parent: Command, name: string, description: string): Command {
-  return withStoreFlags(parent.command(name).description(description));
-}
-
-/** It reads --server only to refuse it, or PODTRAIL_SERVER would be passed over for whatever store is the default. */
-function directCommand(parent: Command, name: string, description: string): Command {
-  return storeCommand(parent, name, description).addOption(new Option('--server <url>').hideHelp());
+  return withServerFlags(withStoreFlags(parent.command(name).description(description)));
 }
 
 function withOutput(command: Command): Command {
@@ -30,7 +25,7 @@ function withScope(command: Command): Command {
 }
 
 function ledgerCommands(program: Command): void {
-  withOutput(withKeyFlag(directCommand(program, 'verify', 'check the store, or a bundle, for tampering')))
+  withOutput(withKeyFlag(storeCommand(program, 'verify', 'check the store, or a bundle, for tampering')))
     .argument('[bundle]', 'a file from "podtrail export"; checking it needs no store and no network')
     .option('--key <key>', 'a verifier key to trust, or a file of them (default: those of the signing key)', list)
     .option('--checkpoint <path>', 'a checkpoint that was saved elsewhere, or a folder of them', list)
@@ -38,15 +33,13 @@ function ledgerCommands(program: Command): void {
       (await import('../evidence/verify.js')).runVerify(bundle, flags),
     );
 
-  withScope(
-    withServerFlags(withKeyFlag(storeCommand(program, 'export', 'write evidence that can be verified offline'))),
-  )
+  withScope(withKeyFlag(storeCommand(program, 'export', 'write evidence that can be verified offline')))
     .option('--since <time>', 'with --namespace: Pods that existed from this time on', time)
     .option('--until <time>', 'with --namespace: Pods that existed before this time', time)
     .option('--out <file>', 'where to write the bundle; - is standard output')
     .action(async (flags: ExportFlags) => (await ledger()).runExport(flags));
 
-  withServerFlags(withKeyFlag(storeCommand(program, 'checkpoint', 'sign the ledger as it is now, to keep elsewhere')))
+  withKeyFlag(storeCommand(program, 'checkpoint', 'sign the ledger as it is now, to keep elsewhere'))
     .option('--out <file>', 'where to write it (default: standard output)')
     .option('--new-origin', 'after a restore from a backup: go on as a new ledger')
     .action(async (flags: CheckpointFlags) => (await ledger()).runCheckpoint(flags));
@@ -55,13 +48,13 @@ function ledgerCommands(program: Command): void {
   withServerFlags(withStoreFlags(withKeyFlag(key.command('show', { isDefault: true }))))
     .description('print the verifier key, to hand to an auditor')
     .action(async (flags: KeyFlags) => (await ledger()).showKey(flags));
-  withKeyFlag(directCommand(key, 'rotate', 'sign with a new key from now on')).action(async (flags: KeyFlags) =>
-    (await ledger()).runRotation(flags),
-  );
+  withoutServer(withStoreFlags(withKeyFlag(key.command('rotate'))))
+    .description('sign with a new key from now on')
+    .action(async (flags: KeyFlags) => (await ledger()).runRotation(flags));
 }
 
 function retentionCommands(program: Command): void {
-  withOutput(directCommand(program, 'prune', 'remove histories that have ended; their ids and hashes stay'))
+  withOutput(storeCommand(program, 'prune', 'remove histories that have ended; their ids and hashes stay'))
     .option('--before <time>', 'those that ended before this time', time)
     .option('--older-than <duration>', 'those that ended longer ago than this', duration)
     .option('--cluster <name>', 'only this cluster', clusterName)
@@ -69,13 +62,13 @@ function retentionCommands(program: Command): void {
     .action(async (flags: PruneFlags) => (await retention()).runPrune(flags));
 
   const hold = program.command('hold').description('keep histories from being pruned');
-  withScope(directCommand(hold, 'add', 'place a legal hold'))
+  withScope(storeCommand(hold, 'add', 'place a legal hold'))
     .option('--reason <text>', 'recorded with it')
     .action(async (flags: HoldFlags) => (await retention()).runHoldAdd(flags));
-  withScope(directCommand(hold, 'release', 'lift a legal hold')).action(async (flags: HoldFlags) =>
+  withScope(storeCommand(hold, 'release', 'lift a legal hold')).action(async (flags: HoldFlags) =>
     (await retention()).runHoldRelease(flags),
   );
-  withOutput(directCommand(hold, 'list', 'show the legal holds'))
+  withOutput(storeCommand(hold, 'list', 'show the legal holds'))
     .option('--cluster <name>', 'only this cluster', clusterName)
     .action(async (flags: HoldFlags) => (await retention()).runHoldList(flags));
 }

@@ -3,7 +3,8 @@ import type { CopyFlags } from '../copy.js';
 import type { ImportFlags } from '../import.js';
 import { withKafkaFlags } from '../kafka-flags.js';
 import { withLimitFlags } from '../limit-flags.js';
-import { type StoreFlags, withKeyFlag, withServerFlags, withStoreFlags } from '../options.js';
+import { withKeyFlag, withoutServer, withServerFlags, withStoreFlags } from '../options.js';
+import type { RebuildFlags } from '../rebuild.js';
 import { type ServeFlags, withListenFlags, withServeFlags } from '../serve/flags.js';
 import { clusterName } from '../values.js';
 
@@ -29,12 +30,11 @@ export function recordCommands(program: Command): void {
     async (files: string[], flags: ImportFlags) => (await import('../import.js')).runImport(files, flags),
   );
 
-  withStoreFlags(program.command('rebuild').description('derive all timelines again from the observations')).action(
-    async (flags: StoreFlags) => (await import('../rebuild.js')).runRebuild(flags),
-  );
+  withServerFlags(withStoreFlags(program.command('rebuild')))
+    .description('derive all timelines again from the observations')
+    .action(async (flags: RebuildFlags) => (await import('../rebuild.js')).runRebuild(flags));
 
-  program
-    .command('copy')
+  withoutServer(program.command('copy'))
     .description('copy the embedded store into an empty Postgres database')
     .option('--data <dir>', 'the embedded store (default: ~/.local/share/podtrail)')
     .option('--to <url>', 'the Postgres database')

@@ -4,10 +4,10 @@ import type { Bundle, EvidenceQueries, ExportQuery, LedgerStatus } from '../../.
 import { MAX_BUNDLE_BYTES } from '../../../libs/ledger/bundle.js';
 import { parseNote, signersOf } from '../../../libs/ledger/note.js';
 import { readKeyFile } from '../../../libs/store/ledger/key-file.js';
-import { keyFileOf, type ServerFlags, type StoreFlags } from '../options.js';
+import { keyFileOf, refuseServer, type ServerFlags, type StoreFlags } from '../options.js';
 import { withClient } from '../remote.js';
+import { withDatabase } from '../store.js';
 import { counted, print } from '../terminal.js';
-import { withDatabase } from './store.js';
 
 export type KeyFlags = StoreFlags & ServerFlags;
 
@@ -72,7 +72,10 @@ export async function runExport(flags: ExportFlags): Promise<void> {
 }
 
 export async function runCheckpoint(flags: CheckpointFlags): Promise<void> {
-  if (flags.newOrigin) await withDatabase(flags, async (db) => (await acts()).startNewOrigin(db));
+  if (flags.newOrigin) {
+    refuseServer(flags, 'a new origin voids every checkpoint. Give --data or --database-url.');
+    await withDatabase(flags, async (db) => (await acts()).startNewOrigin(db));
+  }
   const { checkpoint, origin, size } = await statusOf(flags);
   if (await deliver(checkpoint, flags.out)) print(`Wrote the checkpoint of ${origin} at size ${size} to ${flags.out}.`);
 }
@@ -83,6 +86,7 @@ export async function showKey(flags: KeyFlags): Promise<void> {
 }
 
 export async function runRotation(flags: KeyFlags): Promise<void> {
+  refuseServer(flags, 'it rewrites the key file. Run it where that file is, with --data or --database-url.');
   const { key } = await withDatabase(flags, async (db) => (await acts()).rotateKey(db, { keyFile: keyFileOf(flags) }));
   print(key);
 }

@@ -1,19 +1,11 @@
+import { HOLD_KINDS, type HoldKind, type HoldQuery } from '../../../libs/domain/custody.js';
 import { PodtrailError } from '../../../libs/domain/errors.js';
 import { fromMillis, type Instant } from '../../../libs/domain/time.js';
-import {
-  addHold,
-  type AskedHold,
-  HOLD_KINDS,
-  type HoldTarget,
-  listHolds,
-  releaseHold,
-} from '../../../libs/store/retention/holds.js';
-import { prune } from '../../../libs/store/retention/prune.js';
-import type { StoreFlags } from '../options.js';
+import type { ServerFlags, StoreFlags } from '../options.js';
+import { withCustody } from '../store.js';
 import { counted, print } from '../terminal.js';
-import { withDatabase } from './store.js';
 
-interface CommonFlags extends StoreFlags {
+interface CommonFlags extends StoreFlags, ServerFlags {
   cluster?: string;
   output?: 'json';
 }
@@ -24,7 +16,7 @@ export interface PruneFlags extends CommonFlags {
   dryRun?: boolean;
 }
 
-export interface HoldFlags extends CommonFlags, Partial<Record<HoldTarget['kind'], string>> {
+export interface HoldFlags extends CommonFlags, Partial<Record<HoldKind, string>> {
   reason?: string;
 }
 
@@ -35,8 +27,8 @@ function cutoffOf({ before, olderThan }: PruneFlags): Instant {
 }
 
 export async function runPrune(flags: PruneFlags): Promise<void> {
-  const options = { before: cutoffOf(flags), cluster: flags.cluster, dryRun: flags.dryRun };
-  const report = await withDatabase(flags, (db) => prune(db, options));
+  const query = { before: cutoffOf(flags), cluster: flags.cluster, dryRun: flags.dryRun };
+  const report = await withCustody(flags, (custody) => custody.prune(query));
   if (flags.output === 'json') return print(JSON.stringify(report, null, 2));
   const { pods, groups, nodes, observations, accessRecords, holds, before, dryRun } = report;
   print(
@@ -47,28 +39,28 @@ export async function runPrune(flags: PruneFlags): Promise<void> {
   if (holds > 0) print(`Kept what is under ${counted(holds, 'legal hold')}.`);
 }
 
-function askedOf(flags: HoldFlags): AskedHold {
+function askedOf(flags: HoldFlags): HoldQuery {
   const [asked, another] = HOLD_KINDS.flatMap((kind) => (flags[kind] ? { kind, target: flags[kind] } : []));
   if (asked && !another) return { ...asked, cluster: flags.cluster };
   throw new PodtrailError('BAD_INPUT', 'Give exactly one of --pod, --group and --namespace.');
 }
 
 export async function runHoldAdd(flags: HoldFlags): Promise<void> {
-  const asked = askedOf(flags);
-  const { kind, target, cluster } = await withDatabase(flags, (db) => addHold(db, asked, flags.reason));
+  const asked = { ...askedOf(flags), reason: flags.reason || undefined };
+  const { kind, target, cluster } = await withCustody(flags, (custody) => custody.addHold(asked));
   print(`Holding ${kind} ${target} in ${cluster}.`);
 }
 
 export async function runHoldRelease(flags: HoldFlags): Promise<void> {
   const asked = askedOf(flags);
-  const { kind, target, cluster } = await withDatabase(flags, (db) => releaseHold(db, asked));
+  const { kind, target, cluster } = await withCustody(flags, (custody) => custody.releaseHold(asked));
   print(`Released ${kind} ${target} in ${cluster}.`);
 }
 
 export async function runHoldList(flags: HoldFlags): Promise<void> {
-  const items = await withDatabase(flags, (db) => listHolds(db, flags.cluster));
-  if (flags.output === 'json') return print(JSON.stringify({ items }, null, 2));
-  const lines = items.map(({ cluster, kind, target, since, reason }) =>
+  const holds = await withCustody(flags, (custody) => custody.holds({ cluster: flags.cluster }));
+  if (flags.output === 'json') return print(JSON.stringify(holds, null, 2));
+  const lines = holds.items.map(({ cluster, kind, target, since, reason }) =>
     [cluster, kind, target, since, reason].join('  '),
   );
   print(lines.join('\n') || 'There are no legal holds.');

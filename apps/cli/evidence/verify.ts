@@ -5,17 +5,20 @@ import type { Verdict } from '../../../libs/ledger/verdict.js';
 import { verifyBundle } from '../../../libs/ledger/verify-bundle.js';
 import { readSmallFile } from '../../../libs/store/ledger/files.js';
 import { readKeyFile } from '../../../libs/store/ledger/key-file.js';
-import { keyFileOf, type StoreFlags } from '../options.js';
+import { keyFileOf, refuseServer, type ServerFlags, type StoreFlags } from '../options.js';
+import { withCustody } from '../store.js';
 import { counted, EXIT, print } from '../terminal.js';
-import { withDatabase } from './store.js';
 
-export interface VerifyFlags extends StoreFlags {
+export interface VerifyFlags extends StoreFlags, ServerFlags {
   key?: string[];
   checkpoint?: string[];
   output?: 'json';
 }
 
 const EXIT_CODES = { intact: EXIT.yes, tampered: EXIT.no, unproven: EXIT.unknown };
+
+const SERVERS_WORD =
+  'This trusts the server: it checked its own store, with its own keys. For proof, give --data or --database-url, with --checkpoint.';
 
 async function keysOf(given: string): Promise<Verifier[]> {
   if (given.startsWith(SIGNER_PREFIX)) {
@@ -50,11 +53,18 @@ async function judgeBundle(file: string, named: Verifier[], flags: VerifyFlags):
   );
 }
 
-function judgeStore(keys: Verifier[], flags: VerifyFlags): Promise<Verdict> {
-  return withDatabase(flags, async (db) => {
-    const { verifyStore } = await import('../../../libs/store/ledger/verify/index.js');
-    return verifyStore(db, { keyFile: keyFileOf(flags), keys, checkpoints: flags.checkpoint });
-  });
+async function judgeStore(keys: Verifier[], flags: VerifyFlags): Promise<Verdict> {
+  const { server, key, checkpoint: checkpoints } = flags;
+  if (key ?? checkpoints) {
+    refuseServer(
+      flags,
+      'a server could say that it had checked --key and --checkpoint without doing so. Give --data or --database-url, ' +
+        'or verify a bundle from "podtrail export".',
+    );
+  }
+  const trust = { keyFile: keyFileOf(flags), keys, checkpoints };
+  const verdict = await withCustody(flags, (custody) => custody.verify({}), trust);
+  return server ? { ...verdict, notes: [...verdict.notes, SERVERS_WORD] } : verdict;
 }
 
 function describe({ result, problems, problemsLeftOut, notes }: Verdict): string[] {

@@ -1,6 +1,6 @@
 import { PodtrailError } from '../../../libs/domain/errors.js';
 import type { ClusterConnection } from '../../../libs/kube/watch/connection.js';
-import { checkExposure } from '../../api/http/door.js';
+import { checkExposure, isLoopback } from '../../api/http/door.js';
 import type { AuthOptions, GroupGrant, ServerOptions } from '../../api/options.js';
 import { readFlagFile } from '../options.js';
 import type { ServeFlags } from './flags.js';
@@ -36,9 +36,22 @@ export function auditTokenOf({ auditToken, auditTokenFile }: ServeFlags): string
   return token;
 }
 
+function checkAnonymousAdmin({ anonymousAdmin, auth = 'none', host, allowedHost }: ServeFlags): void {
+  if (!anonymousAdmin) return;
+  if (auth !== 'none')
+    throw new PodtrailError('BAD_INPUT', `--anonymous-admin does nothing with --auth ${auth}. Give --admin-group.`);
+  if (!isLoopback(host) && !allowedHost?.length) {
+    throw new PodtrailError(
+      'BAD_INPUT',
+      `With --anonymous-admin on ${host}, any web page could prune the record by DNS rebinding. Give --allowed-host.`,
+    );
+  }
+}
+
 /** Refuses wrong flags before a store is made or opened for nothing. */
 export function checkAccess(flags: ServeFlags): void {
   checkExposure(flags.host, flags.auth !== undefined);
+  checkAnonymousAdmin(flags);
   authOf(flags, undefined);
   auditTokenOf(flags);
 }

@@ -29,6 +29,7 @@ export interface ServeFlags extends StoreFlags, KafkaFlags, LimitFlags {
   auth?: 'none' | 'kubernetes' | 'oidc';
   auditorGroup?: string[];
   adminGroup?: string[];
+  anonymousAdmin?: boolean;
   oidcIssuer?: string;
   oidcAudience?: string;
   oidcGroupsClaim?: string;
@@ -91,7 +92,8 @@ export function withServeFlags(command: Command): Command {
     .option('--pool-label <key>', "the node label that names a node's pool (default: the well-known ones)")
     .optionsGroup('Access:')
     .option('--auditor-group <list>', 'groups that read everything', list)
-    .option('--admin-group <list>', 'groups that may also import', list)
+    .option('--admin-group <list>', 'groups that may also import, hold, prune and rebuild', list)
+    .option('--anonymous-admin', 'without sign-in, let every caller prune, rebuild and release holds')
     .option('--oidc-issuer <url>', 'for --auth oidc')
     .option('--oidc-audience <name>', 'for --auth oidc')
     .option('--oidc-groups-claim <name>', 'default: groups')

@@ -38,13 +38,16 @@ async function apiOf(
 ): Promise<ApiOptions> {
   const { storeQueries } = await import('../../../libs/store/queries/index.js');
   const { storeAccessLog } = await import('../../../libs/store/access-log.js');
+  const { storeCustody } = await import('../../../libs/store/custody.js');
   (await import('../../../libs/store/stats/metrics.js')).observeWaits(store.db);
   return {
     queries: storeQueries(store.db, { keyFile: keyFileOf(flags), poolLabel: flags.poolLabel }),
+    custody: storeCustody(store.db, { keyFile: keyFileOf(flags) }),
     log,
     settle: kafka ? undefined : () => store.settle(),
     accessLog: storeAccessLog(store.db),
     auth: authOf(flags, connection),
+    anonymousAdmin: flags.anonymousAdmin,
     auditToken: auditTokenOf(flags),
     defaultCluster: cluster,
     webRoot: existsSync(WEB_ROOT) ? WEB_ROOT : undefined,

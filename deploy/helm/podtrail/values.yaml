@@ -24,6 +24,7 @@ auth:
   # kubernetes, oidc, or none, which lets all who reach the Service read and import.
   mode: kubernetes
   auditorGroups: []
+  # These may also import, hold, prune and rebuild.
   adminGroups: []
   oidc:
     issuer: ''

@@ -10,7 +10,7 @@ import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import WebSocket from 'ws';
 import {
   MAX_AUDIT_BYTES,
-  MAX_GRAPHQL_SOCKETS,
+  MAX_IDLE_SOCKETS,
   MAX_OPEN_UPLOADS,
   MAX_REFUSALS_PER_SOURCE,
 } from '../../../apps/api/limits.js';
@@ -314,19 +314,24 @@ describe('a full server', () => {
     await other.close();
   });
 
-  it('refuses one WebSocket more, until one closes', async () => {
-    const other = await startApi(store);
-    const held: WebSocket[] = [];
-    const open = async () => {
-      const socket = new WebSocket(`${other.url.replace('http', 'ws')}/graphql`, 'graphql-transport-ws');
-      await once(socket, 'open');
-      return held.push(socket) > 0;
+  it('lets a caller subscribe however many sockets never sign in, and closes only those', async () => {
+    const other = await startApi(store, { auth });
+    const subscribe = async () => {
+      const subscription = await other.subscribe('subscription { feed { id } }', shopper);
+      await eventually(() => subscription.items().length > 0);
+      return subscription.socket;
     };
-    while (held.length < MAX_GRAPHQL_SOCKETS) await open();
-    await expect(open()).rejects.toThrow(/429/);
-    held[0].terminate();
-    await eventually(open);
-    for (const socket of held) socket.terminate();
+    const early = await subscribe();
+    const idle: WebSocket[] = [];
+    while (idle.length < MAX_IDLE_SOCKETS + 5) {
+      idle.push(new WebSocket(`${other.url.replace('http', 'ws')}/graphql`, 'graphql-transport-ws'));
+      await once(idle.at(-1)!, 'open');
+    }
+    const late = await subscribe();
+    const closed = () => idle.flatMap(({ readyState }, index) => (readyState === WebSocket.OPEN ? [] : index));
+    await eventually(() => closed().length >= 6);
+    expect([closed(), early.readyState]).toEqual([[0, 1, 2, 3, 4, 5], WebSocket.OPEN]);
+    for (const socket of [early, late, ...idle]) socket.terminate();
     await other.close();
   });
 });

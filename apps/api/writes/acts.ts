@@ -1,0 +1,92 @@
+import { z } from 'zod';
+import type { AccessAction } from '../../../libs/domain/access-log.js';
+import { type Acts, HOLD_KINDS } from '../../../libs/domain/custody.js';
+import type { Policy } from '../access/policy.js';
+import { choice, text, time } from '../questions/parameters.js';
+import type { Shape } from '../questions/question.js';
+
+/** One row of the table of POST routes. None is a GET, which any web page could make a browser send. */
+export interface Act extends Policy {
+  name: keyof Acts;
+  path: string;
+  summary: string;
+  parameters: z.ZodObject;
+  action: AccessAction;
+  /** It goes through the whole store, so a server runs one such act at a time. */
+  isLong?: boolean;
+}
+
+interface Definition<Name extends keyof Acts> extends Omit<Act, 'parameters'> {
+  name: Name;
+  /** What the parameter `cluster` means here. */
+  cluster: string;
+  parameters: Shape<Parameters<Acts[Name]>[0]>;
+}
+
+function act<Name extends keyof Acts>({ cluster, parameters, ...row }: Definition<Name>): Act {
+  return {
+    ...row,
+    parameters: z.strictObject({ cluster: text(cluster).optional(), ...(parameters as z.ZodRawShape) }),
+  };
+}
+
+const WHOLE_STORE = 'Ignored: this is about the whole store.';
+const HOLD_CLUSTER = 'Needed if several clusters could be meant.';
+const hold = {
+  kind: choice(HOLD_KINDS, 'What is held.'),
+  target: text("A Pod's uid, a group's id or a namespace's name."),
+};
+
+export const ACTS: readonly Act[] = [
+  act({
+    name: 'addHold',
+    path: '/holds',
+    summary: 'Place a legal hold',
+    audience: 'admin',
+    action: 'write',
+    cluster: HOLD_CLUSTER,
+    parameters: { ...hold, reason: text('Recorded with it.').optional() },
+  }),
+  act({
+    name: 'releaseHold',
+    path: '/holds/release',
+    summary: 'Lift a legal hold',
+    audience: 'storeAdmin',
+    action: 'write',
+    cluster: HOLD_CLUSTER,
+    parameters: hold,
+  }),
+  act({
+    name: 'prune',
+    path: '/prune',
+    summary: 'Remove histories that have ended',
+    audience: 'storeAdmin',
+    action: 'write',
+    isLong: true,
+    cluster: 'Only this cluster.',
+    parameters: {
+      before: time('Those that ended before this time.'),
+      dryRun: z.boolean().describe('Only say what would be removed.').optional(),
+    },
+  }),
+  act({
+    name: 'rebuild',
+    path: '/rebuild',
+    summary: 'Derive all timelines again from the observations',
+    audience: 'storeAdmin',
+    action: 'write',
+    isLong: true,
+    cluster: WHOLE_STORE,
+    parameters: {},
+  }),
+  act({
+    name: 'verify',
+    path: '/verify',
+    summary: 'Have the server check its own store for tampering, with its own keys',
+    audience: 'storeAuditor',
+    action: 'read',
+    isLong: true,
+    cluster: WHOLE_STORE,
+    parameters: {},
+  }),
+];

@@ -1,0 +1,48 @@
+import { type BeforeApplicationShutdown, HttpException, Inject, Injectable } from '@nestjs/common';
+import type { Acts } from '../../../libs/domain/custody.js';
+import { PodtrailError } from '../../../libs/domain/errors.js';
+import { earlier, fromMillis } from '../../../libs/domain/time.js';
+import type { Visit } from '../access/caller.js';
+import { AccessRecorder } from '../access/recorder.js';
+import { API_OPTIONS, type ApiOptions } from '../options.js';
+import type { Values } from '../questions/parse.js';
+import type { Act } from './acts.js';
+
+type UntypedActs = Record<keyof Acts, (query: Values, options: { signal: AbortSignal }) => Promise<object>>;
+
+/** Carries out the table's acts, each only once the access log has it. */
+@Injectable()
+export class Custodian implements BeforeApplicationShutdown {
+  private readonly stopping = new AbortController();
+  private running: string | undefined;
+
+  constructor(
+    @Inject(API_OPTIONS) private readonly options: ApiOptions,
+    @Inject(AccessRecorder) private readonly recorder: AccessRecorder,
+  ) {}
+
+  /** `hungUp` stops a prune, as Ctrl-C stops one that is run on the store. */
+  async perform(act: Act, visit: Visit, asked: Values, hungUp: AbortSignal): Promise<object> {
+    if (!act.isLong) return this.run(act, visit, asked, hungUp);
+    if (this.running) throw new HttpException(`A ${this.running} is under way. Try again when it has ended.`, 429);
+    this.running = act.name;
+    return this.run(act, visit, asked, hungUp).finally(() => (this.running = undefined));
+  }
+
+  beforeApplicationShutdown(): void {
+    this.stopping.abort();
+  }
+
+  private async run({ name, action }: Act, visit: Visit, asked: Values, hungUp: AbortSignal): Promise<object> {
+    const query: Values = { ...asked, cluster: this.recorder.clusterFor(name, visit, asked.cluster as string) };
+    // With a cutoff in the future, a prune would remove the record of who asked for it.
+    if (typeof query.before === 'string') query.before = earlier(query.before, fromMillis(Date.now()));
+    await this.recorder.admittedDurably(action, name, visit, query);
+    const signal = AbortSignal.any([hungUp, this.stopping.signal]);
+    // `act()` has checked, type by type, that the parameters fit the method.
+    const answer = await (this.options.custody as unknown as UntypedActs)[name](query, { signal });
+    if (name === 'prune' && signal.aborted)
+      throw new PodtrailError('UNAVAILABLE', 'The server is stopping, so the prune may not be whole. Run it again.');
+    return answer;
+  }
+}

@@ -1,0 +1,85 @@
+import type { ClusterQuery } from './answers.js';
+import type { Instant } from './time.js';
+
+export const HOLD_KINDS = ['pod', 'group', 'namespace'] as const;
+export type HoldKind = (typeof HOLD_KINDS)[number];
+
+export interface HoldQuery extends ClusterQuery {
+  kind: HoldKind;
+  target: string;
+}
+
+export interface NewHoldQuery extends HoldQuery {
+  reason?: string;
+}
+
+export interface HoldTarget {
+  cluster: string;
+  kind: HoldKind;
+  /** A Pod's uid, a group's id or a namespace's name. */
+  target: string;
+}
+
+export interface Hold extends HoldTarget {
+  reason: string;
+  since: Instant;
+}
+
+export interface HoldList {
+  items: Hold[];
+  nextCursor: string | null;
+}
+
+export interface PruneQuery extends ClusterQuery {
+  before: Instant;
+  dryRun?: boolean;
+}
+
+export interface PruneReport {
+  before: Instant;
+  dryRun: boolean;
+  pods: number;
+  groups: number;
+  nodes: number;
+  observations: number;
+  /** Those of the access log, which only a prune of the whole store removes. */
+  accessRecords: number;
+  /** How many legal holds were honoured. */
+  holds: number;
+}
+
+export interface RebuildReport {
+  observations: number;
+  /** The rows of derived tables that did not follow from them. */
+  corrected: number;
+}
+
+export interface Tampering {
+  change: 'changed' | 'removed' | 'inserted' | 'reordered';
+  /** A table, a saved checkpoint, or a part of a bundle. */
+  where: string;
+  message: string;
+}
+
+export interface Verification {
+  /** `unproven`: nothing is wrong, but no trusted key vouches for it. */
+  result: 'intact' | 'tampered' | 'unproven';
+  problems: Tampering[];
+  /** How many more there were. */
+  problemsLeftOut: number;
+  /** What was checked, and what could not be. */
+  notes: string[];
+}
+
+/** What is done to a store, where a question is only asked of it. The API client has the same methods. */
+export interface Acts {
+  addHold(query: NewHoldQuery): Promise<HoldTarget>;
+  releaseHold(query: HoldQuery): Promise<HoldTarget>;
+  prune(query: PruneQuery, options?: { signal?: AbortSignal }): Promise<PruneReport>;
+  rebuild(query: ClusterQuery): Promise<RebuildReport>;
+  verify(query: ClusterQuery): Promise<Verification>;
+}
+
+export interface Custody extends Acts {
+  holds(query: ClusterQuery): Promise<HoldList>;
+}

@@ -1,0 +1,105 @@
+import { afterAll, beforeAll, expect, it, vi } from 'vitest';
+import { storeAccessLog } from '../../../libs/store/access-log.js';
+import { storeCustody } from '../../../libs/store/custody.js';
+import type { Store } from '../../../libs/store/index.js';
+import { type Api, departures, operations, startApi } from '../../support/api.js';
+import { openTestStore } from '../../support/store.js';
+import { eventually } from '../../support/wait.js';
+import { podLine, story } from './story.js';
+
+const FUTURE = '2100-01-01T00:00:00Z';
+const hold = { kind: 'namespace', target: 'gone' } as const;
+let store: Store;
+let api: Api;
+
+const post = (server: Api, route: string, init?: RequestInit) =>
+  fetch(`${server.url}/api/v1${route}`, { method: 'POST', ...init });
+
+function fitting<Answer>(name: string, answer: Answer): Answer {
+  const operation = operations('post').find(({ operationId }) => operationId === name);
+  expect(departures(operation, answer)).toEqual([]);
+  return answer;
+}
+
+beforeAll(async () => {
+  store = await openTestStore();
+  api = await startApi(store, { anonymousAdmin: true });
+  await api.client().importFile(story() + podLine('gone', 'old', 1) + podLine('gone', 'old', 1, {}, 'DELETED'));
+});
+afterAll(async () => {
+  await api?.close();
+  await store?.close();
+});
+
+it('without sign-in, refuses what destroys unless the server was told otherwise', async () => {
+  const guarded = await startApi(store);
+  const client = guarded.client();
+  await client.addHold(hold);
+  expect((await client.verify({})).result).toBe('intact');
+  for (const act of [() => client.releaseHold(hold), () => client.prune({ before: FUTURE }), () => client.rebuild({})])
+    await expect(act()).rejects.toMatchObject({ status: 403, message: expect.stringContaining('--anonymous-admin') });
+  expect((await client.holds()).items).toMatchObject([hold]);
+  await guarded.close();
+});
+
+it.each(operations('post'))("refuses POST $path from another site's page", async ({ path }) => {
+  for (const [name, value] of [
+    ['origin', 'http://elsewhere.invalid'],
+    ['sec-fetch-site', 'same-site'],
+  ]) {
+    const response = await post(api, path, { headers: { [name]: value } });
+    expect(await response.json()).toMatchObject({ status: 403, detail: expect.stringContaining('another site') });
+  }
+});
+
+it('does not take a prune whose dryRun is in the body for a real one', async () => {
+  const response = await post(api, `/prune?before=${FUTURE}`, { body: '{"dryRun":true}' });
+  expect(await response.json()).toMatchObject({ status: 400, detail: expect.stringContaining('no body') });
+});
+
+it('prunes around a hold, and keeps the record of who asked', async () => {
+  const client = api.client();
+  fitting('addHold', await client.addHold({ ...hold, reason: 'case 7' }));
+  await client.prune({ before: FUTURE });
+  expect((await client.pods({ namespace: 'gone' })).items).toHaveLength(1);
+  expect(fitting('releaseHold', await client.releaseHold(hold))).toEqual({ ...hold, cluster: 'default' });
+  expect(await client.prune({ before: FUTURE, dryRun: true })).toMatchObject({ dryRun: true, pods: 1 });
+  expect(fitting('prune', await client.prune({ before: FUTURE }))).toMatchObject({ dryRun: false, pods: 1 });
+  expect((await client.pods({ namespace: 'gone' })).items).toEqual([]);
+  const { items } = await client.accessLog({ question: 'prune' });
+  expect(items).toContainEqual(expect.objectContaining({ action: 'write', address: '127.0.0.1' }));
+});
+
+it('finds a changed timeline, and repairs it', async () => {
+  const client = api.client();
+  await store.db.query("UPDATE pods SET node = 'elsewhere' WHERE name = 'odd'");
+  expect(fitting('verify', await client.verify({}))).toMatchObject({ problems: [{ where: 'pods' }] });
+  expect(fitting('rebuild', await client.rebuild({})).corrected).toBe(1);
+  expect((await client.verify({})).problems).toEqual([]);
+});
+
+it('does nothing that the access log could not take', async () => {
+  const accessLog = { ...storeAccessLog(store.db), append: () => Promise.reject(new Error('full')) };
+  const other = await startApi(store, { accessLog });
+  await expect(other.client().addHold(hold)).rejects.toMatchObject({ status: 503 });
+  await other.close();
+  expect((await api.client().holds()).items).toEqual([]);
+});
+
+it('runs one long act at a time, and stops a prune whose caller hangs up', async () => {
+  const custody = storeCustody(store.db, {});
+  const { prune } = custody;
+  const pruning = vi.spyOn(custody, 'prune').mockImplementation(async (query, options) => {
+    await eventually(() => options!.signal!.aborted);
+    return prune(query, options);
+  });
+  const other = await startApi(store, { custody, anonymousAdmin: true });
+  const caller = new AbortController();
+  const asked = other.client().prune({ before: FUTURE }, caller);
+  await eventually(() => pruning.mock.calls.length > 0);
+  await expect(other.client().verify({})).rejects.toMatchObject({ status: 429 });
+  caller.abort();
+  await expect(asked).rejects.toThrow(/abort/);
+  await eventually(() => other.client().rebuild({}));
+  await other.close();
+});
