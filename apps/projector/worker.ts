@@ -1,10 +1,9 @@
 import type { OnApplicationBootstrap, OnModuleDestroy } from '@nestjs/common';
 import { messageOf } from '../../libs/domain/errors.js';
-import { pause } from '../../libs/kube/watch/pace.js';
+import { pause, retryDelayMs } from '../../libs/kube/watch/pace.js';
 import type { Logger } from '../../libs/telemetry/logger.js';
 
-const FIRST_RETRY_MS = 250;
-const LAST_RETRY_MS = 5000;
+const LONGEST_RETRY_MS = 5000;
 
 /** A loop that runs from start to stop, and is begun again after any failure. */
 export abstract class Worker implements OnApplicationBootstrap, OnModuleDestroy {
@@ -34,14 +33,14 @@ export abstract class Worker implements OnApplicationBootstrap, OnModuleDestroy 
   }
 
   private async keepWorking(): Promise<void> {
-    for (let wait = FIRST_RETRY_MS; !this.stop.signal.aborted;) {
+    for (let failures = 0; !this.stop.signal.aborted;) {
       try {
         await this.work(this.stop.signal);
       } catch (error) {
-        wait = this.trouble ? Math.min(wait * 2, LAST_RETRY_MS) : FIRST_RETRY_MS;
+        failures = this.trouble ? failures + 1 : 1;
         this.trouble = `${this.name} failed: ${messageOf(error)}`;
         this.logger.error({ err: error }, `${this.name} failed and will start again`);
-        await this.pause(wait * (0.5 + Math.random() / 2));
+        await this.pause(retryDelayMs(failures, LONGEST_RETRY_MS));
       }
     }
   }

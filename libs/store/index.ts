@@ -1,5 +1,5 @@
 import { metrics } from '@opentelemetry/api';
-import { messageOf, PodtrailError } from '../domain/errors.js';
+import { PodtrailError } from '../domain/errors.js';
 import type { ObservationLog, WatchPosition } from '../domain/log.js';
 import type { Sighting } from '../domain/observation.js';
 import { RULES_VERSION } from '../domain/pod/model.js';
@@ -7,10 +7,11 @@ import { appendSealed } from './append.js';
 import { openDatabase, type StoreLocation } from './database.js';
 import { rebuild } from './derive/rederive.js';
 import { becomeWorker, deriveRound } from './derive/round.js';
+import { storeAroundPoison } from './poison.js';
 import { type Columns, insertRows, overwrite } from './row-set.js';
 import type { Database, Sql } from './sql.js';
 import { RecentPods } from './write/known-pods.js';
-import { isPoison, writeTransaction } from './write/retry.js';
+import { writeTransaction } from './write/retry.js';
 import { seal } from './write/seal.js';
 
 const POSITIONS: Columns<WatchPosition> = {
@@ -55,22 +56,17 @@ export class Store implements ObservationLog {
     const latest = [
       ...new Map(positions.map((position) => [`${position.cluster}\0${position.watch}`, position])).values(),
     ];
-    try {
-      await this.write(sightings, (tx) =>
-        insertRows(tx, 'watch_positions', POSITIONS, latest, overwrite(POSITIONS, ['cluster', 'watch'])),
-      );
-    } catch (error) {
-      // The caller would send the batch again for ever, so the one observation that is refused is found by halving.
-      if (!isPoison(error) || sightings.length === 0) throw error;
-      const half = sightings.length >> 1;
-      if (half === 0) await this.setAside(sightings, error);
-      else await this.append(sightings.slice(0, half));
-      await this.append(half === 0 ? [] : sightings.slice(half), positions);
-    }
+    const save = (tx: Sql): Promise<void> =>
+      insertRows(tx, 'watch_positions', POSITIONS, latest, overwrite(POSITIONS, ['cluster', 'watch']));
+    const whole = await storeAroundPoison(
+      sightings,
+      (part) => this.write(part, part === sightings ? save : undefined),
+      (sighting, cause) => this.setAside(sighting, cause),
+    );
+    if (!whole) await this.write([], save);
   }
 
-  private async setAside([sighting]: readonly Sighting[], error: unknown): Promise<void> {
-    const cause = `The store refused it: ${messageOf(error)}.`;
+  private async setAside(sighting: Sighting, cause: string): Promise<void> {
     await this.db.query(
       `INSERT INTO set_aside (source, partition, message_offset, cause, value)
        SELECT 'direct', 0, coalesce(max(message_offset) + 1, 0), $1, $2 FROM set_aside WHERE source = 'direct'`,

@@ -1,10 +1,11 @@
 import { groupBy } from '../domain/collections.js';
 import type { Delivery, PartitionClaim } from '../domain/delivery.js';
-import { messageOf, PodtrailError } from '../domain/errors.js';
-import { OBSERVATION_VERSION, type Sighting } from '../domain/observation.js';
-import { addSeconds, earlier, fromMicros, type Instant } from '../domain/time.js';
-import { appendIn } from './append.js';
+import { PodtrailError } from '../domain/errors.js';
+import type { Sighting } from '../domain/observation.js';
+import { storableText } from '../domain/text.js';
 import type { Store } from './index.js';
+import { markHoles, recordHoles } from './log-holes.js';
+import { storeAroundPoison } from './poison.js';
 import { type Columns, insertRows, rowSet } from './row-set.js';
 import type { Sql } from './sql.js';
 import { isPoison } from './write/retry.js';
@@ -14,33 +15,13 @@ export interface Intake {
   setAside: { partition: number; offset: number; cause: string }[];
 }
 
-interface Hole {
-  from: Instant;
-  to: Instant;
-}
-
 type Stride = Pick<Delivery, 'partition' | 'epoch' | 'from' | 'to' | 'at'>;
 
-/** What was lost may have happened a little before the last message that survived was written. */
-const HOLE_MARGIN_SECONDS = 30;
 const MAX_KEPT_BYTES = 2 ** 20;
 const MAX_RETRIED = 50;
 
 const sightingOf = ({ message }: Delivery): Sighting[] =>
   typeof message?.content === 'object' ? [message.content] : [];
-
-function holeMark(cluster: string, { from, to }: Hole): Sighting {
-  return {
-    observation: {
-      v: OBSERVATION_VERSION,
-      type: 'mark',
-      cluster,
-      at: to,
-      spans: [{ resource: '*', state: 'LogExpired', from, to }],
-    },
-    seen: { at: to, via: 'self', by: 'projector' },
-  };
-}
 
 /** The store's side of Kafka: offsets that move with the rows, claims that fence, and what could not be read. */
 export class LogIntake {
@@ -65,25 +46,18 @@ export class LogIntake {
     );
   }
 
-  /** A message that the database refuses is found by halving the batch, and set aside like one that is unreadable. */
+  /** A message that the database refuses is set aside like one that is unreadable. */
   async store(deliveries: readonly Delivery[]): Promise<Intake> {
-    try {
-      return await this.storeTogether(deliveries);
-    } catch (error) {
-      const [only] = deliveries;
-      if (!isPoison(error) || !only) throw error;
-      if (deliveries.length === 1) {
-        return this.storeTogether([
-          {
-            ...only,
-            message: { value: only.message?.value ?? null, content: `The store refused it: ${messageOf(error)}.` },
-          },
-        ]);
-      }
-      const first = await this.store(deliveries.slice(0, deliveries.length >> 1));
-      const second = await this.store(deliveries.slice(deliveries.length >> 1));
-      return { stored: first.stored + second.stored, setAside: [...first.setAside, ...second.setAside] };
-    }
+    const intake: Intake = { stored: 0, setAside: [] };
+    const store = async (part: readonly Delivery[]): Promise<void> => {
+      const { stored, setAside } = await this.storeTogether(part);
+      intake.stored += stored;
+      intake.setAside.push(...setAside);
+    };
+    await storeAroundPoison(deliveries, store, (refused, cause) =>
+      store([{ ...refused, message: { value: refused.message?.value ?? null, content: cause } }]),
+    );
+    return intake;
   }
 
   /** Stores the set-aside messages that can be read now, as after an upgrade. Gives their number. */
@@ -119,14 +93,7 @@ export class LogIntake {
     const sightings = deliveries.flatMap(sightingOf);
     const unreadable = deliveries.flatMap(({ partition, to, message }) =>
       typeof message?.content === 'string'
-        ? [
-            {
-              partition,
-              offset: to - 1,
-              cause: message.content.toWellFormed().replaceAll('\0', ''),
-              value: message.value,
-            },
-          ]
+        ? [{ partition, offset: to - 1, cause: storableText(message.content), value: message.value }]
         : [],
     );
     const columns: Columns<(typeof unreadable)[number]> = {
@@ -138,10 +105,10 @@ export class LogIntake {
     };
     let marks: string[] = [];
     const stored = await this.target.write(sightings, async (tx) => {
-      await this.recordHoles(tx, deliveries);
+      await recordHoles(tx, this.source, deliveries);
       await this.advance(tx, deliveries);
       await insertRows(tx, 'set_aside', columns, unreadable, 'ON CONFLICT DO NOTHING');
-      marks = await this.markHoles(tx, sightings);
+      marks = await markHoles(tx, sightings, this.marked);
     });
     for (const mark of marks) this.marked.add(mark);
     return { stored, setAside: unreadable.map(({ value, ...rest }) => rest) };
@@ -169,37 +136,5 @@ export class LogIntake {
     );
     if (moved.length < strides.length)
       throw new PodtrailError('UNAVAILABLE', 'Another projector has taken over a partition.');
-  }
-
-  private async recordHoles(tx: Sql, deliveries: readonly Delivery[]): Promise<void> {
-    for (const delivery of deliveries.filter(({ expired }) => expired)) {
-      // What is stored may be older than the last message before the loss, which only widens the gap.
-      const [last] = await tx.query<{ at: Instant | null }>(
-        'SELECT last_at AS at FROM log_offsets WHERE source = $1 AND partition = $2',
-        [this.source, delivery.partition],
-      );
-      const from = last?.at ? addSeconds(earlier(last.at, delivery.at), -HOLE_MARGIN_SECONDS) : fromMicros(1e6);
-      await tx.query('INSERT INTO log_holes VALUES ($1, $2) ON CONFLICT DO NOTHING', [from, delivery.at]);
-    }
-  }
-
-  /** Nobody knows whose messages were lost, so every cluster gets the gap: those on record, and those yet to come. */
-  private async markHoles(tx: Sql, sightings: readonly Sighting[]): Promise<string[]> {
-    const holes = await tx.query<Hole>('SELECT from_at AS "from", to_at AS "to" FROM log_holes');
-    if (holes.length === 0) return [];
-    const watched = await tx.query<{ cluster: string }>(
-      `SELECT DISTINCT cluster FROM coverage_spans WHERE state = 'Watched'`,
-    );
-    const live = sightings.filter(({ seen }) => seen.via !== 'file').map(({ observation }) => observation);
-    const due = [...new Set([...watched, ...live].map(({ cluster }) => cluster))]
-      .flatMap((cluster) =>
-        holes.map((hole) => ({ key: `${cluster} ${hole.from} ${hole.to}`, mark: holeMark(cluster, hole) })),
-      )
-      .filter(({ key }) => !this.marked.has(key));
-    await appendIn(
-      tx,
-      due.map(({ mark }) => mark),
-    );
-    return due.map(({ key }) => key);
   }
 }

@@ -3,6 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import { messageOf, PodtrailError } from '../../domain/errors.js';
 import { OBSERVATION_VERSION, type GateFingerprint } from '../../domain/observation.js';
 import { compareText } from '../../domain/order.js';
+import { storableText } from '../../domain/text.js';
 import { fromMillis } from '../../domain/time.js';
 import { MAX_ANSWER_BYTES, REQUEST_TIMEOUT_MS } from './connection.js';
 import { sightingsOf, type ReadContext } from './context.js';
@@ -70,12 +71,12 @@ async function readGates({ connection, signal: stop }: ReadContext, { address }:
   } catch (error) {
     const remedy = hasStatus(error, 403) ? ' Grant {nonResourceURLs: [/metrics], verbs: [get]} in a ClusterRole.' : '';
     // The text is the other side's, and is kept for good.
-    return { error: `${messageOf(error)}${remedy}`.replaceAll('\0', '').toWellFormed() };
+    return { error: storableText(`${messageOf(error)}${remedy}`) };
   }
 }
 
 /** The address without what could be a credential. */
-export function instanceOf({ address }: GateSource, server: string): string {
+function instanceOf({ address }: GateSource, server: string): string {
   const { origin, pathname } = typeof address === 'string' ? new URL(server + address) : address;
   return origin + pathname;
 }
