@@ -3,12 +3,22 @@ import { NestFactory } from '@nestjs/core';
 import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
 import { Collector, CollectorModule, type CollectorOptions } from '../../apps/collector/index.js';
+import { groupBy } from '../../libs/domain/collections.js';
 import { gapsOf } from '../../libs/domain/coverage/gaps.js';
+import type { CoverageSpan } from '../../libs/domain/coverage/model.js';
 import type { ObservationLog, WatchPosition } from '../../libs/domain/log.js';
 import type { Observation, Sighting } from '../../libs/domain/observation.js';
 import { fromMillis } from '../../libs/domain/time.js';
 import { connect } from '../../libs/kube/watch/connection.js';
 import { eventually } from './wait.js';
+
+/** The gaps that a reader would be told of, after the start of the recording. Spans are joined as the store joins them. */
+export function gapsIn(marked: readonly CoverageSpan[], resource: string, namespace?: string) {
+  const runs = groupBy(marked, (span) => [span.resource, span.namespace, span.state, span.from].join());
+  const spans = [...runs.values()].map((same) => same.reduce((a, b) => (a.to > b.to ? a : b)));
+  const gaps = gapsOf({ cluster: 'test', spans }, resource, namespace, fromMillis(Date.now()));
+  return gaps.filter(({ reason }) => reason !== 'BeforeRecording');
+}
 
 export class MemoryLog implements ObservationLog {
   readonly batches: (readonly Sighting[])[] = [];
@@ -58,10 +68,8 @@ export class MemoryLog implements ObservationLog {
     return eventually(holds, { what: `${resource} to be covered` });
   }
 
-  /** The gaps that a reader would be told of, after the start of the recording. */
   gaps(resource: string, namespace?: string) {
-    const gaps = gapsOf({ cluster: 'test', spans: this.spans() }, resource, namespace, fromMillis(Date.now()));
-    return gaps.filter(({ reason }) => reason !== 'BeforeRecording');
+    return gapsIn(this.spans(), resource, namespace);
   }
 }
 

@@ -51,13 +51,29 @@ function concerns(span: CoverageSpan, resource: string, namespace: string | unde
   return namespace === undefined && span.state !== 'Watched';
 }
 
+/**
+ * Whether a second collector watches on. Each writes runs of its own, and whatever ends a run starts a span at its end.
+ * So it takes a run that overlaps the one that ended last, is recent, and has no span after it.
+ */
+function hasLivePeer(spans: readonly CoverageSpan[], watchedTo: Instant, clock: Instant): boolean {
+  const runs = spans.filter(({ state }) => state === 'Watched');
+  const lastBegan = runs.reduce((at, { from, to }) => (to === watchedTo ? later(at, from) : at), DAWN);
+  const starts = new Set(spans.map(({ from }) => from));
+  return runs.some(
+    ({ to }) => to > lastBegan && to < watchedTo && !starts.has(to) && secondsBetween(to, clock) <= SILENCE_SECONDS,
+  );
+}
+
 /** What holds after the last span: the watch goes on between two marks, unless it was said to have stopped. */
 function continuation(spans: readonly CoverageSpan[], clock: Instant): Pick<CoverageSpan, 'state' | 'from'> | null {
   const endOf = (some: readonly CoverageSpan[]): Instant => some.reduce((end, span) => later(end, span.to), DAWN);
   const watchedTo = endOf(spans.filter((span) => span.state === 'Watched'));
   const troubles = spans.filter(({ state }) => state !== 'Watched' && state !== 'Imported' && !isHole(state));
-  const stopped = troubles.some((span) => span.from >= watchedTo);
-  if (watchedTo !== DAWN && !stopped && secondsBetween(watchedTo, clock) <= SILENCE_SECONDS) {
+  const stops = troubles.filter((span) => span.from >= watchedTo);
+  // A refusal or an expiry comes from the cluster, and is likely to meet the other collector too.
+  const goesOn =
+    stops.length === 0 || (stops.every(({ state }) => state === 'Disconnected') && hasLivePeer(spans, watchedTo, clock));
+  if (watchedTo !== DAWN && goesOn && secondsBetween(watchedTo, clock) <= SILENCE_SECONDS) {
     return { state: 'Watched', from: watchedTo };
   }
   const troubledTo = endOf(troubles);

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { BATCH_SIGHTINGS, QUEUE_SIGHTINGS } from '../../../apps/collector/batcher.js';
 import { fromMillis } from '../../../libs/domain/time.js';
 import { MANIFEST_CHUNK_UIDS } from '../../../libs/kube/watch/intake.js';
-import { MemoryLog, startCollector } from '../../support/collector.js';
+import { gapsIn, MemoryLog, startCollector } from '../../support/collector.js';
 import { eventually } from '../../support/wait.js';
 import { frame, pod, startFakeApi } from './fake-api.js';
 
@@ -177,6 +177,32 @@ describe('the log', () => {
     const collector = await startCollector(api.kubeconfig, log);
     await eventually(() => expect(collector.readiness().detail).toContain('A newer podtrail'));
     expect(api.watched).toEqual([]);
+  });
+});
+
+describe('two collectors', () => {
+  /** The second resumes from the position of the first. Each has a log of its own, so that one can be held back. */
+  async function startPair() {
+    const api = await startFakeApi();
+    const logs = [new MemoryLog(), new MemoryLog()];
+    const first = await startCollector(api.kubeconfig, logs[0]!);
+    await logs[0]!.covered('pods');
+    await logs[1]!.append([], await logs[0]!.positions());
+    const second = await startCollector(api.kubeconfig, logs[1]!, { name: 'two' });
+    await second.ready();
+    await Promise.all(logs.map((log) => log.covered('pods')));
+    return { collectors: [first, second], logs };
+  }
+
+  it.each([0, 1])('leave no gap when number %i stops, and one when both have', async (leaving) => {
+    const { collectors, logs } = await startPair();
+    const [own, other] = [logs[leaving]!, logs[1 - leaving]!];
+    const saidSoFar = other.spans();
+    await own.covered('pods');
+    await collectors[leaving]!.stop();
+    expect(gapsIn([...own.spans(), ...saidSoFar], 'pods')).toEqual([]);
+    await collectors[1 - leaving]!.stop();
+    expect(gapsIn([...own.spans(), ...other.spans()], 'pods')).toMatchObject([{ reason: 'Disconnected', to: null }]);
   });
 });
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { blindGaps, gapsOf, gapsTouching, type CoverageQuestion } from '../../../libs/domain/coverage/gaps.js';
 import type { CoverageSpan, Gap } from '../../../libs/domain/coverage/model.js';
 import { secondsBetween } from '../../../libs/domain/time.js';
@@ -20,6 +20,36 @@ it('sees no gap between two marks, and an open one once they stop', () => {
 it('shows a stop at once when the collector says so, unless another collector goes on', () => {
   expect(ask([span('Watched', 0, 100), span('Forbidden', 100, 110)], 115)).toEqual([['Forbidden', 100, null]]);
   expect(ask([span('Watched', 0, 50), span('Disconnected', 50, 110), span('Watched', 20, 100)], 115)).toEqual([]);
+});
+
+describe('when the collector that had come furthest stops', () => {
+  const stopped = [span('Watched', 10, 100), span('Disconnected', 100, 110)];
+  const open = [['Disconnected', 100, null]];
+  const gapsWith = (clock: number, ...others: CoverageSpan[]) => ask([...stopped, ...others], clock, { since: at(100) });
+
+  it('rests on the other one, until that has been silent for too long', () => {
+    expect(gapsWith(115, span('Watched', 0, 80))).toEqual([]);
+    expect(gapsWith(170, span('Watched', 0, 80))).toEqual([]);
+    expect(gapsWith(171, span('Watched', 0, 80))).toEqual(open);
+  });
+
+  it('does not rest on one that has stopped or lost its place too', () => {
+    expect(gapsWith(115, span('Watched', 0, 80), span('Disconnected', 80, 90))).toEqual(open);
+    expect(gapsWith(115, span('Watched', 0, 80), span('WatchExpired', 80, 90))).toEqual(open);
+  });
+
+  it('does not rest on one that had crashed before', () => {
+    expect(ask([span('Watched', 0, 80), span('Watched', 85, 100), span('Disconnected', 100, 110)], 115)).toEqual([
+      ['Disconnected', 80, 85],
+      ...open,
+    ]);
+    // Its successor inherited the run, and never reached the cluster.
+    expect(gapsWith(115, span('Watched', 50, 80), span('Watched', 100, 100))).toEqual(open);
+  });
+
+  it('shows a refusal at once', () => {
+    expect(gapsWith(115, span('Watched', 0, 80), span('Forbidden', 100, 110))).toEqual([['Forbidden', 100, null]]);
+  });
 });
 
 it('keeps only the part of a loss that no collector covered', () => {
