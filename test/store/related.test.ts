@@ -152,6 +152,12 @@ describe('a preemption', () => {
   it('is wasted if the preemptor lands elsewhere', () =>
     inBothOrders([victim, preempted('p', 10), pod('p', 9, boundTo('b', 20))], kinds(['WastedPreemption p'])));
 
+  it('is not called wasted if nothing says where the preemptor landed', () => {
+    const regarding = { kind: 'Pod', namespace: 'shop', name: 'p', uid: 'p' };
+    const bound = podEvent('FailedMount', 'No such secret', 20, { regarding });
+    return inBothOrders([victim, preempted('p', 10), bound], kinds([]));
+  });
+
   it('is not wasted if it lands there, or a later preemptor takes the victim', () =>
     inBothOrders(
       [victim, preempted('p', 10), preempted('q', 12), pod('p', 9, boundTo('b', 20)), pod('q', 11, boundTo('a', 30))],

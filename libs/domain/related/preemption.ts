@@ -39,9 +39,10 @@ function finding(
 
 function wastedPreemption(pod: PodSummary, victims: readonly Victim[]): DerivedFinding[] {
   if (!pod.waitEndedAt || (pod.outcome !== 'Cancelled' && pod.outcome !== 'Bound')) return [];
+  // An Event or a request may show a bind without naming the node.
+  const elsewhere = (node?: string): boolean => node !== undefined && pod.node !== null && node !== pod.node;
   const wasted = victims.filter(
-    ({ claimed, entry }) =>
-      !claimed && (pod.outcome === 'Cancelled' || (entry.node !== undefined && entry.node !== pod.node)),
+    ({ claimed, entry }) => !claimed && (pod.outcome === 'Cancelled' || elsewhere(entry.node)),
   );
   const last = wasted.at(-1)?.entry;
   if (!last) return [];

@@ -80,7 +80,7 @@ function boundStory(facts: PodFacts): Phrase {
   const { pod, entries, victims } = facts;
   const bind = entries.find(({ kind }) => kind === 'Bound');
   if (pod.via === 'nodeName') return say`was created on ${pod.node}, bypassing the scheduler`;
-  const bound = say`was bound to ${pod.node}${pod.via === 'external' && say`${by(bind?.actor)}, bypassing the scheduler`}`;
+  const bound = say`was bound${pod.node && ` to ${pod.node}`}${pod.via === 'external' && say`${by(bind?.actor)}, bypassing the scheduler`}`;
   if (entries[0]?.inferred && !failureOf(entries)) return bound;
   const estimated = bind?.timeSource === 'estimated';
   if (heldBy(facts) || victims.length > 0 || pod.waitSeconds >= PROMPT) {

@@ -154,7 +154,7 @@ function namesakes({ pod, namesakes: { items, more } }: PodFacts): StorySection[
     const order =
       other.createdAt === pod.createdAt ? 'Another' : other.createdAt < pod.createdAt ? 'An earlier' : 'A later';
     const fate = {
-      Bound: say`bound to ${other.node}`,
+      Bound: say`bound${other.node && ` to ${other.node}`}`,
       Pending: 'pending',
       Cancelled: 'never bound',
       Unknown: 'outcome unknown',

@@ -68,6 +68,7 @@ describe('the headline', () => {
       'was bound to node-a at once, but could not start (ImagePullBackOff)',
       [podVersion(1), podVersion(2, { ...boundTo('node-a', 0), blocked: ['ImagePullBackOff'] })],
     ],
+    ['was bound, but could not start (FailedMount)', [podEvent('FailedMount', 'No such secret', 5)]],
   ])('says that it %s', (words, observations) => {
     expect(tell(observations).headline).toBe(`shop/web-0 ${words}.`);
   });
