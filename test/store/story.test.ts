@@ -85,6 +85,10 @@ describe('a target', () => {
       pod('shop', 'train', { groups: [{ system: 'coscheduling', name: 'train' }] }, 'n-6'),
       refusal('ReplicaSet', 'web-5d6g4', 7),
       refusal('ReplicaSet', 'api-77f8c', 8),
+      ...['backup-29538000', 'backup-29538060', 'backup-full-29539000', 'backup-99', 'sync-29538000'].map((name) =>
+        pod('shop', `${name}-x`, { owners: [{ kind: 'Job', name }] }, name),
+      ),
+      refusal('Job', 'sync-29538060', 9),
     ),
   );
 
@@ -98,9 +102,19 @@ describe('a target', () => {
     ['shop/train', ['shop/pod/train'], ['shop/group/train']],
     ['group/train', ['shop/group/train'], []],
     ['job/web', [], []],
+    ['cronjob/backup', ['shop/job/backup-29538060'], []],
+    ['shop/cj/sync', ['shop/job/sync-29538060'], []],
+    ['test/cronjob/backup', [], []],
   ])('%s means %j', async (target, matches, others) => {
     const found = await ask.lookup('all', { cluster, target });
     expect([found.matches.map(targetOf), found.others.map(targetOf)]).toEqual([matches, others]);
+  });
+
+  it("is no CronJob of another tenant's", async () => {
+    const seenFrom = async (namespace: string, target: string) =>
+      (await ask.lookup([{ cluster, namespace }], { target })).matches.length;
+    for (const target of ['cronjob/backup', 'cronjob/sync'])
+      expect([await seenFrom('shop', target), await seenFrom('test', target)]).toEqual([1, 0]);
   });
 
   it('leads to the newest Pod of a name, whose story mentions the earlier one', async () => {

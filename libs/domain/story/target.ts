@@ -18,6 +18,7 @@ const SPELLINGS: Record<string, string[]> = {
   ReplicaSet: ['rs'],
   ReplicationController: ['rc'],
   Job: [],
+  CronJob: ['cj'],
 };
 
 const KINDS = new Map(

@@ -7,6 +7,7 @@ import { ownedBy } from '../queries/pod-filters.js';
 import { podRowsOf } from '../queries/pods.js';
 import { Where } from '../queries/where.js';
 import type { Asking } from './context.js';
+import { findNewestRuns } from './runs.js';
 
 const MAX_MATCHES = 50;
 const MAX_CANDIDATES = 500;
@@ -39,7 +40,7 @@ function findGroups(asking: Asking, cluster: string | undefined, { namespace, na
   return asking.sql.query(text, where.params);
 }
 
-/** Those that have Pods on record, or that were refused some. */
+/** Those that have Pods on record, or that were refused some. A CronJob stands for its newest Job. */
 export async function findWorkloads(
   asking: Asking,
   cluster: string | undefined,
@@ -47,6 +48,7 @@ export async function findWorkloads(
 ): Promise<LookupMatch[]> {
   const { namespace, kind, name } = reading;
   if (name.includes('/')) return [];
+  if (kind === 'CronJob') return findNewestRuns(asking, cluster, reading, MAX_MATCHES);
   const owner = kind ? `${kind}/${name}` : name;
   const where = within(asking, cluster, namespace);
   ownedBy(where, owner);
