@@ -9,6 +9,7 @@ import './styles/frame.css';
 import './styles/parts.css';
 import { FindingsView } from './views/findings.js';
 import { GroupView } from './views/group.js';
+import { GroupWaitsView } from './views/group-waits.js';
 import { GroupsView } from './views/groups.js';
 import { LedgerView } from './views/ledger.js';
 import { NodeView } from './views/node.js';
@@ -29,6 +30,7 @@ const views = [
   { path: 'pods/:uid', Component: PodView },
   { path: 'workloads/:namespace/:kind/:name', Component: WorkloadView },
   { path: 'groups', Component: GroupsView },
+  { path: 'groups/waits', Component: GroupWaitsView },
   { path: 'groups/:id', Component: GroupView },
   { path: 'nodes', Component: NodesView },
   { path: 'nodes/:name', Component: NodeView },

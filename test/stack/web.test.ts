@@ -153,6 +153,17 @@ describe('the page, on the demo', () => {
     await page.getByRole('table', { name: 'Pods' }).waitFor();
   });
 
+  it('leads from the groups to their waits, which agree with the API', async () => {
+    const page = await openPage(browser, `${demo.url}/groups`);
+    await link(page, 'Waits of groups').click();
+    await page.getByLabel('Split by').selectOption('size');
+    const { items } = await demo.get('/stats/groups?groupBy=size');
+    const cells = region(page, 'By size').locator('td:nth-child(-n + 3)');
+    const expected = items.flatMap(({ key, groups, bound }: any) => [key, String(groups), String(bound)]);
+    expect(expected).not.toEqual([]);
+    await eventually(async () => expect(await cells.allInnerTexts()).toEqual(expected));
+  });
+
   it('downloads a bundle that verifies, a postmortem and a list', async () => {
     const page = await openPage(browser, `${demo.url}/ledger`);
     await type(page, 'Namespace', 'shop');
@@ -182,6 +193,7 @@ describe('the page, on the demo', () => {
       [`/pods/${pod.uid}`]: 'Waiting for victims',
       '/workloads/shop/Deployment/storefront': 'Its newest Pods',
       '/groups': group.name,
+      '/groups/waits': 'By tenant',
       [`/groups/${group.id}`]: '4 members',
       '/nodes': 'CPU requested',
       [`/nodes/${pod.node}`]: 'Who held it',

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { EntryFields } from '../../../libs/client/api.js';
+import { ruledOut } from '../logic/blockers.js';
 import { formatCount } from '../logic/format.js';
-import { ruledOut } from '../logic/geometry.js';
 import { REASONS } from '../logic/palette.js';
 import { Meter } from './bars.js';
 

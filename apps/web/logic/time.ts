@@ -19,7 +19,7 @@ export function toInstant(ms: number): string {
   return new Date(ms).toISOString().replace('.000Z', 'Z');
 }
 
-export function zoneOffsetMs(ms: number, zone: Zone): number {
+function zoneOffsetMs(ms: number, zone: Zone): number {
   return zone === 'utc' ? 0 : -new Date(ms).getTimezoneOffset() * UNIT_MS.m;
 }
 

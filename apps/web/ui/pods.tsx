@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Pod } from '../../../libs/client/api.js';
+import { mainWait } from '../logic/blockers.js';
 import { NONE } from '../logic/format.js';
-import { mainWait } from '../logic/geometry.js';
 import { lookOf } from '../logic/palette.js';
 import { formatDuration } from '../logic/time.js';
 import { Badge, Keyed } from './layout.js';

@@ -42,6 +42,9 @@ export function GroupsView(): ReactNode {
   return (
     <>
       <Heading title="Groups">
+        <Go to={['groups', 'waits']} params={{ tenant }}>
+          Waits of groups
+        </Go>
         <DownloadCsv list="groups" query={query} />
       </Heading>
       <Filters>

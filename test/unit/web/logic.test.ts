@@ -1,8 +1,16 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { mainFailure, mainWait, ruledOut } from '../../../apps/web/logic/blockers.js';
 import { fileName, formatAmount, formatShare, words } from '../../../apps/web/logic/format.js';
-import { barOf, gapRanges, groupRange, laneOf, mainFailure, mainWait } from '../../../apps/web/logic/geometry.js';
-import { ruledOut, stateStretches, zoomBy, zoomRange } from '../../../apps/web/logic/geometry.js';
+import {
+  barOf,
+  gapRanges,
+  groupRange,
+  laneOf,
+  stateStretches,
+  zoomBy,
+  zoomRange,
+} from '../../../apps/web/logic/geometry.js';
 import { progressLayers, waitingLayers } from '../../../apps/web/logic/layers.js';
 import { REASONS } from '../../../apps/web/logic/palette.js';
 import { holesOf, parseSearch, splitLine } from '../../../apps/web/logic/text.js';
