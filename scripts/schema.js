@@ -14,8 +14,8 @@ import {
   UnionType,
 } from 'ts-json-schema-generator';
 import { register } from 'tsx/esm/api';
+import { ROOT } from './setup.js';
 
-const ROOT = path.resolve(import.meta.dirname, '..');
 const SOURCE = path.join(ROOT, 'libs/client/answers.ts');
 const OTHER_TYPES = ['Info', 'Receipt', 'Problem'];
 

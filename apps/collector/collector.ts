@@ -10,6 +10,7 @@ import { NodeReports, STALE_AFTER_SECONDS } from '../../libs/kube/watch/node-rep
 import { pause, retryDelayMs } from '../../libs/kube/watch/pace.js';
 import { ResourceWatch } from '../../libs/kube/watch/resource-watch.js';
 import { targetsFor, watchName } from '../../libs/kube/watch/targets.js';
+import type { Readiness } from '../../libs/telemetry/readiness.js';
 import { Batcher } from './batcher.js';
 import { Marker } from './marker.js';
 import { observeCollector } from './metrics.js';
@@ -20,11 +21,6 @@ export const MARK_INTERVAL_MS = 30_000;
 export const DRAIN_TIMEOUT_MS = 15_000;
 
 const NAMESPACE_NAME = /^[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?$/;
-
-export interface Readiness {
-  ready: boolean;
-  detail: string;
-}
 
 /** Records one cluster from the application's start to its end. */
 @Injectable()

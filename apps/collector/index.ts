@@ -1,3 +1,3 @@
-export { Collector, type Readiness } from './collector.js';
+export { Collector } from './collector.js';
 export { CollectorModule } from './collector.module.js';
 export type { CollectorOptions } from './options.js';

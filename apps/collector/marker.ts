@@ -11,7 +11,10 @@ import type { ResourceWatch } from '../../libs/kube/watch/resource-watch.js';
 function cutAtTakeover(span: CoverageSpan, startedAt: Instant): CoverageSpan[] {
   if (span.state !== 'Watched' || span.from >= startedAt) return [span];
   const cut = earlier(startedAt, span.to);
-  return [{ ...span, to: cut }, { ...span, from: cut }];
+  return [
+    { ...span, to: cut },
+    { ...span, from: cut },
+  ];
 }
 
 /** Writes coverage marks, one at a time, so that they do not pile up while the log is down. */
@@ -42,7 +45,9 @@ export class Marker {
     const { cluster, sink } = this.context;
     this.queued = false;
     const now = Date.now();
-    const spans = this.watches.flatMap((watch) => watch.takeSpans(now)).flatMap((span) => cutAtTakeover(span, this.startedAt));
+    const spans = this.watches
+      .flatMap((watch) => watch.takeSpans(now))
+      .flatMap((span) => cutAtTakeover(span, this.startedAt));
     const known = this.watches.filter(
       ({ synced, problem, target }) => synced || (problem && target.need !== 'required'),
     );

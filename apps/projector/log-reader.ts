@@ -6,6 +6,7 @@ import { ConsumerSession } from '../../libs/log/consumer.js';
 import { Lag } from '../../libs/log/lag.js';
 import { decodeMessage } from '../../libs/log/message.js';
 import { LogIntake } from '../../libs/store/log-intake.js';
+import type { Readiness } from '../../libs/telemetry/readiness.js';
 import { inSpan } from '../../libs/telemetry/span.js';
 import { PROJECTOR_OPTIONS, type ProjectorOptions } from './options.js';
 import { Worker } from './worker.js';
@@ -41,7 +42,7 @@ export class LogReader extends Worker {
       .addCallback(async (result) => result.observe(await this.lag.messages()));
   }
 
-  readiness(): { ready: boolean; detail: string } {
+  readiness(): Readiness {
     const ready = this.session?.joined === true;
     return { ready, detail: ready ? 'Reading the log.' : (this.trouble ?? 'Joining the consumer group.') };
   }

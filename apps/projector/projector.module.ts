@@ -1,9 +1,10 @@
 import { type DynamicModule, Module, type Type } from '@nestjs/common';
+import type { Readiness } from '../../libs/telemetry/readiness.js';
 import { PROJECTOR_OPTIONS, type ProjectorOptions } from './options.js';
 import { SecondStage } from './second-stage.js';
 
 export interface ProjectorPart {
-  readiness(): { ready: boolean; detail: string };
+  readiness(): Readiness;
 }
 
 /** The token of the parts whose readiness is the projector's. */

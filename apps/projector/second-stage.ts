@@ -1,6 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { metrics } from '@opentelemetry/api';
 import type { Store } from '../../libs/store/index.js';
+import type { Readiness } from '../../libs/telemetry/readiness.js';
 import { inSpan } from '../../libs/telemetry/span.js';
 import { PROJECTOR_OPTIONS, type ProjectorOptions } from './options.js';
 import { Worker } from './worker.js';
@@ -9,6 +10,8 @@ import { Worker } from './worker.js';
 const PAUSE_MS = 250;
 /** A gang is folded whole for any change, so a slow round earns a longer rest: three times its length, up to this. */
 const MAX_PAUSE_MS = 5000;
+/** With more changes than this waiting two rounds running, there is no rest. */
+const LARGE_BACKLOG = 5000;
 
 /** Derives groups, nodes and related Pods. Every projector runs this; the store lets one work at a time. */
 @Injectable()
@@ -25,7 +28,7 @@ export class SecondStage extends Worker {
       .addCallback((result) => result.observe(this.backlog));
   }
 
-  readiness(): { ready: boolean; detail: string } {
+  readiness(): Readiness {
     return { ready: !this.trouble, detail: this.trouble ?? 'Deriving.' };
   }
 
@@ -35,7 +38,7 @@ export class SecondStage extends Worker {
     const started = performance.now();
     const worked = this.backlog > 0 && (await inSpan('derive', { root: true }, () => this.store.derive()));
     this.trouble = undefined;
-    const catchingUp = worked && Math.min(before, this.backlog) > 5000;
+    const catchingUp = worked && Math.min(before, this.backlog) > LARGE_BACKLOG;
     const rest = Math.min(MAX_PAUSE_MS, Math.max(PAUSE_MS, 3 * (performance.now() - started)));
     if (!catchingUp) await this.pause(rest);
   }

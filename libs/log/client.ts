@@ -31,6 +31,8 @@ export interface KafkaClient {
 
 const MAX_BATCH_EXPANDED_BYTES = 256 * 2 ** 20;
 
+const positionsTopicOf = (topic: string): string => `${topic}.positions`;
+
 function repairKafkajs(): void {
   // Left alone, every connection wakes the process each millisecond for as long as it is idle.
   const queue = createRequire(import.meta.url)('kafkajs/src/network/requestQueue') as {
@@ -65,7 +67,7 @@ async function createMissingTopics(admin: Admin, options: KafkaOptions, brokers:
   const existing = await admin.listTopics();
   const missing = [
     topic(options.topic, options.partitions, { 'retention.ms': options.retentionSeconds * 1000 }),
-    topic(`${options.topic}.positions`, 1, { 'cleanup.policy': 'compact', 'segment.bytes': 4 * 2 ** 20 }),
+    topic(positionsTopicOf(options.topic), 1, { 'cleanup.policy': 'compact', 'segment.bytes': 4 * 2 ** 20 }),
   ].filter((wanted) => !existing.includes(wanted.topic));
   // Another replica may be creating them too, which is no error. Requests retry until there are leaders.
   if (missing.length > 0) await admin.createTopics({ topics: missing, waitForLeaders: false });
@@ -93,7 +95,7 @@ export async function connectKafka(options: KafkaOptions): Promise<KafkaClient> 
       kafka,
       admin,
       topic,
-      positionsTopic: `${topic}.positions`,
+      positionsTopic: positionsTopicOf(topic),
       source: `${cluster.clusterId}/${topic}`,
       onWarning,
     };

@@ -72,7 +72,8 @@ function continuation(spans: readonly CoverageSpan[], clock: Instant): Pick<Cove
   const stops = troubles.filter((span) => span.from >= watchedTo);
   // A refusal or an expiry comes from the cluster, and is likely to meet the other collector too.
   const goesOn =
-    stops.length === 0 || (stops.every(({ state }) => state === 'Disconnected') && hasLivePeer(spans, watchedTo, clock));
+    stops.length === 0 ||
+    (stops.every(({ state }) => state === 'Disconnected') && hasLivePeer(spans, watchedTo, clock));
   if (watchedTo !== DAWN && goesOn && secondsBetween(watchedTo, clock) <= SILENCE_SECONDS) {
     return { state: 'Watched', from: watchedTo };
   }

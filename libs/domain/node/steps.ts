@@ -1,6 +1,7 @@
 import { groupBy } from '../collections.js';
 import type { AuditedRequest, EventVersion, NodeReport, Observation, Recorded } from '../observation.js';
 import { compareText } from '../order.js';
+import { succeeded } from '../pod/steps.js';
 import { instant, type Instant } from '../time.js';
 import { actorOf } from './changes.js';
 import { isForeignWriter } from './tampering.js';
@@ -27,7 +28,7 @@ export function ofType<Type extends Observation['type']>(
 }
 
 export function acceptedRequests(records: readonly Recorded[]): Recorded<AuditedRequest>[] {
-  return ofType(records, 'request').filter(({ observation }) => observation.code >= 200 && observation.code < 300);
+  return ofType(records, 'request').filter(({ observation }) => succeeded(observation));
 }
 
 function eventSteps(records: readonly Recorded[]): Step[] {

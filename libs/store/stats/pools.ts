@@ -4,7 +4,7 @@ import type { Where } from '../queries/where.js';
 import { keyOf } from './figures.js';
 
 /** The pool that a jsonb of labels names, and the label that names it. */
-export function poolIn(where: Where, labels: string, chosen: string | undefined): { pool: string; label: string } {
+function poolIn(where: Where, labels: string, chosen: string | undefined): { pool: string; label: string } {
   const keys = poolLabels(chosen).map((key) => where.param(key));
   return {
     pool: keyOf(keys.map((key) => `${labels} ->> ${key}`).join(', ')),

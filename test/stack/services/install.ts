@@ -56,20 +56,26 @@ export async function installOnce(
   }
 }
 
-/** The path of a program from a conda-forge package, such as `condaTool('kubernetes-helm=3.19', 'helm')`. */
-export async function condaTool(spec: string, program: string): Promise<string> {
-  const name = `conda-${spec.replace(/[^\w.]+/g, '-')}`;
-  const prefix = path.join(CACHE, name);
-  // An environment cannot be moved into place once it is made, so a stamp tells a whole one from an interrupted one.
-  const stamp = path.join(prefix, '.complete');
+/** A folder in the cache that `make` fills. An environment cannot be moved into place, so a stamp says that it is whole. */
+export async function installEnvironment(name: string, make: (folder: string) => Promise<void>): Promise<string> {
+  const folder = path.join(CACHE, name);
+  const stamp = path.join(folder, '.complete');
   await installOnce(
     name,
     () => existsSync(stamp),
     async () => {
-      rmSync(prefix, { recursive: true, force: true });
-      await run('micromamba', ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', spec]);
+      rmSync(folder, { recursive: true, force: true });
+      await make(folder);
       writeFileSync(stamp, '');
     },
+  );
+  return folder;
+}
+
+/** The path of a program from a conda-forge package, such as `condaTool('kubernetes-helm=3.19', 'helm')`. */
+export async function condaTool(spec: string, program: string): Promise<string> {
+  const prefix = await installEnvironment(`conda-${spec.replace(/[^\w.]+/g, '-')}`, (folder) =>
+    run('micromamba', ['create', '-y', '-q', '-p', folder, '--override-channels', '-c', 'conda-forge', spec]),
   );
   return path.join(prefix, 'bin', program);
 }

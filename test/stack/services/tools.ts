@@ -1,6 +1,5 @@
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { CACHE, condaTool, installOnce, run } from './install.js';
+import { condaTool, installEnvironment, run } from './install.js';
 
 // The programs that check the chart, the Compose file, the package and the API's schema.
 
@@ -13,19 +12,10 @@ export const installNode24 = (): Promise<string> => condaTool('nodejs=24', 'node
 const SCHEMATHESIS_VERSION = '4.32.5';
 
 export async function installSchemathesis(): Promise<string> {
-  const name = `schemathesis-${SCHEMATHESIS_VERSION}`;
-  const venv = path.join(CACHE, name);
-  const stamp = path.join(venv, '.complete');
-  await installOnce(
-    name,
-    () => existsSync(stamp),
-    async () => {
-      rmSync(venv, { recursive: true, force: true });
-      await run('python3', ['-m', 'venv', venv]);
-      await run(path.join(venv, 'bin/pip'), ['install', '--quiet', `schemathesis==${SCHEMATHESIS_VERSION}`]);
-      writeFileSync(stamp, '');
-    },
-  );
+  const venv = await installEnvironment(`schemathesis-${SCHEMATHESIS_VERSION}`, async (folder) => {
+    await run('python3', ['-m', 'venv', folder]);
+    await run(path.join(folder, 'bin/pip'), ['install', '--quiet', `schemathesis==${SCHEMATHESIS_VERSION}`]);
+  });
   return path.join(venv, 'bin/schemathesis');
 }
 

@@ -25,7 +25,8 @@ it('shows a stop at once when the collector says so, unless another collector go
 describe('when the collector that had come furthest stops', () => {
   const stopped = [span('Watched', 10, 100), span('Disconnected', 100, 110)];
   const open = [['Disconnected', 100, null]];
-  const gapsWith = (clock: number, ...others: CoverageSpan[]) => ask([...stopped, ...others], clock, { since: at(100) });
+  const gapsWith = (clock: number, ...others: CoverageSpan[]) =>
+    ask([...stopped, ...others], clock, { since: at(100) });
 
   it('rests on the other one, until that has been silent for too long', () => {
     expect(gapsWith(115, span('Watched', 0, 80))).toEqual([]);
