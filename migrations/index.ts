@@ -6,5 +6,6 @@ import { ledger } from './1798180004000-ledger.js';
 import { log } from './1798180005000-log.js';
 import { access } from './1798180006000-access.js';
 import { dictionary } from './1798300000000-dictionary.js';
+import { forgetting } from './1798300001000-forgetting.js';
 
-export const MIGRATIONS = [record, timelines, nodes, groups, ledger, log, access, dictionary];
+export const MIGRATIONS = [record, timelines, nodes, groups, ledger, log, access, dictionary, forgetting];

@@ -228,6 +228,16 @@ export interface Prune extends ObservationBase {
   detail: { [key: string]: Json };
 }
 
+/** Pruned observations whose ids have gone too. It is about the whole store, so its `cluster` is empty. */
+export interface Forgetting extends ObservationBase {
+  type: 'forgetting';
+  at: Instant;
+  /** All such positions in one stretch of the ledger. It replaces the earlier records of that stretch. */
+  positions: string;
+  /** `through` is the position of the last prune that is taken in, and `observations` the count so far. */
+  clusters: { name: string; horizon: Instant; through: number; observations: number }[];
+}
+
 export type Observation =
   | PodVersion
   | NodeVersion
@@ -241,7 +251,8 @@ export type Observation =
   | NodeReport
   | GateFingerprint
   | Setting
-  | Prune;
+  | Prune
+  | Forgetting;
 
 /** Who saw an observation and when. It is outside the id, and the first one stored stays. */
 export interface Seen {

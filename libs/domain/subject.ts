@@ -49,6 +49,7 @@ export function subjectOf(observation: Observation): Subject {
     case 'gates':
     case 'setting':
     case 'prune':
+    case 'forgetting':
       return { cluster, kind: 'cluster', namespace: '', name: observation.type };
   }
 }

@@ -27,6 +27,8 @@ export function joinSubtrees(roots: readonly Buffer[]): Buffer {
   return roots.length ? roots.reduceRight((right, left) => nodeHash(left, right)) : hash('sha256', '', 'buffer');
 }
 
+export type OnNode = (level: number, position: number, node: Buffer) => void;
+
 /** All that is needed to grow a tree: the roots of its complete subtrees, largest first. */
 export class Frontier {
   constructor(
@@ -34,17 +36,20 @@ export class Frontier {
     readonly hashes: Buffer[] = [],
   ) {}
 
-  /** `onNode` hears of each node that this leaf completes, the leaf included. */
-  append(leaf: Buffer, onNode?: (level: number, position: number, node: Buffer) => void): void {
-    let node = leaf;
-    for (let level = 0, position = this.size; ; level++, position = (position - 1) / 2) {
+  /**
+   * Adds a leaf or, with a `height` that fits the size, the root of a whole subtree. `onNode` hears of each node that it
+   * completes, itself included.
+   */
+  append(root: Buffer, onNode?: OnNode, height = 0): void {
+    let node = root;
+    for (let level = height, position = this.size / 2 ** height; ; level++, position = (position - 1) / 2) {
       onNode?.(level, position, node);
       const left = position % 2 === 1 ? this.hashes.pop() : undefined;
       if (!left) break;
       node = nodeHash(left, node);
     }
     this.hashes.push(node);
-    this.size++;
+    this.size += 2 ** height;
   }
 
   root(): Buffer {

@@ -1,11 +1,14 @@
 import { groupBy } from '../domain/collections.js';
+import type { TooOld } from '../domain/horizon.js';
 import type { Recorded, Sighting } from '../domain/observation.js';
+import type { Instant } from '../domain/time.js';
 import { packBody } from './bodies.js';
 import { appendLeaves } from './ledger/tree.js';
 import { LOCKS } from './locks.js';
 import { type Columns, hexList, insertRows } from './row-set.js';
 import type { Sql } from './sql.js';
 import { writeClusterRecords } from './write/cluster-records.js';
+import { behindHorizon } from './write/horizon.js';
 import { Journal } from './write/journal.js';
 import type { RecentPods } from './write/known-pods.js';
 import { writePods } from './write/pods.js';
@@ -15,7 +18,14 @@ import { seal, type Sealed } from './write/seal.js';
 export interface Appended {
   /** How many were not on record before. */
   stored: number;
+  tooOld?: TooOld;
   faults: Error[];
+}
+
+interface Head {
+  size?: number;
+  horizons?: Record<string, Instant>;
+  known?: string | null;
 }
 
 const columnsFrom = (first: number, bodies: readonly Buffer[]): Columns<Sealed> => ({
@@ -46,8 +56,8 @@ async function takePositions(tx: Sql, count: number, sizeBefore: number, pods: r
 /** The storing transaction. Run it through `writeTransaction`, since it can lose a race with another writer. */
 export async function appendSealed(tx: Sql, batch: readonly Sealed[], recent?: RecentPods): Promise<Appended> {
   if (batch.length === 0) return { stored: 0, faults: [] };
-  const [{ size, known } = { size: 0, known: null }] = await tx.query<{ size: number; known: string | null }>(
-    `SELECT size, pg_advisory_xact_lock_shared(${LOCKS.writing}),
+  const [{ size = 0, horizons = {}, known = null } = {}] = await tx.query<Head>(
+    `SELECT size, horizons, pg_advisory_xact_lock_shared(${LOCKS.writing}),
        (SELECT string_agg(encode(id, 'hex'), ' ') FROM observations WHERE id = ANY($1::bytea[])) AS known
      FROM head`,
     [
@@ -58,8 +68,12 @@ export async function appendSealed(tx: Sql, batch: readonly Sealed[], recent?: R
     ],
   );
   const onRecord = new Set(known?.split(' '));
-  const fresh = batch.filter(({ id }) => !onRecord.has(id));
-  if (fresh.length === 0) return { stored: 0, faults: [] };
+  const unknown = batch.filter(({ id }) => !onRecord.has(id));
+  const old = await behindHorizon(tx, unknown, new Map(Object.entries(horizons)));
+  const [{ cluster } = { cluster: '' }] = [...old].map(({ subject }) => subject);
+  const tooOld = old.size > 0 ? { count: old.size, cluster, horizon: horizons[cluster]! } : undefined;
+  const fresh = unknown.filter((record) => !old.has(record));
+  if (fresh.length === 0) return { stored: 0, tooOld, faults: [] };
 
   const journal = new Journal();
   const pods: { subject: string; fresh: Recorded[] }[] = [];
@@ -83,7 +97,7 @@ export async function appendSealed(tx: Sql, batch: readonly Sealed[], recent?: R
   await appendLeaves(tx, first, fresh);
   await writeClusterRecords(tx, fresh, journal);
   await journal.write(tx);
-  return { stored: fresh.length, faults: journal.faults };
+  return { stored: fresh.length, tooOld, faults: journal.faults };
 }
 
 /** Stores sightings as part of a larger transaction. */

@@ -2,8 +2,9 @@ import { metrics } from '@opentelemetry/api';
 import { PodtrailError } from '../domain/errors.js';
 import type { ObservationLog, WatchPosition } from '../domain/log.js';
 import type { Sighting } from '../domain/observation.js';
+import { describeTooOld } from '../domain/horizon.js';
 import { RULES_VERSION } from '../domain/pod/model.js';
-import { appendSealed } from './append.js';
+import { type Appended, appendSealed } from './append.js';
 import { openDatabase, type StoreLocation } from './database.js';
 import { rebuild } from './derive/rederive.js';
 import { becomeWorker, deriveRound } from './derive/round.js';
@@ -37,6 +38,13 @@ export class Store implements ObservationLog {
    * perhaps more than once; if it throws, nothing is stored.
    */
   async write(sightings: readonly Sighting[], alongside?: (tx: Sql) => Promise<void>): Promise<number> {
+    const { stored, tooOld } = await this.writeAndReport(sightings, alongside);
+    if (tooOld) this.onFault(new Error(describeTooOld(tooOld)));
+    return stored;
+  }
+
+  /** For a caller that tells its user by itself of what was left out. */
+  async writeAndReport(sightings: readonly Sighting[], alongside?: (tx: Sql) => Promise<void>): Promise<Appended> {
     const batch = seal(sightings);
     // One at a time, so that this process never races with itself.
     const written = this.lastWrite.then(() =>
@@ -46,10 +54,10 @@ export class Store implements ObservationLog {
       }),
     );
     this.lastWrite = written.catch(() => undefined);
-    const { stored, faults } = await written;
-    faults.forEach(this.onFault);
-    this.stored.add(stored);
-    return stored;
+    const appended = await written;
+    appended.faults.forEach(this.onFault);
+    this.stored.add(appended.stored);
+    return appended;
   }
 
   async append(sightings: readonly Sighting[], positions: readonly WatchPosition[] = []): Promise<void> {

@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { openDatabase } from '../../libs/store/database.js';
+import { storedObservations } from '../../libs/store/ledger/stored.js';
 import { startServer, type TestServer } from '../support/cli.js';
 import { podMismatches, type ExpectedPod } from '../support/expected.js';
 import { eventually } from '../support/wait.js';
@@ -72,6 +74,12 @@ it('writes the canary to no file', async () => {
   // A value that is kept can be found this way, so the search does see what is stored.
   expect(holding('example.com/advice')).not.toEqual([]);
   expect(holding(CANARY)).toEqual([]);
+
+  // Most observations are compressed there, and so have to be read to be searched.
+  const db = await openDatabase({ data });
+  const bodies = JSON.stringify(await storedObservations(db, 'true', []).finally(() => db.close()));
+  expect(bodies).toContain('example.com/advice');
+  expect(bodies).not.toContain(CANARY);
 });
 
 it('tells the same stories after a restart', async () => {

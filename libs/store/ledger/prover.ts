@@ -1,7 +1,9 @@
 import { PodtrailError } from '../../domain/errors.js';
 import { joinSubtrees, nodeHash, splitHashes } from '../../ledger/merkle.js';
+import { covers } from '../../ledger/positions.js';
 import { consistencyRanges, inclusionRanges, type NodeId, type Range, subtreesOf } from '../../ledger/proofs.js';
 import type { Sql } from '../sql.js';
+import { ForgottenReader } from './forgotten.js';
 import { TILE_HEIGHT, TILE_WIDTH } from './tree.js';
 
 const PROOFS_PER_QUERY = 64;
@@ -14,6 +16,12 @@ interface TileId {
 
 /** The stored hashes of a tile, and above them the levels worked out so far. */
 type Tile = (Buffer | undefined)[][];
+
+class MissingHashes extends PodtrailError {
+  constructor() {
+    super('FAILED', 'Hashes are missing from the ledger. Run "podtrail verify".');
+  }
+}
 
 const keyOf = ({ level, start }: TileId): string => `${level}/${start}`;
 
@@ -28,11 +36,11 @@ function hashIn(tile: Tile, height: number, offset: number): Buffer {
   if (height > 0)
     row[offset] ??= nodeHash(hashIn(tile, height - 1, 2 * offset), hashIn(tile, height - 1, 2 * offset + 1));
   const node = row[offset];
-  if (!node) throw new PodtrailError('FAILED', 'Hashes are missing from the ledger. Run "podtrail verify".');
+  if (!node) throw new MissingHashes();
   return node;
 }
 
-/** Makes proofs from the stored hashes. They never change, so it needs no transaction. */
+/** Makes proofs from the stored hashes. Those that a kept observation needs never change, so it needs no transaction. */
 export class Prover {
   private tiles = new Map<string, Tile>();
 
@@ -47,7 +55,21 @@ export class Prover {
   async consistency(from: number, to: number): Promise<Buffer[]> {
     const ranges = consistencyRanges(from, to);
     await this.load(ranges);
-    return ranges.map((range) => this.hashOf(range));
+    try {
+      return ranges.map((range) => this.hashOf(range));
+    } catch (error) {
+      if (error instanceof MissingHashes) for (const size of [from, to]) await this.refuseIfForgotten(size);
+      throw error;
+    }
+  }
+
+  private async refuseIfForgotten(size: number): Promise<void> {
+    const around = { lo: size - 1, hi: size + 1 };
+    if (!covers(await new ForgottenReader(this.sql).within(around), around.lo, around.hi)) return;
+    throw new PodtrailError(
+      'NOT_FOUND',
+      `The checkpoint of size ${size} is older than the retention, which has removed the hashes around it. Use a newer one.`,
+    );
   }
 
   /** Adds to each item its inclusion proof, in base64. Ascending indexes share the most tiles. */

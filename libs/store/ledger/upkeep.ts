@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { metrics } from '@opentelemetry/api';
 import { addSeconds, fromMillis } from '../../domain/time.js';
+import { DEFAULT_KEEP_IDS_SECONDS } from '../retention/forget.js';
 import { prune } from '../retention/prune.js';
 import type { Database } from '../sql.js';
 import { writeTransaction } from '../write/retry.js';
@@ -16,6 +17,8 @@ export interface EvidenceUpkeepOptions extends NotaryOptions {
   db: Database;
   /** Without it nothing is ever removed. */
   retentionSeconds?: number;
+  /** By default 30 days, or the retention if that is shorter. */
+  keepIdsSeconds?: number;
   checkpointSeconds?: number;
   logger: Record<'info' | 'error', (fields: object, message: string) => void>;
 }
@@ -64,8 +67,9 @@ export function startEvidenceUpkeep(options: EvidenceUpkeepOptions): { stop(): P
 
   async function retain(seconds: number): Promise<void> {
     await recordRetention({ seconds });
-    const report = await prune(db, { before: addSeconds(fromMillis(Date.now()), -seconds), signal });
-    if (report.observations > 0) logger.info(report, 'Pruned ended histories.');
+    const keepIdsSeconds = options.keepIdsSeconds ?? Math.min(seconds, DEFAULT_KEEP_IDS_SECONDS);
+    const report = await prune(db, { before: addSeconds(fromMillis(Date.now()), -seconds), keepIdsSeconds, signal });
+    if (report.observations + report.forgotten > 0) logger.info(report, 'Pruned ended histories.');
   }
 
   const loops = [every(checkpointSeconds, 'checkpoint', checkpoint)];

@@ -2,6 +2,7 @@ import { groupBy } from '../../domain/collections.js';
 import type { Recorded } from '../../domain/observation.js';
 import { type Subject, subjectKey, subjectOf } from '../../domain/subject.js';
 import { type Instant, later } from '../../domain/time.js';
+import { FORGETTING_KEY } from '../ledger/forgotten.js';
 import { observationsOf } from '../observations.js';
 import { hexList } from '../row-set.js';
 import type { Sql } from '../sql.js';
@@ -21,6 +22,12 @@ const SUBJECTS = `
     SELECT DISTINCT subject FROM observations WHERE body IS NOT NULL AND subject > $1 ORDER BY subject LIMIT ${SUBJECTS_PER_PAGE}
   ) s ORDER BY subject`;
 
+/** Who may see these depends on when their namespace was made. */
+const TENANTS = `
+  SELECT n.name, t.key FROM unnest($2::text[]) AS n (name) CROSS JOIN LATERAL (
+    (SELECT DISTINCT subject AS key FROM entries WHERE cluster = $1 AND namespace = n.name COLLATE "C" AND kind IN ('Created', 'CreateRefused') LIMIT $3)
+    UNION ALL (SELECT id FROM groups WHERE cluster = $1 AND namespace = n.name COLLATE "C" LIMIT $3)) t`;
+
 const OWN_RECORDS = ['mark', 'manifest', 'gates', 'setting', 'prune'];
 
 interface Leftover {
@@ -39,6 +46,12 @@ async function inUse(tx: Sql, run: PruneRun, cluster: string, leftovers: readonl
   );
   for (const { name, pod } of visits) {
     if (run.remains(pod)) used.add(subjectKey({ cluster, kind: 'node', namespace: '', name }));
+  }
+  const namespaces = leftovers.filter(({ subject }) => subject.kind === 'namespace').map(({ subject }) => subject.name);
+  // Outside a dry run, one is enough to tell.
+  const tenants = await tx.query<{ name: string; key: string }>(TENANTS, [cluster, namespaces, run.options.dryRun ? null : 1]);
+  for (const { name, key } of tenants) {
+    if (run.remains(key)) used.add(subjectKey({ cluster, kind: 'namespace', namespace: '', name }));
   }
   const keys = leftovers.map(({ key }) => key);
   for (const found of [await groupsOnObjects(tx, keys), await groupsOfJobs(tx, keys)]) {
@@ -62,10 +75,9 @@ async function orphans(tx: Sql, run: PruneRun, cluster: string, names: readonly 
 async function choose(tx: Sql, run: PruneRun, cluster: string, all: Leftover[], cited: Set<string>): Promise<Removal> {
   const isHeld = await holdsOf(tx, cluster);
   const endings = await endingsOf(tx, cluster, new Map(all.map(({ key, records }) => [key, records])));
-  // Who may see what depends on when each namespace was made, so those stay.
   const free = all.filter(
-    ({ subject }) =>
-      subject.kind !== 'namespace' && subject.kind !== 'cluster' && !isHeld('namespace', subject.namespace),
+    ({ subject: { kind, namespace, name } }) =>
+      kind !== 'cluster' && !isHeld('namespace', kind === 'namespace' ? name : namespace),
   );
   const endOf = ({ key }: Leftover): Instant => endings.get(key)?.at ?? run.before;
   const ended = free.filter((leftover) => leftover.subject.kind !== 'podName' && endOf(leftover) < run.before);
@@ -93,7 +105,7 @@ async function choose(tx: Sql, run: PruneRun, cluster: string, all: Leftover[], 
 }
 
 /**
- * Removes ended nodes, owners and stray records that nothing rests on any more. Gives the ids of the manifests that
+ * Removes ended nodes, namespaces, owners and stray records that nothing rests on any more. Gives the ids of the manifests that
  * show when something that stays had vanished.
  */
 export async function pruneLeftovers(run: PruneRun, clusters: readonly string[]): Promise<Set<string>> {
@@ -106,7 +118,7 @@ export async function pruneLeftovers(run: PruneRun, clusters: readonly string[])
     const page: { subject: string; old: boolean }[] = await run.db.query(SUBJECTS, [
       after,
       run.before,
-      hexList(own, 'uuid'),
+      hexList([...own, FORGETTING_KEY], 'uuid'),
     ]);
     after = page.at(-1)?.subject;
     const keys = page.filter(({ subject, old }) => old && run.remains(subject)).map(({ subject }) => subject);

@@ -3,16 +3,20 @@ import { scopeOf } from '../queries/coverage.js';
 import type { Database } from '../sql.js';
 import { pruneAccessRecords } from './access-records.js';
 import { pruneFingerprints, pruneManifests, pruneMarks } from './cluster-records.js';
+import { forgetPruned } from './forget.js';
 import { pruneHistories } from './histories.js';
 import { listHolds } from './holds.js';
 import { pruneLeftovers } from './leftovers.js';
 import { type PruneCounts, type PruneOptions, PruneRun } from './run.js';
+import { dropTiles } from './tiles.js';
 
 export interface PruneReport extends PruneCounts {
   before: Instant;
   dryRun: boolean;
   /** Those of the access log, which only a prune of the whole store removes. */
   accessRecords: number;
+  /** Observations that earlier prunes removed, and whose ids went now. */
+  forgotten: number;
   /** How many legal holds were honoured. */
   holds: number;
 }
@@ -22,8 +26,10 @@ const TRIM_FEED = `
   WITH passed AS (DELETE FROM feed_ages WHERE at < $1 RETURNING position)
   DELETE FROM feed WHERE position < (SELECT max(position) FROM passed) AND position < (SELECT max(position) FROM feed)`;
 
+/** Each key's last from before the cutoff stays: it says how large the ledger was then. */
 const TRIM_CHECKPOINTS = `
-  DELETE FROM checkpoints c WHERE signed_at < $1 AND size < (SELECT max(size) FROM checkpoints WHERE key = c.key)`;
+  DELETE FROM checkpoints c USING (SELECT key, max(size) AS size FROM checkpoints WHERE signed_at < $1 GROUP BY key) last
+  WHERE c.key = last.key AND c.size < last.size`;
 
 async function trimBookkeeping(db: Database, before: Instant): Promise<void> {
   await db.query(TRIM_FEED, [before]);
@@ -41,6 +47,9 @@ export async function prune(db: Database, options: PruneOptions): Promise<PruneR
   const run = new PruneRun(db, { ...options, before });
 
   await run.settle();
+  // First, so that a dry run sees the same prunes on record as a real one.
+  let forgotten = 0;
+  for (const name of clusters) forgotten += await forgetPruned(run, name);
   for (const name of clusters) await pruneHistories(run, name);
   const cited = await pruneLeftovers(run, clusters);
   for (const name of clusters) {
@@ -51,7 +60,10 @@ export async function prune(db: Database, options: PruneOptions): Promise<PruneR
     await pruneMarks(run, name);
   }
   await run.settle();
-  if (!dryRun && cluster === undefined) await trimBookkeeping(db, before);
+  if (!dryRun && cluster === undefined) {
+    await trimBookkeeping(db, before);
+    await dropTiles(db, before, options.signal);
+  }
   const accessRecords = cluster === undefined ? await pruneAccessRecords(run) : 0;
-  return { before, dryRun, ...run.counts, accessRecords, holds: (await listHolds(db, cluster)).length };
+  return { before, dryRun, ...run.counts, accessRecords, forgotten, holds: (await listHolds(db, cluster)).length };
 }

@@ -2,7 +2,7 @@ import { chunksOf } from '../../domain/collections.js';
 import type { Observation } from '../../domain/observation.js';
 import type { Subject } from '../../domain/subject.js';
 import { addSeconds, fromMillis, type Instant } from '../../domain/time.js';
-import { formatPositions } from '../../ledger/positions.js';
+import { formatRuns, runsOf } from '../../ledger/positions.js';
 import { appendIn } from '../append.js';
 import { becomeWorker } from '../derive/round.js';
 import { Store } from '../index.js';
@@ -21,6 +21,10 @@ export interface PruneOptions {
   /** Only this one. */
   cluster?: string;
   dryRun?: boolean;
+  /** How far the cutoff must move on from an earlier prune's before the ids of what that one removed go too. */
+  keepIdsSeconds?: number;
+  /** The most runs of positions that one record lists. */
+  runsPerRecord?: number;
   /** Stops between two transactions. */
   signal?: AbortSignal;
 }
@@ -73,13 +77,19 @@ export class PruneRun {
     return new Store(this.db, (fault) => process.emitWarning(fault)).settle();
   }
 
-  /** Chooses and removes while the second stage, new holds and other prunes wait. */
-  async step(choose: (tx: Sql) => Promise<Removal[]>): Promise<void> {
-    const done = await writeTransaction(this.db, async (tx) => {
+  /** A transaction that the second stage, new holds and other prunes wait for. */
+  exclusively<T>(work: (tx: Sql) => Promise<T>): Promise<T> {
+    return writeTransaction(this.db, async (tx) => {
       if (!this.options.dryRun) {
         await tx.query(`SELECT pg_advisory_xact_lock_shared(${LOCKS.removing})`);
         await becomeWorker(tx, true);
       }
+      return work(tx);
+    });
+  }
+
+  async step(choose: (tx: Sql) => Promise<Removal[]>): Promise<void> {
+    const done = await this.exclusively(async (tx) => {
       const results = [];
       for (const removal of await choose(tx))
         results.push({ ...removal, observations: await this.remove(tx, removal) });
@@ -112,7 +122,7 @@ export class PruneRun {
       cluster,
       at,
       before: this.before,
-      detail: { observations: some.length, positions: formatPositions(some) },
+      detail: { observations: some.length, positions: formatRuns(runsOf(some)) },
     }));
     if (endedAt) records.push(await retentionMark(tx, cluster, endedAt));
     await appendIn(tx, records.map(ownSighting));

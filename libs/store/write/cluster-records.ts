@@ -118,7 +118,7 @@ export async function writeClusterRecords(tx: Sql, records: readonly Recorded[],
   const observed = <O extends Observation>(type: O['type']): O[] =>
     recorded<O>(type).map(({ observation }) => observation);
 
-  const clusters = [...new Set(records.map(({ observation }) => observation.cluster))];
+  const clusters = [...new Set(records.map(({ observation }) => observation.cluster))].filter(Boolean);
   await insertRows<string>(tx, 'clusters', { name: ['text', (name) => name] }, clusters, 'ON CONFLICT DO NOTHING');
   await writeMarks(tx, observed<CoverageMark>('mark'));
   await insertRows(tx, 'manifests', MANIFESTS, recorded<ListManifest>('manifest'), 'ON CONFLICT DO NOTHING');

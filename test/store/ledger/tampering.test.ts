@@ -16,6 +16,7 @@ import { verifyStore, type VerifyOptions } from '../../../libs/store/ledger/veri
 import type { Database } from '../../../libs/store/sql.js';
 import { at, second } from '../../support/builders.js';
 import { Histories } from '../../support/histories.js';
+import { asOwner } from '../../support/owner.js';
 import { openTestStore } from '../../support/store.js';
 
 const folder = mkdtempSync(path.join(tmpdir(), 'podtrail-ledger-'));
@@ -56,21 +57,8 @@ afterAll(async () => {
   rmSync(folder, { recursive: true });
 });
 
-/** Works on the store as its owner, with the triggers off, and then takes it all back. */
-async function asOwner<T>(work: (db: Database) => Promise<T>): Promise<T> {
-  let result!: T;
-  const undo = new Error('undo');
-  const done = store.db.transaction(async (tx) => {
-    await tx.query('SET LOCAL session_replication_role = replica');
-    result = await work({ ...store.db, query: tx.query.bind(tx), transaction: (inner) => inner(tx) });
-    throw undo;
-  });
-  await expect(done).rejects.toBe(undo);
-  return result;
-}
-
 const verdictAfter = (sql: string, options: VerifyOptions = { keyFile }) =>
-  asOwner(async (db) => {
+  asOwner(store.db, async (db) => {
     await db.query(sql);
     return verifyStore(db, options);
   });
@@ -98,6 +86,8 @@ describe('an untouched store', () => {
     "SET LOCAL podtrail.pruning = 'on'; UPDATE observations SET body = 'x' WHERE position = 1",
     "SET LOCAL podtrail.pruning = 'on'; UPDATE observations SET body = NULL, seen_by = 'x' WHERE position = 1",
     'DELETE FROM observations WHERE position = 1',
+    "SET LOCAL podtrail.pruning = 'on'; DELETE FROM observations WHERE position = 1",
+    "SET LOCAL podtrail.pruning = 'on'; UPDATE ledger_hashes SET hashes = ''",
     'TRUNCATE observations',
     'DELETE FROM ledger_hashes',
   ])('refuses %s', async (sql) => {
@@ -227,7 +217,7 @@ describe('a history that was rewritten to be consistent', () => {
 
   it.each(rewrites)('is caught by a checkpoint kept elsewhere when %s', async (_how, sql, change) => {
     for (const options of [{ keyFile }, { checkpoints: [place('saved')] }]) {
-      const { problems } = await asOwner(async (db) => {
+      const { problems } = await asOwner(store.db, async (db) => {
         await db.query(sql);
         await regrow(db);
         return verifyStore(db, options);
@@ -237,7 +227,7 @@ describe('a history that was rewritten to be consistent', () => {
   });
 
   it.each(rewrites)('is not signed when %s, until a new ledger is begun', async (_how, sql) => {
-    await asOwner(async (db) => {
+    await asOwner(store.db, async (db) => {
       await db.query(sql);
       await regrow(db);
       await expect(new Notary(db, { keyFile }).sign()).rejects.toThrow('will not be signed');
@@ -247,7 +237,7 @@ describe('a history that was rewritten to be consistent', () => {
   });
 
   it('does not pass for a new store under another origin', async () => {
-    const verdict = await asOwner(async (db) => {
+    const verdict = await asOwner(store.db, async (db) => {
       await db.query("UPDATE ledger SET origin = 'other'; DELETE FROM checkpoints");
       return verifyStore(db, { keyFile });
     });
@@ -256,7 +246,7 @@ describe('a history that was rewritten to be consistent', () => {
 
   it("is not vouched for by the forger's own key", async () => {
     const { trusted } = await signingKeys(keyFile, 'unused');
-    const verdict = await asOwner(async (db) => {
+    const verdict = await asOwner(store.db, async (db) => {
       await db.query("UPDATE observations SET seen_by = 'x' WHERE position = 3");
       await regrow(db);
       await new Notary(db, { keyFile: place('forger.key') }).sign();

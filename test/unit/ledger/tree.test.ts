@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { Frontier, leafHash } from '../../../libs/ledger/merkle.js';
-import { formatPositions, parsePositions } from '../../../libs/ledger/positions.js';
+import { clipRuns, covers, formatRuns, joinRuns, parseRuns, type Runs, runsOf } from '../../../libs/ledger/positions.js';
 import {
   consistencyRanges,
   inclusionRanges,
@@ -141,16 +141,29 @@ describe('proofs', () => {
 });
 
 describe('lists of positions', () => {
+  const spelled = (runs: Runs) => runs.flatMap(({ lo, hi }) => Array.from({ length: hi - lo }, (_, i) => lo + i));
+  const positions = fc.uniqueArray(fc.nat(60), { maxLength: 50, size: 'max' }).map((all) => all.sort((a, b) => a - b));
+
   it('reads back what it wrote', () => {
-    expect(formatPositions([3, 4, 5, 9])).toBe('3+2,3');
-    const property = fc.property(fc.uniqueArray(fc.nat(60)), (positions) => {
-      positions.sort((a, b) => a - b);
-      expect([...parsePositions(formatPositions(positions), 61)]).toEqual(positions);
+    expect(formatRuns(runsOf([3, 4, 5, 9]))).toBe('3+2,3');
+    const property = fc.property(positions, (all) => {
+      expect(spelled(parseRuns(formatRuns(runsOf(all)), 61))).toEqual(all);
     });
     fc.assert(property, { seed: 1 });
   });
 
-  it('stops at the limit', () => {
-    expect([...parsePositions('1+99999999999999999999,4', 3)]).toEqual([1, 2]);
+  it('joins, clips and covers as sets do', () => {
+    const property = fc.property(positions, positions, fc.nat(60), fc.integer({ min: 1, max: 6 }), (a, b, lo, n) => {
+      const both = joinRuns([...runsOf(a), ...runsOf(b)]);
+      const inside = [...new Set([...a, ...b])].filter((p) => p >= lo && p < lo + n).sort((x, y) => x - y);
+      expect(spelled(clipRuns(both, { lo, hi: lo + n }))).toEqual(inside);
+      expect(covers(both, lo, lo + n)).toBe(inside.length === n);
+    });
+    fc.assert(property, { seed: 1 });
+  });
+
+  it('stops at the limit, and at anything else', () => {
+    expect(spelled(parseRuns('1+99999999999999999999,4', 3))).toEqual([1, 2]);
+    expect(spelled(parseRuns('1,x,4', 30))).toEqual([1]);
   });
 });

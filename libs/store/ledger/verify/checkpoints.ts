@@ -3,6 +3,7 @@ import { parseCheckpoint, type SignedCheckpoint } from '../../../ledger/checkpoi
 import type { Verifier } from '../../../ledger/keys.js';
 import type { Frontier } from '../../../ledger/merkle.js';
 import { checkNote, signersOf } from '../../../ledger/note.js';
+import type { Range } from '../../../ledger/proofs.js';
 import type { Inspection } from '../../../ledger/verdict.js';
 import type { Sql } from '../../sql.js';
 
@@ -23,6 +24,8 @@ export class CheckpointCheck {
   vouchedSize: number | undefined;
   /** Keys that signed checkpoints, but that nobody said to trust. */
   readonly strangers = new Set<string>();
+  /** Those kept outside the database whose size lies where retention has removed the hashes. */
+  readonly outdated: Claim[] = [];
   private due = new Map<number, Claim[]>();
   private agreedSize = 0;
 
@@ -50,6 +53,22 @@ export class CheckpointCheck {
         this.problem('changed', claim, `has another root than the ledger: ${leaves} are not those that were signed.`);
       }
     }
+  }
+
+  /** For a stretch of which only the root is left. Retention never removes what a stored checkpoint needs. */
+  async passOver({ lo, hi }: Range): Promise<void> {
+    for (const claim of await this.stored(`size > $1 AND size < $2 LIMIT ${MAX_CHECKPOINTS_BEYOND}`, [lo, hi])) {
+      this.problem('removed', claim, 'cannot be checked: the hashes that it needs are gone.');
+    }
+    const inside = this.trust.saved.filter(({ size }) => size > lo && size < hi);
+    for (const claim of inside) this.examine(claim);
+    this.outdated.push(...inside);
+  }
+
+  /** Else a forger could slip past the newest checkpoint that was kept, by claiming that its stretch was pruned. */
+  get newestWereChecked(): boolean {
+    const newestGiven = this.trust.saved.reduce((most, { given, size }) => (given ? Math.max(most, size) : most), 0);
+    return this.outdated.every(({ given, size }) => given && size < newestGiven);
   }
 
   /** What was signed beyond the tree's end shows that the end was cut off. */

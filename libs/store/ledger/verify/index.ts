@@ -1,8 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../../domain/errors.js';
 import type { Verifier } from '../../../ledger/keys.js';
 import { Inspection, type Verdict } from '../../../ledger/verdict.js';
 import { compareDerived } from '../../derive/rederive.js';
 import type { Database } from '../../sql.js';
+import { forgottenClusters, horizonsOf } from '../forgotten.js';
 import { readKeyFile } from '../key-file.js';
 import { readSaved, recall } from '../saved-checkpoints.js';
 import { treeState, type TreeState } from '../tree.js';
@@ -37,9 +39,22 @@ async function pinTree(db: Database, found: Inspection): Promise<TreeState> {
 
 async function checkGuards(db: Database, found: Inspection): Promise<void> {
   const guards = await db.query(
-    "SELECT FROM pg_trigger WHERE tgrelid = 'observations'::regclass AND tgname IN ('keep_rows', 'keep_values') AND tgenabled <> 'D'",
+    "SELECT FROM pg_trigger WHERE tgrelid = 'observations'::regclass AND tgname IN ('keep_rows', 'keep_values', 'keep_table') AND tgenabled <> 'D'",
   );
-  if (guards.length < 2) found.note('The triggers that refuse changes to observations were disabled or dropped.');
+  if (guards.length < 3) found.note('The triggers that refuse changes to observations were disabled or dropped.');
+}
+
+async function checkHorizons(db: Database, found: Inspection): Promise<void> {
+  const [clusters, [head]] = await db.transaction(
+    async (tx) => [await forgottenClusters(tx), await tx.query<{ horizons: unknown }>('SELECT horizons FROM head')] as const,
+    { snapshot: true },
+  );
+  if (head && !isDeepStrictEqual(head.horizons, horizonsOf(clusters))) {
+    found.problem('changed', 'head', 'Its horizons, before which nothing is taken in, are not those on record.');
+  }
+  for (const { name, observations, horizon } of clusters) {
+    found.note(`Retention has also removed the ids of ${observations} observations of ${name}, from before ${horizon}.`);
+  }
 }
 
 async function checkDerived(db: Database, found: Inspection): Promise<void> {
@@ -56,8 +71,14 @@ async function checkDerived(db: Database, found: Inspection): Promise<void> {
 }
 
 function noteSignatures(size: number, checkpoints: CheckpointCheck, found: Inspection): void {
-  const { checked, vouchedSize = 0, strangers } = checkpoints;
-  found.note(`Checked ${checked} checkpoints.`);
+  const { checked, vouchedSize = 0, strangers, outdated } = checkpoints;
+  found.note(`Checked ${checked - outdated.length} checkpoints.`);
+  if (outdated.length) {
+    found.note(
+      `${outdated.length} more could not be checked, the last being ${outdated.at(-1)?.file}: retention has removed the hashes that they need. ` +
+        'It leaves those of every checkpoint signed since its cutoff, so be sure that these are older.',
+    );
+  }
   if (vouchedSize < size) {
     found.note(
       `No trusted checkpoint covers the last ${size - vouchedSize} observations: only their hashes were checked.`,
@@ -89,15 +110,16 @@ export async function verifyStore(db: Database, options: VerifyOptions): Promise
   if (walk.frontier.size === frontier.size) await walk.upTo((await treeState(db)).frontier.size);
   await walk.outside();
   await checkpoints.beyond(frontier.size);
-  walk.rows.finish(frontier.size);
+  await walk.rows.finish(frontier.size, walk.forgotten);
 
   const { pruned, prunes } = walk.rows;
   found.note(`Checked ${walk.frontier.size} observations of the ledger ${origin}.`);
   if (pruned) found.note(`${pruned} of them have no body, and ${prunes} prunes are on record.`);
+  await checkHorizons(db, found);
   noteSignatures(walk.frontier.size, checkpoints, found);
   await checkGuards(db, found);
   await checkDerived(db, found);
   // A key is made when it first signs. One that has signed nothing here is what a ledger swapped whole looks like.
   const neverSigned = checkpoints.checked === 0 && keys.length === 0;
-  return found.verdict(checkpoints.vouchedSize !== undefined || neverSigned);
+  return found.verdict(checkpoints.newestWereChecked && (checkpoints.vouchedSize !== undefined || neverSigned));
 }

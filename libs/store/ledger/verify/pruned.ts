@@ -1,5 +1,6 @@
 import type { Prune } from '../../../domain/observation.js';
-import { parsePositions } from '../../../ledger/positions.js';
+import { parseRuns, type Runs } from '../../../ledger/positions.js';
+import type { ForgottenReader } from '../forgotten.js';
 
 const BLOCK_BITS = 2 ** 16;
 
@@ -16,13 +17,25 @@ export class MissingBodies {
 
   /** A prune comes later in the ledger than all that it removed. */
   excuse({ detail }: Prune, ownPosition: number): void {
-    if (typeof detail.positions !== 'string') return;
-    for (const position of parsePositions(detail.positions, ownPosition)) {
-      const number = Math.floor(position / BLOCK_BITS);
-      const block = this.blocks.get(number);
-      if (!block) continue;
-      block.count -= flip(block.bits, position % BLOCK_BITS, false);
-      if (block.count === 0) this.blocks.delete(number);
+    if (typeof detail.positions === 'string') this.clear(parseRuns(detail.positions, ownPosition));
+  }
+
+  /** A prune's own record can be forgotten while the walk is on its way there. */
+  async excuseForgotten(forgotten: ForgottenReader): Promise<void> {
+    for (const number of [...this.blocks.keys()]) {
+      this.clear(await forgotten.within({ lo: number * BLOCK_BITS, hi: (number + 1) * BLOCK_BITS }));
+    }
+  }
+
+  private clear(runs: Runs): void {
+    for (const { lo, hi } of runs) {
+      for (let position = lo; position < hi; position++) {
+        const number = Math.floor(position / BLOCK_BITS);
+        const block = this.blocks.get(number);
+        if (block) block.count -= flip(block.bits, position % BLOCK_BITS, false);
+        else position = (number + 1) * BLOCK_BITS - 1;
+        if (block?.count === 0) this.blocks.delete(number);
+      }
     }
   }
 

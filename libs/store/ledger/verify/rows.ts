@@ -6,6 +6,8 @@ import { leafOf } from '../../../ledger/leaf.js';
 import { leafHash } from '../../../ledger/merkle.js';
 import type { Inspection, Problem } from '../../../ledger/verdict.js';
 import { unpackBody } from '../../bodies.js';
+import type { ForgottenReader } from '../forgotten.js';
+import { Losses } from './losses.js';
 import { MissingBodies } from './pruned.js';
 
 export interface ObservationRow extends Seen {
@@ -39,8 +41,11 @@ export class RowCheck {
   /** Rows that are not the leaf at their position, and by their hash the leaves that lack their row. */
   private readonly strays: { row: Pick<ObservationRow, 'id' | 'position'>; leaf: string }[] = [];
   private readonly vacant = new Map<string, number>();
+  private readonly lostRows: Losses;
 
-  constructor(private readonly found: Inspection) {}
+  constructor(private readonly found: Inspection) {
+    this.lostRows = new Losses(found, 'observations', (at) => `The observation at position ${at} is gone.`);
+  }
 
   /** Gives the leaf that the tree goes on with: the stored one, else the row's. */
   check(position: number, rows: readonly ObservationRow[], stored: Buffer | undefined): Buffer | undefined {
@@ -55,7 +60,7 @@ export class RowCheck {
     }
     if (filled) return leaf;
     if (leaf && this.vacant.size < MAX_MISFITS) this.vacant.set(leaf.toString('hex'), position);
-    else if (!rows.length) this.report('removed', `The observation at position ${position} is gone.`);
+    else if (!rows.length) this.lostRows.add(position);
     return leaf;
   }
 
@@ -65,7 +70,8 @@ export class RowCheck {
   }
 
   /** Bodies from `size` on are not judged: the prune that took them may have been stored after they were read. */
-  finish(size: number): void {
+  async finish(size: number, forgotten: ForgottenReader): Promise<void> {
+    await this.missingBodies.excuseForgotten(forgotten);
     const unexplained = this.strays.filter(({ row, leaf }) => {
       const home = this.vacant.get(leaf);
       if (home === undefined) return true;
@@ -78,10 +84,11 @@ export class RowCheck {
       if (empty.delete(row.position)) this.misfit(row);
       else this.report('inserted', `Observation ${row.id} at position ${row.position} is not in the ledger.`);
     }
-    for (const position of empty) this.report('removed', `The observation at position ${position} is gone.`);
-    for (const position of this.missingBodies) {
-      if (position < size) this.report('removed', `The body at position ${position} is gone, and no prune took it.`);
-    }
+    for (const position of empty) this.lostRows.add(position);
+    this.lostRows.flush();
+    const bodies = new Losses(this.found, 'observations', (at) => `The body at position ${at} is gone, and no prune took it.`);
+    for (const position of this.missingBodies) if (position < size) bodies.add(position);
+    bodies.flush();
   }
 
   private stray({ id, position }: ObservationRow, leaf: Buffer): void {

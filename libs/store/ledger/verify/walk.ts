@@ -1,9 +1,12 @@
 import { groupBy } from '../../../domain/collections.js';
-import { Frontier, HASH_BYTES, splitHashes } from '../../../ledger/merkle.js';
+import { Frontier, HASH_BYTES, type OnNode, splitHashes } from '../../../ledger/merkle.js';
+import { covers } from '../../../ledger/positions.js';
 import type { Inspection } from '../../../ledger/verdict.js';
 import type { Sql } from '../../sql.js';
+import { ForgottenReader } from '../forgotten.js';
 import { TILE_HEIGHT, TILE_WIDTH } from '../tree.js';
 import type { CheckpointCheck } from './checkpoints.js';
+import { Losses } from './losses.js';
 import { type ObservationRow, RowCheck } from './rows.js';
 
 const PAGE = 8 * TILE_WIDTH;
@@ -19,15 +22,20 @@ const HASHES = `
   FROM generate_series(0, 48, ${TILE_HEIGHT}) AS level
   CROSS JOIN LATERAL (
     SELECT position, hashes FROM ledger_hashes stored
-    WHERE stored.level = level.level AND position < $2::bigint >> level.level
+    WHERE stored.level = level.level AND position <= ($2::bigint - 1) >> level.level
       AND position >= (($1::bigint >> level.level) / ${TILE_WIDTH}) * ${TILE_WIDTH}
     ORDER BY position
   ) h`;
+
+/** By `level/position`. */
+type Nodes = ReadonlyMap<string, Buffer>;
 
 /** Reads the ledger from its first leaf on, a page at a time and with no transaction, and builds its tree again. */
 export class Walk {
   readonly frontier = new Frontier();
   readonly rows: RowCheck;
+  readonly forgotten: ForgottenReader;
+  private readonly lostLeaves: Losses;
 
   constructor(
     private readonly sql: Sql,
@@ -35,6 +43,8 @@ export class Walk {
     private readonly found: Inspection,
   ) {
     this.rows = new RowCheck(found);
+    this.forgotten = new ForgottenReader(sql);
+    this.lostLeaves = new Losses(found, 'ledger_hashes', (at) => `The hash of leaf ${at} is gone.`);
   }
 
   async upTo(size: number): Promise<void> {
@@ -43,18 +53,16 @@ export class Walk {
       this.checkpoints.reach(this.frontier);
     }
     while (this.frontier.size < size) {
-      if (await this.page(this.frontier.size, Math.min(size, this.frontier.size + PAGE))) continue;
+      if (await this.page(size)) continue;
       this.found.problem('removed', 'observations', `Nothing is left from position ${this.frontier.size} on.`);
-      return;
+      break;
     }
+    this.lostLeaves.flush();
   }
 
   /** One statement, so that what a writer commits meanwhile is not taken for an intruder. */
   async outside(): Promise<void> {
-    const rows = await this.sql.query<ObservationRow>(
-      `${ROWS} WHERE position < 0 OR position >= (SELECT size FROM ledger) LIMIT ${MAX_ROWS_OUTSIDE}`,
-    );
-    for (const row of rows) this.rows.outside(row);
+    await this.strays('position < 0 OR position >= (SELECT size FROM ledger)');
     const extra = await this.sql.query<{ level: number; position: number }>(
       `SELECT level, position FROM ledger_hashes
        WHERE position < 0 OR level % ${TILE_HEIGHT} <> 0 OR level NOT BETWEEN 0 AND 48
@@ -70,7 +78,7 @@ export class Walk {
     }
   }
 
-  private async storedNodes(from: number, to: number): Promise<Map<string, Buffer>> {
+  private async storedNodes(from: number, to: number): Promise<Nodes> {
     const nodes = new Map<string, Buffer>();
     const runs = await this.sql.query<{ level: number; position: number; hashes: Buffer }>(HASHES, [from, to]);
     for (const { level, position, hashes } of runs) {
@@ -80,28 +88,59 @@ export class Walk {
   }
 
   /** False if nothing at all is stored from here on, so that a size that was made up cannot keep the walk going. */
-  private async page(from: number, to: number): Promise<boolean> {
-    const read = await this.sql.query<ObservationRow>(`${ROWS} WHERE position >= $1 AND position < $2`, [from, to]);
+  private async page(size: number): Promise<boolean> {
+    const [from, to] = [this.frontier.size, Math.min(size, this.frontier.size + PAGE)];
+    // In the opposite order to a prune's, so that one that runs meanwhile leaves nothing unexplained.
     const stored = await this.storedNodes(from, to);
-    if (!read.length && !stored.has(`0/${from}`)) return false;
+    const read = await this.sql.query<ObservationRow>(`${ROWS} WHERE position >= $1 AND position < $2`, [from, to]);
     const rows = groupBy(read, (row) => row.position);
+    const forgotten = rows.size < to - from ? await this.forgotten.within({ lo: from, hi: to }) : [];
+    if (!read.length && !stored.has(`0/${from}`) && !covers(forgotten, from)) return false;
     await this.checkpoints.load(from + 1, to);
 
-    const compare = (level: number, position: number, node: Buffer): void => {
-      if (level % TILE_HEIGHT !== 0) return;
-      const kept = stored.get(`${level}/${position}`);
-      if (kept?.equals(node)) return;
-      const leaves = level
-        ? `leaves ${position * 2 ** level} to ${(position + 1) * 2 ** level - 1}`
-        : `leaf ${position}`;
-      if (kept) this.found.problem('changed', 'ledger_hashes', `The hash over ${leaves} does not match them.`);
-      else this.found.problem('removed', 'ledger_hashes', `The hash of ${leaves} is gone.`);
-    };
-    for (let position = from; position < to; position++) {
-      const leaf = this.rows.check(position, rows.get(position) ?? [], stored.get(`0/${position}`));
-      this.frontier.append(leaf ?? Buffer.alloc(HASH_BYTES), compare);
+    const compare: OnNode = (level, position, node) => this.compare(stored, level, position, node);
+    while (this.frontier.size < to) {
+      const position = this.frontier.size;
+      const [own, kept] = [rows.get(position) ?? [], stored.get(`0/${position}`)];
+      const excused = own.length === 0 && covers(forgotten, position);
+      if (excused && !kept && (await this.leap(stored, size, compare))) {
+        if (this.frontier.size > to) await this.checkpoints.load(this.frontier.size, this.frontier.size);
+      } else {
+        const leaf = excused ? kept : this.rows.check(position, own, kept);
+        this.frontier.append(leaf ?? Buffer.alloc(HASH_BYTES), compare);
+      }
       this.checkpoints.reach(this.frontier);
     }
     return true;
+  }
+
+  /** Passes over a stretch that is forgotten whole, by the lowest hash that is left of it. */
+  private async leap(stored: Nodes, size: number, compare: OnNode): Promise<boolean> {
+    const lo = this.frontier.size;
+    for (let level = TILE_HEIGHT; lo % 2 ** level === 0 && lo + 2 ** level <= size; level += TILE_HEIGHT) {
+      const [root, hi] = [stored.get(`${level}/${lo / 2 ** level}`), lo + 2 ** level];
+      if (!root) continue;
+      if (!covers(await this.forgotten.within({ lo, hi }), lo, hi)) return false;
+      await this.strays('position >= $1 AND position < $2', [lo, hi]);
+      await this.checkpoints.passOver({ lo, hi });
+      this.frontier.append(root, compare, level);
+      return true;
+    }
+    return false;
+  }
+
+  private async strays(condition: string, params: number[] = []): Promise<void> {
+    const rows = await this.sql.query<ObservationRow>(`${ROWS} WHERE ${condition} LIMIT ${MAX_ROWS_OUTSIDE}`, params);
+    for (const row of rows) this.rows.outside(row);
+  }
+
+  private compare(stored: Nodes, level: number, position: number, node: Buffer): void {
+    if (level % TILE_HEIGHT !== 0) return;
+    const kept = stored.get(`${level}/${position}`);
+    if (kept?.equals(node)) return;
+    const leaves = level ? `leaves ${position * 2 ** level} to ${(position + 1) * 2 ** level - 1}` : `leaf ${position}`;
+    if (kept) this.found.problem('changed', 'ledger_hashes', `The hash over ${leaves} does not match them.`);
+    else if (level === 0) this.lostLeaves.add(position);
+    else this.found.problem('removed', 'ledger_hashes', `The hash of ${leaves} is gone.`);
   }
 }

@@ -1,0 +1,58 @@
+import type { Observation, Recorded } from '../../domain/observation.js';
+import type { Instant } from '../../domain/time.js';
+import { observationsOf } from '../observations.js';
+import { ownTimeOf } from '../retention/endings.js';
+import { hexList } from '../row-set.js';
+import type { Sql } from '../sql.js';
+import type { Sealed } from './seal.js';
+
+/** A collector's sighting shows that the object still existed then. Anything else is as old as it says. */
+function ageOf({ observation, seen }: Recorded): Instant {
+  const live = seen.via !== 'file' && seen.via !== 'webhook' && observation.type !== 'event';
+  return live ? seen.at : (ownTimeOf(observation) ?? seen.at);
+}
+
+/** Settings are never pruned, and a tenant must not come to see more for want of a namespace's date. */
+const ALWAYS_TAKEN: readonly Observation['type'][] = ['setting', 'namespace', 'prune', 'forgetting'];
+
+/** The object whose history this is part of. Retention takes such a history whole or not at all. */
+function objectOf({ observation }: Recorded): string | undefined {
+  return observation.type === 'node' || observation.type === 'group' || observation.type === 'job'
+    ? `${observation.cluster}/${observation.uid}`
+    : undefined;
+}
+
+const historyOf = (record: Sealed): string | undefined =>
+  record.subject.kind === 'pod' ? record.key : objectOf(record);
+
+async function historiesOnRecord(tx: Sql, old: readonly Sealed[]): Promise<(string | undefined)[]> {
+  const keys = (some: readonly Sealed[]): string[] => [...new Set(some.map(({ key }) => key))];
+  const pods = await tx.query<{ subject: string }>('SELECT subject FROM pods WHERE subject = ANY($1::uuid[])', [
+    hexList(keys(old.filter(({ subject }) => subject.kind === 'pod')), 'uuid'),
+  ]);
+  const others = await observationsOf(tx, keys(old.filter(objectOf)));
+  return [...pods.map(({ subject }) => subject), ...[...others.values()].flat().map(objectOf)];
+}
+
+/**
+ * Those that could be a replay of what retention has removed and no longer has the id of: they are from before their
+ * cluster's horizon, and belong to no history that is on record or goes on in this batch.
+ */
+export async function behindHorizon(
+  tx: Sql,
+  fresh: readonly Sealed[],
+  horizons: ReadonlyMap<string, Instant>,
+): Promise<Set<Sealed>> {
+  const isOld = (record: Sealed): boolean => {
+    const horizon = horizons.get(record.observation.cluster);
+    return horizon !== undefined && !ALWAYS_TAKEN.includes(record.observation.type) && ageOf(record) < horizon;
+  };
+  const old = new Set(fresh.filter(isOld));
+  if (old.size === 0) return old;
+  const goingOn = new Set([
+    ...fresh.filter((record) => !old.has(record)).map(historyOf),
+    ...(await historiesOnRecord(tx, [...old])),
+  ]);
+  goingOn.delete(undefined);
+  return new Set([...old].filter((record) => !goingOn.has(historyOf(record))));
+}
