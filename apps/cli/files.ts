@@ -2,6 +2,7 @@ import { accessSync, constants, createReadStream, existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import path from 'node:path';
 import { messageOf, PodtrailError } from '../../libs/domain/errors.js';
+import { addTooOld, describeTooOld, type TooOld } from '../../libs/domain/horizon.js';
 import type { Sighting } from '../../libs/domain/observation.js';
 import { fromMillis } from '../../libs/domain/time.js';
 import { readFile } from '../../libs/kube/read/index.js';
@@ -17,6 +18,7 @@ export interface FileResult {
   /** How many were new, where the destination can tell. */
   stored?: number;
   damaged: number;
+  tooOld?: TooOld;
 }
 
 /** Takes one file's bytes. It tells of each damaged record, and throws BAD_INPUT for a file of no known form. */
@@ -27,7 +29,10 @@ export type FileSink = (
 ) => Promise<FileResult>;
 
 /** A sink that reads files here and gives their sightings to `write`, reading on while a batch is being written. */
-export function sinkOf(cluster: string, write: (sightings: Sighting[]) => Promise<number | void>): FileSink {
+export function sinkOf(
+  cluster: string,
+  write: (sightings: Sighting[]) => Promise<Pick<FileResult, 'stored' | 'tooOld'> | void>,
+): FileSink {
   return async (bytes, by, onProblem) => {
     const result: FileResult = { observations: 0, damaged: 0 };
     let batch: Sighting[] = [];
@@ -37,8 +42,9 @@ export function sinkOf(cluster: string, write: (sightings: Sighting[]) => Promis
       const sightings = batch;
       batch = [];
       result.observations += sightings.filter(({ observation }) => observation.type !== 'mark').length;
-      writing = write(sightings).then((stored) => {
-        if (stored !== undefined) result.stored = (result.stored ?? 0) + stored;
+      writing = write(sightings).then((written) => {
+        if (written?.stored !== undefined) result.stored = (result.stored ?? 0) + written.stored;
+        result.tooOld = addTooOld(result.tooOld, written?.tooOld);
       });
       // It is awaited before the next write; until then a failure must not count as unhandled.
       writing.catch(() => undefined);
@@ -114,7 +120,8 @@ export async function readFiles(
       progress.clear();
       if (result.damaged > shown)
         printError(`${name}: and ${counted(result.damaged - shown, 'more damaged record')}; the last is ${last}`);
-      if (result.damaged > 0) exitCode = Math.max(exitCode, EXIT.no);
+      if (result.tooOld) printError(`${name}: ${describeTooOld(result.tooOld)}`);
+      if (result.damaged > 0 || result.tooOld) exitCode = Math.max(exitCode, EXIT.no);
       onFile?.(name, result);
     } catch (error) {
       progress.clear();

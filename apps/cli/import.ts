@@ -20,8 +20,8 @@ function onlyCluster(names: readonly string[]): string {
 }
 
 async function run(files: readonly string[], cluster: string, sink: FileSink): Promise<void> {
-  process.exitCode = await readFiles(files, sink, (name, { observations, stored, damaged }: FileResult) => {
-    const news = observations > 0 && stored === 0 ? ', all on record already' : '';
+  process.exitCode = await readFiles(files, sink, (name, { observations, stored, damaged, tooOld }: FileResult) => {
+    const news = observations > 0 && stored === 0 && !tooOld ? ', all on record already' : '';
     const skipped = damaged > 0 ? `; ${counted(damaged, 'damaged record')} skipped` : '';
     print(`${name}: ${counted(observations, 'observation')} of cluster ${cluster}${news}${skipped}.`);
   });
@@ -39,7 +39,7 @@ async function toServer(files: readonly string[], flags: ImportFlags): Promise<v
   await run(files, cluster, async (bytes, name, onProblem) => {
     const receipt = await withClient(flags, (client) => client.importFile(bytes, { cluster, name }));
     receipt.problems.forEach(onProblem);
-    return { observations: receipt.observations, damaged: receipt.problemCount };
+    return { observations: receipt.observations, damaged: receipt.problemCount, tooOld: receipt.tooOld };
   });
 }
 
@@ -71,7 +71,7 @@ export async function runImport(files: readonly string[], flags: ImportFlags): P
       await run(
         files,
         cluster,
-        sinkOf(cluster, (sightings) => store.write(sightings)),
+        sinkOf(cluster, (sightings) => store.writeAndReport(sightings)),
       );
       await store.settle();
       await sign(store, flags);

@@ -1,3 +1,4 @@
+import type { TooOld } from '../domain/horizon.js';
 import type { AccessLogPage, AccessLogQuery } from '../domain/access-log.js';
 import type { Access, ClusterInfo, ClusterQuery } from '../domain/answers.js';
 import type { Acts, HoldList } from '../domain/custody.js';
@@ -58,6 +59,8 @@ export interface Receipt {
   problemCount: number;
   /** The first hundred. */
   problems: InputProblem[];
+  /** Those left out because retention has removed their time. A server that hands them to Kafka cannot tell. */
+  tooOld?: TooOld;
 }
 
 /** An error, as RFC 9457 has it. */

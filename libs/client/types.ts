@@ -7,6 +7,7 @@ export type * from '../domain/evidence.js';
 export type * from '../domain/finding.js';
 export type * from '../domain/group/answers.js';
 export type { GroupEntry, GroupState, ProgressPoint } from '../domain/group/model.js';
+export type { TooOld } from '../domain/horizon.js';
 export type * from '../domain/node/model.js';
 export type { Json, Labels, Owner, Resources } from '../domain/observation.js';
 export type { NominationSummary, Outcome, PhaseSpan, PodSummary, WaitPhase } from '../domain/pod/model.js';

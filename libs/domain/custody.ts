@@ -33,6 +33,8 @@ export interface HoldList {
 export interface PruneQuery extends ClusterQuery {
   before: Instant;
   dryRun?: boolean;
+  /** How far the cutoff must move on from an earlier prune's before the ids of what that one removed go too. */
+  keepIdsSeconds?: number;
 }
 
 export interface PruneReport {
@@ -44,6 +46,8 @@ export interface PruneReport {
   observations: number;
   /** Those of the access log, which only a prune of the whole store removes. */
   accessRecords: number;
+  /** Observations that earlier prunes removed, and whose ids went now. */
+  forgotten: number;
   /** How many legal holds were honoured. */
   holds: number;
 }

@@ -13,3 +13,7 @@ export function describeTooOld({ count, cluster, horizon }: TooOld): string {
     'and they cannot be told from a replay. To look at them, import them into another store or under another --cluster.'
   );
 }
+
+export function addTooOld(sum: TooOld | undefined, more: TooOld | void): TooOld | undefined {
+  return more ? { ...more, count: more.count + (sum?.count ?? 0) } : sum;
+}

@@ -2,7 +2,7 @@ import { metrics } from '@opentelemetry/api';
 import { PodtrailError } from '../domain/errors.js';
 import type { ObservationLog, WatchPosition } from '../domain/log.js';
 import type { Sighting } from '../domain/observation.js';
-import { describeTooOld } from '../domain/horizon.js';
+import { addTooOld, describeTooOld, type TooOld } from '../domain/horizon.js';
 import { RULES_VERSION } from '../domain/pod/model.js';
 import { type Appended, appendSealed } from './append.js';
 import { openDatabase, type StoreLocation } from './database.js';
@@ -60,18 +60,23 @@ export class Store implements ObservationLog {
     return appended;
   }
 
-  async append(sightings: readonly Sighting[], positions: readonly WatchPosition[] = []): Promise<void> {
+  async append(sightings: readonly Sighting[], positions: readonly WatchPosition[] = []): Promise<TooOld | void> {
     const latest = [
       ...new Map(positions.map((position) => [`${position.cluster}\0${position.watch}`, position])).values(),
     ];
     const save = (tx: Sql): Promise<void> =>
       insertRows(tx, 'watch_positions', POSITIONS, latest, overwrite(POSITIONS, ['cluster', 'watch']));
+    let tooOld: TooOld | undefined;
     const whole = await storeAroundPoison(
       sightings,
-      (part) => this.write(part, part === sightings ? save : undefined),
+      async (part) => {
+        tooOld = addTooOld(tooOld, (await this.writeAndReport(part, part === sightings ? save : undefined)).tooOld);
+      },
       (sighting, cause) => this.setAside(sighting, cause),
     );
     if (!whole) await this.write([], save);
+    if (tooOld) this.onFault(new Error(describeTooOld(tooOld)));
+    return tooOld;
   }
 
   private async setAside(sighting: Sighting, cause: string): Promise<void> {

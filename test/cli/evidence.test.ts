@@ -135,4 +135,17 @@ describe('a store', () => {
     expect(await succeeds('prune', '--before', 'now', ...remote)).toMatch(/^Removed 1 Pod/);
     expect(await succeeds('verify', ...remote)).toMatch(/This trusts the server.*\nOK/);
   });
+
+  it('gives up the ids of what it pruned, and then tells of what a replay left out', async () => {
+    const pods = await server.get('/pods?limit=1000');
+    expect(await succeeds('prune', '--before', 'now', '--keep-ids', '0', '--server', server.url)).toContain(
+      'the ids of',
+    );
+    for (const way of [data, ['--server', server.url]]) {
+      const { code, stderr } = await runCli(['import', ...RECORDINGS, ...way]);
+      expect([code, stderr]).toEqual([1, expect.stringMatching(/pods\.watch\S+ Left out \d+ .* another store/)]);
+    }
+    expect(await server.get('/pods?limit=1000')).toEqual(pods);
+    await succeeds('verify', ...data);
+  });
 });

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { AccessAction } from '../../../libs/domain/access-log.js';
 import { type Acts, HOLD_KINDS } from '../../../libs/domain/custody.js';
 import type { Policy } from '../access/policy.js';
-import { choice, text, time } from '../questions/parameters.js';
+import { choice, seconds, text, time } from '../questions/parameters.js';
 import type { Shape } from '../questions/question.js';
 
 /** One row of the table of POST routes. None is a GET, which any web page could make a browser send. */
@@ -67,6 +67,9 @@ export const ACTS: readonly Act[] = [
     parameters: {
       before: time('Those that ended before this time.'),
       dryRun: z.boolean().describe('Only say what would be removed.').optional(),
+      keepIdsSeconds: seconds(
+        'For how long past their own cutoff earlier prunes keep their ids. By default 30 days.',
+      ).optional(),
     },
   }),
   act({

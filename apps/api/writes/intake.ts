@@ -1,6 +1,7 @@
 import { type BeforeApplicationShutdown, Inject, Injectable } from '@nestjs/common';
 import type { InputProblem, Receipt } from '../../../libs/client/answers.js';
 import { messageOf, PodtrailError } from '../../../libs/domain/errors.js';
+import { addTooOld, type TooOld } from '../../../libs/domain/horizon.js';
 import type { Sighting } from '../../../libs/domain/observation.js';
 import { fromMillis } from '../../../libs/domain/time.js';
 import { readAuditDelivery } from '../../../libs/kube/audit/index.js';
@@ -68,7 +69,7 @@ export class Intake implements BeforeApplicationShutdown {
   private async store(cluster: string, batches: AsyncIterable<Batch> | Iterable<Batch>): Promise<Receipt> {
     const receipt: Receipt = { cluster, observations: 0, problemCount: 0, problems: [] };
     for await (const { sightings, problems } of batches) {
-      if (sightings.length > 0) await this.append(sightings);
+      if (sightings.length > 0) receipt.tooOld = addTooOld(receipt.tooOld, await this.append(sightings));
       receipt.observations += sightings.length;
       receipt.problemCount += problems.length;
       // The last one is always kept, since it says whether the rest of the file was read.
@@ -78,9 +79,9 @@ export class Intake implements BeforeApplicationShutdown {
     return receipt;
   }
 
-  private async append(sightings: Sighting[]): Promise<void> {
+  private async append(sightings: Sighting[]): Promise<TooOld | void> {
     try {
-      await this.options.log.append(sightings);
+      return await this.options.log.append(sightings);
     } catch (error) {
       this.server.logger.warn(`An upload could not be stored: ${messageOf(error)}`);
       throw new PodtrailError(

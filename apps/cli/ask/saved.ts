@@ -15,7 +15,7 @@ export async function withFiles(
   try {
     const exitCode = await readFiles(
       files,
-      sinkOf(flags.cluster ?? 'default', (sightings) => store.write(sightings)),
+      sinkOf(flags.cluster ?? 'default', (sightings) => store.writeAndReport(sightings)),
     );
     process.exitCode = exitCode;
     if (exitCode === EXIT.usage) return;

@@ -54,9 +54,10 @@ function ledgerCommands(program: Command): void {
 }
 
 function retentionCommands(program: Command): void {
-  withOutput(storeCommand(program, 'prune', 'remove histories that have ended; their ids and hashes stay'))
+  withOutput(storeCommand(program, 'prune', 'remove histories that have ended'))
     .option('--before <time>', 'those that ended before this time', time)
     .option('--older-than <duration>', 'those that ended longer ago than this', duration)
+    .option('--keep-ids <duration>', 'keep the ids of what is removed this much longer (default: 30d)', duration)
     .option('--cluster <name>', 'only this cluster', clusterName)
     .option('--dry-run', 'only say what would be removed')
     .action(async (flags: PruneFlags) => (await retention()).runPrune(flags));

@@ -13,6 +13,7 @@ interface CommonFlags extends StoreFlags, ServerFlags {
 export interface PruneFlags extends CommonFlags {
   before?: Instant;
   olderThan?: number;
+  keepIds?: number;
   dryRun?: boolean;
 }
 
@@ -27,15 +28,22 @@ function cutoffOf({ before, olderThan }: PruneFlags): Instant {
 }
 
 export async function runPrune(flags: PruneFlags): Promise<void> {
-  const query = { before: cutoffOf(flags), cluster: flags.cluster, dryRun: flags.dryRun };
+  const query = {
+    before: cutoffOf(flags),
+    cluster: flags.cluster,
+    dryRun: flags.dryRun,
+    keepIdsSeconds: flags.keepIds,
+  };
   const report = await withCustody(flags, (custody) => custody.prune(query));
   if (flags.output === 'json') return print(JSON.stringify(report, null, 2));
-  const { pods, groups, nodes, observations, accessRecords, holds, before, dryRun } = report;
+  const { pods, groups, nodes, observations, accessRecords, forgotten, holds, before, dryRun } = report;
   print(
     `${dryRun ? 'Would remove' : 'Removed'} ${counted(pods, 'Pod')}, ${counted(groups, 'group')} and ` +
       `${counted(nodes, 'node')} that ended before ${before}: ${counted(observations, 'observation')} in all.`,
   );
   if (accessRecords > 0) print(`The same goes for ${counted(accessRecords, 'record')} of the access log.`);
+  if (forgotten > 0)
+    print(`The same goes for the ids of ${counted(forgotten, 'observation')} that earlier prunes removed.`);
   if (holds > 0) print(`Kept what is under ${counted(holds, 'legal hold')}.`);
 }
 

@@ -23,7 +23,7 @@ export async function serveDemo({ host, port, allowedHost, auth, logLevel }: Ser
       const files = readdirSync(RECORDING).map((name) => path.join(RECORDING, name));
       await readFiles(
         files,
-        sinkOf('demo', (sightings) => store.write(sightings)),
+        sinkOf('demo', (sightings) => store.writeAndReport(sightings)),
       );
       await store.settle();
       example = (await store.db.query<{ name: string }>(WORTH_A_LOOK))[0]?.name;

@@ -39,6 +39,7 @@ export interface ServeFlags extends StoreFlags, KafkaFlags, LimitFlags {
   auditTokenFile?: string;
   checkpointDir?: string;
   retention?: number;
+  keepIds?: number;
   otlpEndpoint?: string;
   logLevel: 'debug' | 'info' | 'warn' | 'error' | 'silent';
 }
@@ -84,7 +85,12 @@ export function withServeFlags(command: Command): Command {
   withKeyFlag(withStoreFlags(command.optionsGroup('The store:')))
     .option('--roles <list>', 'of collector, projector and api (default: all)', roles)
     .option('--checkpoint-dir <dir>', 'save every signed checkpoint here too')
-    .option('--retention <duration>', 'remove histories that ended longer ago (default: keep all)', atLeastASecond);
+    .option('--retention <duration>', 'remove histories that ended longer ago (default: keep all)', atLeastASecond)
+    .option(
+      '--keep-ids <duration>',
+      'keep their ids this much longer (default: the retention, up to 30d)',
+      atLeastASecond,
+    );
   withListenFlags(command)
     .option('--tls-cert <file>', 'serve HTTPS with this certificate')
     .option('--tls-key <file>', "that certificate's key")

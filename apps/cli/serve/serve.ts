@@ -104,12 +104,13 @@ export async function serve(flags: ServeFlags, demo?: Demo): Promise<void> {
     const { api, ...assembly } = await assemble(flags, roles, resources, logger);
     if (store && roles.has('projector')) {
       const { startEvidenceUpkeep } = await import('../../../libs/store/ledger/upkeep.js');
-      const { checkpointDir, retention: retentionSeconds } = flags;
+      const { checkpointDir, retention: retentionSeconds, keepIds: keepIdsSeconds } = flags;
       const upkeep = startEvidenceUpkeep({
         db: store.db,
         keyFile: keyFileOf(flags),
         checkpointDir,
         retentionSeconds,
+        keepIdsSeconds,
         logger,
       });
       deferred.push(() => upkeep.stop());

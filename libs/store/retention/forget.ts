@@ -72,7 +72,9 @@ async function putOnRecord(tx: Sql, added: Runs, clusters: Progress[], mostRuns?
   const at = fromMillis(Date.now());
   await appendIn(
     tx,
-    changed.map(({ positions = '' }) => ownSighting({ v: 1, type: 'forgetting', cluster: '', at, positions, clusters })),
+    changed.map(({ positions = '' }) =>
+      ownSighting({ v: 1, type: 'forgetting', cluster: '', at, positions, clusters }),
+    ),
   );
   // This transaction holds the head row, so they are the ledger's last.
   const [{ size } = { size: 0 }] = await tx.query<{ size: number }>(

@@ -49,7 +49,11 @@ async function inUse(tx: Sql, run: PruneRun, cluster: string, leftovers: readonl
   }
   const namespaces = leftovers.filter(({ subject }) => subject.kind === 'namespace').map(({ subject }) => subject.name);
   // Outside a dry run, one is enough to tell.
-  const tenants = await tx.query<{ name: string; key: string }>(TENANTS, [cluster, namespaces, run.options.dryRun ? null : 1]);
+  const tenants = await tx.query<{ name: string; key: string }>(TENANTS, [
+    cluster,
+    namespaces,
+    run.options.dryRun ? null : 1,
+  ]);
   for (const { name, key } of tenants) {
     if (run.remains(key)) used.add(subjectKey({ cluster, kind: 'namespace', namespace: '', name }));
   }

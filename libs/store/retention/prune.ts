@@ -1,3 +1,4 @@
+import type { PruneReport } from '../../domain/custody.js';
 import { earlier, fromMillis, type Instant } from '../../domain/time.js';
 import { scopeOf } from '../queries/coverage.js';
 import type { Database } from '../sql.js';
@@ -7,19 +8,8 @@ import { forgetPruned } from './forget.js';
 import { pruneHistories } from './histories.js';
 import { listHolds } from './holds.js';
 import { pruneLeftovers } from './leftovers.js';
-import { type PruneCounts, type PruneOptions, PruneRun } from './run.js';
+import { type PruneOptions, PruneRun } from './run.js';
 import { dropTiles } from './tiles.js';
-
-export interface PruneReport extends PruneCounts {
-  before: Instant;
-  dryRun: boolean;
-  /** Those of the access log, which only a prune of the whole store removes. */
-  accessRecords: number;
-  /** Observations that earlier prunes removed, and whose ids went now. */
-  forgotten: number;
-  /** How many legal holds were honoured. */
-  holds: number;
-}
 
 /** The last row stays, so that the feed can tell a cursor that is too old from one that is up to date. */
 const TRIM_FEED = `

@@ -1,4 +1,5 @@
 import { chunksOf } from '../../domain/collections.js';
+import type { PruneQuery, PruneReport } from '../../domain/custody.js';
 import type { Observation } from '../../domain/observation.js';
 import type { Subject } from '../../domain/subject.js';
 import { addSeconds, fromMillis, type Instant } from '../../domain/time.js';
@@ -16,25 +17,14 @@ import { writeTransaction } from '../write/retry.js';
 /** Keeps one Prune observation to a few hundred kilobytes. */
 const POSITIONS_PER_RECORD = 50_000;
 
-export interface PruneOptions {
-  before: Instant;
-  /** Only this one. */
-  cluster?: string;
-  dryRun?: boolean;
-  /** How far the cutoff must move on from an earlier prune's before the ids of what that one removed go too. */
-  keepIdsSeconds?: number;
+export interface PruneOptions extends PruneQuery {
   /** The most runs of positions that one record lists. */
   runsPerRecord?: number;
   /** Stops between two transactions. */
   signal?: AbortSignal;
 }
 
-export interface PruneCounts {
-  pods: number;
-  groups: number;
-  nodes: number;
-  observations: number;
-}
+type PruneCounts = Pick<PruneReport, 'pods' | 'groups' | 'nodes' | 'observations'>;
 
 /** What one transaction takes away from one cluster. */
 export interface Removal extends Partial<Omit<PruneCounts, 'observations'>> {

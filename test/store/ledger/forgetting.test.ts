@@ -114,7 +114,14 @@ describe('the ids of what was pruned', () => {
     await taken(world.version(6000, { ...old, name: 'listed', uid: 'listed' }).take());
     await taken(asFile(world.event('held', 15, 'Scheduled').take()));
     await taken(asFile(world.version(0, { type: 'node', name: 'node-a', uid: 'node-a', created: second(0) }).take()));
-    await taken(asFile(world.version(0, { ...old, name: 'p', uid: 'p' }).event('p', 6000, 'Scheduled').take()));
+    await taken(
+      asFile(
+        world
+          .version(0, { ...old, name: 'p', uid: 'p' })
+          .event('p', 6000, 'Scheduled')
+          .take(),
+      ),
+    );
     await taken(asFile(new Histories('other').pod('a-1', 10, 5000).mark(5000).take()));
     await store.settle();
   });
@@ -160,7 +167,7 @@ describe('what is left', () => {
     ],
     [
       'a row put where all is forgotten',
-      "INSERT INTO observations SELECT 300, seen_at, subject, sha256(id), seen_via, seen_by, body FROM observations WHERE position = 0",
+      'INSERT INTO observations SELECT 300, seen_at, subject, sha256(id), seen_via, seen_by, body FROM observations WHERE position = 0',
       'inserted',
       /position 300 /,
     ],
@@ -170,7 +177,12 @@ describe('what is left', () => {
       'changed',
       /another root/,
     ],
-    ['hashes that a checkpoint needs', 'DELETE FROM ledger_hashes WHERE level = 0 AND position / 256 = 8', 'removed', /cannot be checked/],
+    [
+      'hashes that a checkpoint needs',
+      'DELETE FROM ledger_hashes WHERE level = 0 AND position / 256 = 8',
+      'removed',
+      /cannot be checked/,
+    ],
     ['a horizon', `UPDATE head SET horizons = '{"prod": "2099-01-01T00:00:00.000000Z"}'`, 'changed', /horizons/],
     ['the list of positions', `UPDATE observations SET body = '{}' WHERE position = ${last}`, 'changed', /body/],
     ['many rows, as one problem', 'DELETE FROM observations WHERE position IN (3, 4)', 'removed', /position 3 to 4 /],

@@ -2,7 +2,15 @@ import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { Frontier, leafHash } from '../../../libs/ledger/merkle.js';
-import { clipRuns, covers, formatRuns, joinRuns, parseRuns, type Runs, runsOf } from '../../../libs/ledger/positions.js';
+import {
+  clipRuns,
+  covers,
+  formatRuns,
+  joinRuns,
+  parseRuns,
+  type Runs,
+  runsOf,
+} from '../../../libs/ledger/positions.js';
 import {
   consistencyRanges,
   inclusionRanges,

@@ -46,14 +46,17 @@ async function checkGuards(db: Database, found: Inspection): Promise<void> {
 
 async function checkHorizons(db: Database, found: Inspection): Promise<void> {
   const [clusters, [head]] = await db.transaction(
-    async (tx) => [await forgottenClusters(tx), await tx.query<{ horizons: unknown }>('SELECT horizons FROM head')] as const,
+    async (tx) =>
+      [await forgottenClusters(tx), await tx.query<{ horizons: unknown }>('SELECT horizons FROM head')] as const,
     { snapshot: true },
   );
   if (head && !isDeepStrictEqual(head.horizons, horizonsOf(clusters))) {
     found.problem('changed', 'head', 'Its horizons, before which nothing is taken in, are not those on record.');
   }
   for (const { name, observations, horizon } of clusters) {
-    found.note(`Retention has also removed the ids of ${observations} observations of ${name}, from before ${horizon}.`);
+    found.note(
+      `Retention has also removed the ids of ${observations} observations of ${name}, from before ${horizon}.`,
+    );
   }
 }
 
