@@ -6,8 +6,9 @@ import { type Workload, writeMix } from './workload.js';
 
 const PODS = 20_000;
 
-const TABLES = `FROM pg_class WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace`;
-const STORED_BYTES = `SELECT sum(pg_total_relation_size(oid)) AS bytes ${TABLES}`;
+const TABLE_SIZES = `
+  SELECT relname AS name, pg_total_relation_size(oid) AS size FROM pg_class
+  WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace ORDER BY 2 DESC`;
 const ENDED = 'SELECT count(*) AS pods, (SELECT count(*) FROM dirty) AS dirty FROM pods WHERE removed';
 
 async function isDone(url: string): Promise<boolean> {
@@ -21,27 +22,15 @@ async function direct(rig: Rig, { file, bytes }: Workload) {
   const run = await podtrail('import', file, '--database-url', url);
   const postgresCpu = rig.postgresCpu() - before;
   if (!(await isDone(url))) throw new Error('The import left Pods out.');
-  const stored = Number((await sql(url, STORED_BYTES))[0].bytes);
+  const tables = await sql(url, TABLE_SIZES);
+  const stored = tables.reduce((sum, { size }) => sum + Number(size), 0);
+  const largest = tables.slice(0, 3).map(({ name, size }) => `${name} ${whole(size / PODS)}`);
   report(
-    'bytes stored for a Pod, with indexes and ledger',
-    `${whole(stored / PODS)} (${((100 * stored) / bytes).toFixed(1)}%)`,
+    'bytes stored for a Pod, with indexes, ledger and dead rows',
+    `${whole(stored / PODS)} (${((100 * stored) / bytes).toFixed(1)}%): ${largest.join(', ')}`,
     `${whole(bytes / PODS)} of watch`,
     'at most 25%',
     stored <= bytes / 4,
-  );
-  // A minute's import is over before autovacuum has once freed the old versions of Pods' rows for reuse.
-  await sql(url, 'VACUUM FULL pods');
-  const tables = await sql(
-    url,
-    `SELECT relname AS name, pg_total_relation_size(oid) AS size ${TABLES} ORDER BY 2 DESC`,
-  );
-  const settled = tables.reduce((sum, { size }) => sum + Number(size), 0);
-  const largest = tables.slice(0, 3).map(({ name, size }) => `${name} ${whole(size / PODS)}`);
-  report(
-    'the same without dead rows',
-    `${whole(settled / PODS)} (${((100 * settled) / bytes).toFixed(1)}%): ${largest.join(', ')}`,
-    '',
-    '',
   );
   await rig.drop(url);
   return { ...run, postgresCpu };
