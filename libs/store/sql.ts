@@ -1,3 +1,10 @@
+import type { Instant } from '../domain/time.js';
+
+/** Sessions are in UTC, so a `timestamptz` is "2026-01-02 03:04:05.67+00", or in JSON the same with a T and "+00:00". */
+export function storedInstant(text: string): Instant {
+  return `${text.slice(0, 10)}T${text.slice(11, 19)}.${text.slice(20, text.indexOf('+')).padEnd(6, '0')}Z`;
+}
+
 /**
  * Runs one statement and gives its rows. Columns come back as the domain holds them: `timestamptz` as an Instant,
  * `bigint` as a number, `uuid` as 32 hex digits, `numeric` as text.

@@ -94,6 +94,16 @@ describe('pods', () => {
     expect((await shared.ask.pods('all', { cluster, ...query })).items.map(({ uid }) => uid)).toEqual(uids);
   });
 
+  it('gives a timeline the entries that the list has, with times to the microsecond', async () => {
+    const failures = [1.5, 2.000001].map((seconds, i) => podEvent('FailedScheduling', `no ${i}`, seconds));
+    await shared.record('fractions', podVersion(1), ...failures);
+    const { entries } = await shared.ask.podTimeline('all', { cluster: 'fractions', uid: 'u1' });
+    expect(entries.slice(0, 2)).toMatchObject([{ at: at(0) }, { at: at(1.5) }]);
+    expect((await shared.ask.entries('all', { cluster: 'fractions' })).items).toEqual(
+      expect.arrayContaining(entries.map((entry) => expect.objectContaining(entry))),
+    );
+  });
+
   it('answers for many at once, in the order asked', async () => {
     const refs = ['young', 'none', 'web'].map((uid) => ({ cluster, uid }));
     expect(await shared.ask.podsByRef('all', refs)).toMatchObject([{ waitSeconds: 700 }, null, { waitSeconds: 120 }]);

@@ -3,7 +3,7 @@ import pg from 'pg';
 import { DataSource, QueryFailedError, type QueryRunner } from 'typeorm';
 import { MIGRATIONS } from '../../../migrations/index.js';
 import { messageOf, PodtrailError } from '../../domain/errors.js';
-import type { Database, Sql, TransactionOptions } from '../sql.js';
+import { type Database, type Sql, storedInstant, type TransactionOptions } from '../sql.js';
 import { migrate } from './migrate.js';
 
 export const SESSION_SETTINGS = ['timezone=UTC', 'datestyle=ISO', 'jit=off', 'random_page_cost=1.1', 'work_mem=16MB'];
@@ -15,8 +15,7 @@ const { builtins } = pg.types;
 const PARSERS = new Map<number, (text: string) => unknown>([
   [builtins.INT8, Number],
   [builtins.UUID, (text) => text.replaceAll('-', '')],
-  // Sessions are in UTC, so this is "2026-01-02 03:04:05.67+00".
-  [builtins.TIMESTAMPTZ, (text) => `${text.slice(0, 10)}T${text.slice(11, 19)}.${text.slice(20, -3).padEnd(6, '0')}Z`],
+  [builtins.TIMESTAMPTZ, storedInstant],
 ]);
 const types = {
   getTypeParser: (oid: number): unknown => PARSERS.get(oid) ?? pg.types.getTypeParser(oid),

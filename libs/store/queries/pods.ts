@@ -12,27 +12,33 @@ import { decodeCursor, Keyset } from './cursor.js';
 import { ENDED_WAIT, filterPods, podsPendingAt, runningWait } from './pod-filters.js';
 import { checkedTime, Where } from './where.js';
 
+export function podAnswer(scope: Scope, row: PodRow, groupIds: string[]): Pod {
+  const end = row.wait_ended_at ?? scope.nowOf(row.cluster) ?? row.created_at;
+  return { ...podOf(row), waitSeconds: Math.max(0, secondsBetween(row.created_at, end)), groupIds };
+}
+
 /** Rows of `pods` as the API gives them, in the same order. */
 export async function podsOf(sql: Sql, scope: Scope, rows: readonly PodRow[]): Promise<Pod[]> {
   const groupIds = await groupIdsOf(
     sql,
     rows.map(({ subject }) => subject),
   );
-  return rows.map((row) => {
-    const end = row.wait_ended_at ?? scope.nowOf(row.cluster) ?? row.created_at;
-    const waitSeconds = Math.max(0, secondsBetween(row.created_at, end));
-    return { ...podOf(row), waitSeconds, groupIds: groupIds.get(row.subject) ?? [] };
-  });
+  return rows.map((row) => podAnswer(scope, row, groupIds.get(row.subject) ?? []));
 }
 
-/** Those that exist and that the caller may see, in no order. */
-export async function podRowsOf(sql: Sql, access: Access, refs: readonly PodRef[]): Promise<PodRow[]> {
+/** The condition that `pods p` is one of these, and that the caller may see it. */
+export function podsAmong(access: Access, refs: readonly PodRef[]): Where {
   const where = new Where();
   const keys = hexList(
     refs.map(({ cluster, uid }) => podKey(cluster, uid)),
     'uuid',
   );
-  where.add(`p.subject = ANY(${where.param(keys, 'uuid[]')})`).add(visible(where, access, podOwnership('p')));
+  return where.add(`p.subject = ANY(${where.param(keys, 'uuid[]')})`).add(visible(where, access, podOwnership('p')));
+}
+
+/** Those that exist and that the caller may see, in no order. */
+export async function podRowsOf(sql: Sql, access: Access, refs: readonly PodRef[]): Promise<PodRow[]> {
+  const where = podsAmong(access, refs);
   return sql.query<PodRow>(`SELECT ${POD_COLUMNS} FROM pods p WHERE ${where.sql}`, where.params);
 }
 
@@ -48,9 +54,17 @@ export function theOnly<Found extends { cluster: string }>(found: readonly Found
   );
 }
 
-export async function podByUid(sql: Sql, access: Access, scope: Scope, uid: string): Promise<PodRow> {
+export async function theOnlyPod<Row extends PodRow>(
+  scope: Scope,
+  uid: string,
+  read: (refs: PodRef[]) => Promise<Row[]>,
+): Promise<Row> {
   const refs = scope.clusters.map(({ name }) => ({ cluster: name, uid }));
-  return theOnly(await podRowsOf(sql, access, refs), `Pod with the uid ${JSON.stringify(uid)}`);
+  return theOnly(await read(refs), `Pod with the uid ${JSON.stringify(uid)}`);
+}
+
+export function podByUid(sql: Sql, access: Access, scope: Scope, uid: string): Promise<PodRow> {
+  return theOnlyPod(scope, uid, (refs) => podRowsOf(sql, access, refs));
 }
 
 export async function podsByRef(sql: Sql, access: Access, refs: readonly PodRef[]): Promise<(Pod | null)[]> {

@@ -1,15 +1,14 @@
 import type { Access, PageQuery, PodQuery, PodRef, PodTimeline } from '../../domain/answers.js';
-import { groupBy } from '../../domain/collections.js';
 import type { Coverage } from '../../domain/coverage/model.js';
+import type { Entry } from '../../domain/entry.js';
 import { podKey } from '../../domain/subject.js';
 import { addSeconds, earlier, type Instant } from '../../domain/time.js';
 import { hexList } from '../row-set.js';
-import { ENTRY_COLUMNS, entryOf, type EntryRow, type PodRow } from '../rows.js';
-import type { Sql } from '../sql.js';
+import { ENTRY_COLUMNS, entryOf, type EntryRow, POD_COLUMNS, type PodRow } from '../rows.js';
+import { type Sql, storedInstant } from '../sql.js';
 import { POD_RESOURCES, scopeOf, type Scope } from './coverage.js';
 import { Keyset } from './cursor.js';
-import { podByUid, podRowsOf, podsOf } from './pods.js';
-import { Where } from './where.js';
+import { podAnswer, podsAmong, theOnlyPod } from './pods.js';
 
 /** A Pod that existed when a watch began was in its list. */
 const WATCHED_FROM_BIRTH = `
@@ -48,39 +47,56 @@ export async function coverageOfLives(sql: Sql, scope: Scope, pods: readonly Pod
   return cases.map(({ subject, whole, lenient }) => (excused.has(subject) ? lenient : whole));
 }
 
-const keysetOf = (subject: string): Keyset => new Keyset(`timeline ${subject}`, [['e.ordinal', 'bigint']]);
+const keysetOf = (uid: string): Keyset => new Keyset(`timeline ${uid}`, [['e.ordinal', 'bigint']]);
 
-async function timelinesOf(sql: Sql, scope: Scope, rows: readonly PodRow[], page: PageQuery): Promise<PodTimeline[]> {
-  const [first] = rows;
-  if (!first) return [];
-  const keyset = keysetOf(first.subject);
-  const where = new Where().add('e.subject = asked.subject');
-  keyset.after(where, page);
-  const keys = where.param(
-    hexList(
-      rows.map(({ subject }) => subject),
-      'uuid',
-    ),
-    'uuid[]',
+/** An entry's row as JSON holds it. Its id has dashes, and its time no trailing zeros. */
+type JsonEntry = Omit<EntryRow, 'observations'> & { observations: string; key_0: number };
+
+type TimelineRow = PodRow & { group_ids: string[] | null; entries: JsonEntry[] | null };
+
+/** One statement for the Pods, their groups and their entries: a round trip costs more than any of the three. */
+function timelineRows(sql: Sql, access: Access, refs: readonly PodRef[], page: PageQuery): Promise<TimelineRow[]> {
+  const keyset = keysetOf(refs[0]?.uid ?? '');
+  const pods = podsAmong(access, refs);
+  const entries = pods.branch().add('e.subject = p.subject');
+  keyset.after(entries, page);
+  return sql.query<TimelineRow>(
+    `SELECT ${POD_COLUMNS},
+       (SELECT json_agg(replace(group_id::text, '-', '') ORDER BY group_id) FROM group_members WHERE pod = p.subject) AS group_ids,
+       (SELECT json_agg(page ORDER BY key_0) FROM (
+          SELECT ${ENTRY_COLUMNS}, ${keyset.columns} FROM entries e WHERE ${entries.sql} ${keyset.tail(page)}) page) AS entries
+     FROM pods p WHERE ${pods.sql}`,
+    pods.params,
   );
-  const found = await sql.query<EntryRow & { subject: string }>(
-    `SELECT asked.subject, page.* FROM unnest(${keys}) AS asked(subject), LATERAL (
-       SELECT ${ENTRY_COLUMNS}, ${keyset.columns} FROM entries e WHERE ${where.sql} ${keyset.tail(page)}) page
-     ORDER BY page.key_0`,
-    where.params,
-  );
-  const entries = groupBy(found, ({ subject }) => subject);
-  const pods = await podsOf(sql, scope, rows);
+}
+
+function entryOfJson({ id, at, observations, ...row }: JsonEntry): Entry {
+  return entryOf({
+    ...row,
+    id: id.replaceAll('-', ''),
+    at: storedInstant(at),
+    observations: Buffer.from(observations.slice(2), 'hex'),
+  });
+}
+
+async function timelinesOf(
+  sql: Sql,
+  scope: Scope,
+  rows: readonly TimelineRow[],
+  page: PageQuery,
+): Promise<PodTimeline[]> {
   const coverages = await coverageOfLives(sql, scope, rows);
-  return rows.map(({ subject }, index) => {
-    const { items, nextCursor } = keysetOf(subject).page(entries.get(subject) ?? [], page);
-    return { pod: pods[index]!, entries: items.map(entryOf), coverage: coverages[index]!, nextCursor };
+  return rows.map((row, index) => {
+    const { items, nextCursor } = keysetOf(row.uid).page(row.entries ?? [], page);
+    const pod = podAnswer(scope, row, row.group_ids ?? []);
+    return { pod, entries: items.map(entryOfJson), coverage: coverages[index]!, nextCursor };
   });
 }
 
 export async function podTimeline(sql: Sql, access: Access, query: PodQuery): Promise<PodTimeline> {
   const scope = await scopeOf(sql, access, query);
-  const [timeline] = await timelinesOf(sql, scope, [await podByUid(sql, access, scope, query.uid)], query);
+  const row = await theOnlyPod(scope, query.uid, (refs) => timelineRows(sql, access, refs, query));
+  const [timeline] = await timelinesOf(sql, scope, [row], query);
   return timeline!;
 }
 
@@ -90,7 +106,8 @@ export async function timelinesByRef(
   refs: readonly PodRef[],
   limit: number,
 ): Promise<(PodTimeline | null)[]> {
-  const timelines = await timelinesOf(sql, await scopeOf(sql, access), await podRowsOf(sql, access, refs), { limit });
+  const scope = await scopeOf(sql, access);
+  const timelines = await timelinesOf(sql, scope, await timelineRows(sql, access, refs, { limit }), { limit });
   const byKey = new Map(timelines.map((timeline) => [podKey(timeline.pod.cluster, timeline.pod.uid), timeline]));
   return refs.map(({ cluster, uid }) => byKey.get(podKey(cluster, uid)) ?? null);
 }
