@@ -22,8 +22,10 @@ export async function openPage(browser: Browser, address: string, options: Brows
   context.on('weberror', (error) => faults.push(error.error().message));
   context.on('dialog', (dialog) => dialog.dismiss().then(() => faults.push(`dialog: ${dialog.message()}`)));
   context.on('console', (message) => {
-    // The browser logs every refusal, and some tests ask for one.
-    if (message.type() === 'error' && !/status of 40[0134]/.test(message.text())) faults.push(message.text());
+    // The browser logs every refusal, and some tests ask the API for one. A missing script would leave a blank page.
+    const { url } = message.location();
+    const asked = url.startsWith(`${origin}/api/`) && /status of 40[0134]/.test(message.text());
+    if (message.type() === 'error' && !asked) faults.push(`${message.text()} ${url}`);
   });
   onTestFinished(async () => {
     await context.close();
