@@ -52,6 +52,15 @@ export class Frontier {
     this.size += 2 ** height;
   }
 
+  /** Goes back to the last multiple of `2 ** height`, so that a subtree's root can take the place of its first leaves. */
+  cutBack(height: number): void {
+    for (let level = 0; level < height; level++) {
+      if (this.size % 2 ** (level + 1) === 0) continue;
+      this.hashes.pop();
+      this.size -= 2 ** level;
+    }
+  }
+
   root(): Buffer {
     return joinSubtrees(this.hashes);
   }

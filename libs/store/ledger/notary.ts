@@ -6,7 +6,7 @@ import { checkNote } from '../../ledger/note.js';
 import { provesConsistency } from '../../ledger/proofs.js';
 import type { Database } from '../sql.js';
 import { signingKeys } from './key-file.js';
-import { Prover } from './prover.js';
+import { OutdatedCheckpoint, Prover } from './prover.js';
 import { newestInFolder, recall, remember, saveInFolder } from './saved-checkpoints.js';
 import { treeState } from './tree.js';
 
@@ -92,10 +92,16 @@ export class Notary {
       );
     };
     if (!head.root.equals(await prover.root(head.size))) refuse('its root does not follow from its stored hashes');
+    const newest = Math.max(...earlier.map(({ size }) => size));
     for (const older of earlier) {
       if (older.origin !== head.origin) refuse('its origin has changed');
       if (older.size > head.size) refuse(`it has ${head.size} leaves, and had ${older.size} when it was signed`);
-      if (!provesConsistency(older, head, await prover.consistency(older.size, head.size))) {
+      const proof = await prover.consistency(older.size, head.size).catch((error: unknown) => {
+        if (!(error instanceof OutdatedCheckpoint)) throw error;
+        // A signer that is seldom asked falls behind retention. What a trusted key has signed since then stands in.
+        if (older.size === newest) refuse(`the hashes around its last checkpoint, of size ${newest}, are gone`);
+      });
+      if (proof && !provesConsistency(older, head, proof)) {
         refuse(`its first ${older.size} leaves are not those that were signed`);
       }
     }

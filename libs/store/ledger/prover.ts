@@ -23,6 +23,15 @@ class MissingHashes extends PodtrailError {
   }
 }
 
+export class OutdatedCheckpoint extends PodtrailError {
+  constructor(size: number) {
+    super(
+      'NOT_FOUND',
+      `The checkpoint of size ${size} is older than the retention, which has removed the hashes around it. Use a newer one.`,
+    );
+  }
+}
+
 const keyOf = ({ level, start }: TileId): string => `${level}/${start}`;
 
 function tileOf({ level, position }: NodeId): TileId {
@@ -65,11 +74,8 @@ export class Prover {
 
   private async refuseIfForgotten(size: number): Promise<void> {
     const around = { lo: size - 1, hi: size + 1 };
-    if (!covers(await new ForgottenReader(this.sql).within(around), around.lo, around.hi)) return;
-    throw new PodtrailError(
-      'NOT_FOUND',
-      `The checkpoint of size ${size} is older than the retention, which has removed the hashes around it. Use a newer one.`,
-    );
+    const forgotten = await new ForgottenReader(this.sql).within(around);
+    if (covers(forgotten, around.lo, around.hi)) throw new OutdatedCheckpoint(size);
   }
 
   /** Adds to each item its inclusion proof, in base64. Ascending indexes share the most tiles. */

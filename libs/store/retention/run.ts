@@ -80,9 +80,11 @@ export class PruneRun {
 
   async step(choose: (tx: Sql) => Promise<Removal[]>): Promise<void> {
     const done = await this.exclusively(async (tx) => {
+      // Writers do not wait. What they store from here on was not judged, and may be a new object under an old name.
+      const [{ size } = { size: 0 }] = await tx.query<{ size: number }>('SELECT size FROM head');
       const results = [];
       for (const removal of await choose(tx))
-        results.push({ ...removal, observations: await this.remove(tx, removal) });
+        results.push({ ...removal, observations: await this.remove(tx, removal, size) });
       return results;
     });
     for (const { keys = [], ids = [], groupIds = [], ...counts } of done) {
@@ -91,11 +93,11 @@ export class PruneRun {
     }
   }
 
-  private async remove(tx: Sql, removal: Removal): Promise<number> {
+  private async remove(tx: Sql, removal: Removal, size: number): Promise<number> {
     const { cluster, keys = [], ids = [], subjects, endedAt } = removal;
     if (keys.length + ids.length === 0) return 0;
-    const chosen = 'body IS NOT NULL AND (subject = ANY($1::uuid[]) OR id = ANY($2::bytea[]))';
-    const params = [hexList(keys, 'uuid'), hexList(ids, 'bytea')];
+    const chosen = 'body IS NOT NULL AND position < $3 AND (subject = ANY($1::uuid[]) OR id = ANY($2::bytea[]))';
+    const params = [hexList(keys, 'uuid'), hexList(ids, 'bytea'), size];
     if (this.options.dryRun) return (await tx.query(`SELECT FROM observations WHERE ${chosen}`, params)).length;
 
     await tx.query("SET LOCAL podtrail.pruning = 'on'");

@@ -1,15 +1,26 @@
-import type { Observation, Recorded } from '../../domain/observation.js';
-import type { Instant } from '../../domain/time.js';
+import type { Observation, PodVersion, Recorded } from '../../domain/observation.js';
+import { addSeconds, type Instant, instant, later } from '../../domain/time.js';
 import { observationsOf } from '../observations.js';
 import { ownTimeOf } from '../retention/endings.js';
 import { hexList } from '../row-set.js';
 import type { Sql } from '../sql.js';
 import type { Sealed } from './seal.js';
 
+/** kubectl leaves out `managedFields`, and then only these tell that a Pod made long ago was there lately. */
+function signsOfLife({ scheduled, disruption, startedAt, ready, finishedAt, deletion }: PodVersion): Instant[] {
+  const deleted = deletion?.grace === undefined ? undefined : addSeconds(deletion.deadline, -deletion.grace);
+  return [scheduled?.at, disruption?.at, startedAt, ready?.at, finishedAt, deleted].flatMap((time) =>
+    time ? instant(time) : [],
+  );
+}
+
 /** A collector's sighting shows that the object still existed then. Anything else is as old as it says. */
 function ageOf({ observation, seen }: Recorded): Instant {
   const live = seen.via !== 'file' && seen.via !== 'webhook' && observation.type !== 'event';
-  return live ? seen.at : (ownTimeOf(observation) ?? seen.at);
+  if (live) return seen.at;
+  // A kubelet whose clock runs ahead must not let a replay in.
+  const signs = observation.type === 'pod' ? signsOfLife(observation).filter((time) => time <= seen.at) : [];
+  return signs.reduce(later, ownTimeOf(observation) ?? seen.at);
 }
 
 /** Settings are never pruned, and a tenant must not come to see more for want of a namespace's date. */

@@ -183,6 +183,13 @@ describe('what is left', () => {
       'removed',
       /cannot be checked/,
     ],
+    [
+      'the end of a forgotten tile whose start is kept',
+      `DELETE FROM ledger_hashes WHERE level = 0 AND position / 256 = 1;
+       INSERT INTO ledger_hashes VALUES (256, 0, sha256(''))`,
+      'removed',
+      /leaf 257 to 511 is gone/,
+    ],
     ['a horizon', `UPDATE head SET horizons = '{"prod": "2099-01-01T00:00:00.000000Z"}'`, 'changed', /horizons/],
     ['the list of positions', `UPDATE observations SET body = '{}' WHERE position = ${last}`, 'changed', /body/],
     ['many rows, as one problem', 'DELETE FROM observations WHERE position IN (3, 4)', 'removed', /position 3 to 4 /],

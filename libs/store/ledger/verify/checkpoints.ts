@@ -65,10 +65,13 @@ export class CheckpointCheck {
     this.outdated.push(...inside);
   }
 
-  /** Else a forger could slip past the newest checkpoint that was kept, by claiming that its stretch was pruned. */
+  /**
+   * Else a forger could slip past the newest checkpoint that was kept, by claiming that its stretch was pruned. For the
+   * one beside the key, a later one that is trusted stands in, as it does for the notary.
+   */
   get newestWereChecked(): boolean {
     const newestGiven = this.trust.saved.reduce((most, { given, size }) => (given ? Math.max(most, size) : most), 0);
-    return this.outdated.every(({ given, size }) => given && size < newestGiven);
+    return this.outdated.every(({ given, size }) => size < (given ? newestGiven : (this.vouchedSize ?? 0)));
   }
 
   /** What was signed beyond the tree's end shows that the end was cut off. */

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../../domain/errors.js';
 import type { Verifier } from '../../../ledger/keys.js';
+import type { Frontier } from '../../../ledger/merkle.js';
 import { Inspection, type Verdict } from '../../../ledger/verdict.js';
 import { compareDerived } from '../../derive/rederive.js';
 import type { Database } from '../../sql.js';
@@ -35,6 +36,14 @@ async function pinTree(db: Database, found: Inspection): Promise<TreeState> {
   const [counted, size] = [heads[0]?.size, tree.frontier.size];
   if (counted !== size) found.problem('changed', 'head', `It counts ${counted} observations, and the ledger ${size}.`);
   return tree;
+}
+
+/** Gives the tree that the walk is to be held against: a later one, if a prune has taken the place where `pinned` ends. */
+async function walkTo(db: Database, walk: Walk, pinned: Frontier): Promise<Frontier> {
+  await walk.upTo(pinned.size);
+  if (walk.frontier.size <= pinned.size) return pinned;
+  const { frontier } = await treeState(db);
+  return frontier.size > pinned.size ? walkTo(db, walk, frontier) : pinned;
 }
 
 async function checkGuards(db: Database, found: Inspection): Promise<void> {
@@ -101,11 +110,11 @@ export async function verifyStore(db: Database, options: VerifyOptions): Promise
   const keys = named.length || !options.keyFile ? named : ((await readKeyFile(options.keyFile))?.trusted ?? []);
   // Read before the tree, so that none can be ahead of it.
   const saved = await savedCheckpoints(db, options);
-  const { origin, frontier } = await pinTree(db, found);
+  const { origin, frontier: pinned } = await pinTree(db, found);
 
   const checkpoints = new CheckpointCheck(db, { origin, keys, saved }, found);
   const walk = new Walk(db, checkpoints, found);
-  await walk.upTo(frontier.size);
+  const frontier = await walkTo(db, walk, pinned);
   if (!Buffer.concat(walk.frontier.hashes).equals(Buffer.concat(frontier.hashes))) {
     found.problem('changed', 'ledger', 'Its root does not follow from the leaves.');
   }
@@ -118,6 +127,8 @@ export async function verifyStore(db: Database, options: VerifyOptions): Promise
   const { pruned, prunes } = walk.rows;
   found.note(`Checked ${walk.frontier.size} observations of the ledger ${origin}.`);
   if (pruned) found.note(`${pruned} of them have no body, and ${prunes} prunes are on record.`);
+  if (walk.excused)
+    found.note(`${walk.excused} of them are gone with their ids, and the ledger lists them as given up.`);
   await checkHorizons(db, found);
   noteSignatures(walk.frontier.size, checkpoints, found);
   await checkGuards(db, found);

@@ -10,6 +10,7 @@ import { Losses } from './losses.js';
 import { type ObservationRow, RowCheck } from './rows.js';
 
 const PAGE = 8 * TILE_WIDTH;
+const TOP_LEVEL = 48;
 const MAX_ROWS_OUTSIDE = 1000;
 
 const ROWS = `
@@ -19,7 +20,7 @@ const ROWS = `
 // A row never crosses a tile's border, so the one that holds a page's first node begins in that node's tile.
 const HASHES = `
   SELECT level, h.position, h.hashes
-  FROM generate_series(0, 48, ${TILE_HEIGHT}) AS level
+  FROM generate_series(0, ${TOP_LEVEL}, ${TILE_HEIGHT}) AS level
   CROSS JOIN LATERAL (
     SELECT position, hashes FROM ledger_hashes stored
     WHERE stored.level = level.level AND position <= ($2::bigint - 1) >> level.level
@@ -35,6 +36,8 @@ export class Walk {
   readonly frontier = new Frontier();
   readonly rows: RowCheck;
   readonly forgotten: ForgottenReader;
+  /** How many rows were missing because the ledger lists them as forgotten. */
+  excused = 0;
   private readonly lostLeaves: Losses;
 
   constructor(
@@ -47,6 +50,7 @@ export class Walk {
     this.lostLeaves = new Losses(found, 'ledger_hashes', (at) => `The hash of leaf ${at} is gone.`);
   }
 
+  /** It goes further if a prune has meanwhile taken the hashes around `size`. */
   async upTo(size: number): Promise<void> {
     if (this.frontier.size === 0) {
       await this.checkpoints.load(0, 0);
@@ -65,7 +69,7 @@ export class Walk {
     await this.strays('position < 0 OR position >= (SELECT size FROM ledger)');
     const extra = await this.sql.query<{ level: number; position: number }>(
       `SELECT level, position FROM ledger_hashes
-       WHERE position < 0 OR level % ${TILE_HEIGHT} <> 0 OR level NOT BETWEEN 0 AND 48
+       WHERE position < 0 OR level % ${TILE_HEIGHT} <> 0 OR level NOT BETWEEN 0 AND ${TOP_LEVEL}
          OR position + octet_length(hashes) / ${HASH_BYTES} > (SELECT size FROM ledger) >> level
        LIMIT ${MAX_ROWS_OUTSIDE}`,
     );
@@ -103,9 +107,10 @@ export class Walk {
       const position = this.frontier.size;
       const [own, kept] = [rows.get(position) ?? [], stored.get(`0/${position}`)];
       const excused = own.length === 0 && covers(forgotten, position);
-      if (excused && !kept && (await this.leap(stored, size, compare))) {
+      if (excused && !kept && (await this.leap(stored, compare))) {
         if (this.frontier.size > to) await this.checkpoints.load(this.frontier.size, this.frontier.size);
       } else {
+        if (excused) this.excused++;
         const leaf = excused ? kept : this.rows.check(position, own, kept);
         this.frontier.append(leaf ?? Buffer.alloc(HASH_BYTES), compare);
       }
@@ -114,16 +119,22 @@ export class Walk {
     return true;
   }
 
-  /** Passes over a stretch that is forgotten whole, by the lowest hash that is left of it. */
-  private async leap(stored: Nodes, size: number, compare: OnNode): Promise<boolean> {
-    const lo = this.frontier.size;
-    for (let level = TILE_HEIGHT; lo % 2 ** level === 0 && lo + 2 ** level <= size; level += TILE_HEIGHT) {
+  /** Passes over the rest of a stretch that is forgotten whole, by the lowest hash that is left of it. */
+  private async leap(stored: Nodes, compare: OnNode): Promise<boolean> {
+    const from = this.frontier.size;
+    for (let level = TILE_HEIGHT; level <= TOP_LEVEL; level += TILE_HEIGHT) {
+      const lo = from - (from % 2 ** level);
       const [root, hi] = [stored.get(`${level}/${lo / 2 ** level}`), lo + 2 ** level];
       if (!root) continue;
       if (!covers(await this.forgotten.within({ lo, hi }), lo, hi)) return false;
-      await this.strays('position >= $1 AND position < $2', [lo, hi]);
-      await this.checkpoints.passOver({ lo, hi });
+      // A prune that overtakes the walk takes the hashes behind it too.
+      const below = level - TILE_HEIGHT;
+      if (lo < from && (await this.storedNodes(lo, lo + 1)).has(`${below}/${lo / 2 ** below}`)) return false;
+      await this.strays('position >= $1 AND position < $2', [from, hi]);
+      await this.checkpoints.passOver({ lo: from, hi });
+      this.frontier.cutBack(level);
       this.frontier.append(root, compare, level);
+      this.excused += hi - from;
       return true;
     }
     return false;
