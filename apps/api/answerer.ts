@@ -6,6 +6,7 @@ import { PodtrailError } from '../../libs/domain/errors.js';
 import { clusterWithin, type Visit } from './access/caller.js';
 import { AccessRecorder } from './access/recorder.js';
 import { API_OPTIONS, type ApiOptions } from './options.js';
+import { clusterList } from './questions/clusters.js';
 import type { Values } from './questions/parse.js';
 import type { Question } from './questions/question.js';
 
@@ -26,10 +27,7 @@ export class Answerer {
     @Inject(AccessRecorder) private readonly recorder: AccessRecorder,
   ) {
     this.own = {
-      clusters: async (access, { cluster }) => ({
-        items: (await options.queries.clusters(access)).filter(({ name }) => name === (cluster ?? name)),
-        nextCursor: null,
-      }),
+      clusters: (access, query) => clusterList(options.queries, access, query),
       accessLog: async (access, query) => {
         const cluster = clusterWithin(access, query.cluster);
         await recorder.flush();

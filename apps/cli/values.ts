@@ -58,3 +58,27 @@ export function clusterName(text: string): string {
   if (/^[^\p{Cc}]{1,253}$/u.test(text)) return text;
   throw new InvalidArgumentError('A cluster name has 1 to 253 characters, and no control characters.');
 }
+
+function matching(pattern: RegExp, example: string): (text: string) => string {
+  return (text) => {
+    if (text.length <= 317 && pattern.test(text)) return text;
+    throw new InvalidArgumentError(`Give ${example}.`);
+  };
+}
+
+export const featureName = matching(
+  /^[A-Z][a-zA-Z0-9]*(\/[a-zA-Z][a-zA-Z0-9]*)*$/,
+  'a name as nodes declare it; "podtrail features" lists them',
+);
+export const labelKey = matching(
+  /^([a-z0-9.-]+\/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/,
+  "a label's key, such as example.com/pool",
+);
+export const labelValue = matching(
+  /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/,
+  "a label's value: up to 63 letters, digits, -, _ and .",
+);
+export const objectName = matching(
+  /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/,
+  'a name of lower-case letters, digits, - and .',
+);

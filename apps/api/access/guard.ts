@@ -10,11 +10,11 @@ import { Reflector } from '@nestjs/core';
 import type { FastifyRequest } from 'fastify';
 import { hash, timingSafeEqual } from 'node:crypto';
 import { PodtrailError } from '../../../libs/domain/errors.js';
-import { MAX_TOKEN_LENGTH } from '../limits.js';
 import { API_OPTIONS, type ApiOptions } from '../options.js';
 import { auditor, AUTHENTICATOR, type Authenticator, type Caller, tenant, type Visit } from './caller.js';
 import { type Audience, POLICY, type Policy } from './policy.js';
 import { AccessRecorder } from './recorder.js';
+import { tokenOf, webhookTokenOf } from './tokens.js';
 
 /** Fastify's request, or the context of a GraphQL operation. */
 export interface Carrier {
@@ -27,21 +27,6 @@ const carrierOf = (context: ExecutionContext): Carrier => context.getArgByIndex(
 
 /** A handler's parameter: the visit that the guard admitted. */
 export const Admitted = createParamDecorator((_: unknown, context) => carrierOf(context).visit);
-
-function tokenOf(authorization: string | undefined): string {
-  const token = /^Bearer +(\S+)$/i.exec(authorization ?? '')?.[1];
-  if (!token || token.length > MAX_TOKEN_LENGTH)
-    throw new UnauthorizedException('Sign in: send a token in the header "Authorization: Bearer TOKEN".');
-  return token;
-}
-
-/** Over plain HTTP an API server sends no bearer token. It does send the password of the webhook's URL. */
-function webhookTokenOf(authorization: string | undefined): string {
-  const basic = /^Basic +(\S+)$/i.exec(authorization ?? '')?.[1];
-  if (!basic) return tokenOf(authorization);
-  const credentials = Buffer.from(basic, 'base64').toString();
-  return credentials.slice(credentials.indexOf(':') + 1);
-}
 
 /** The one check before every route, GraphQL field and subscription. */
 @Injectable()

@@ -28,7 +28,7 @@ export function fieldsOf(schemas: AnswerSchemas, schema: JsonSchema | undefined)
 }
 
 /** From the type and not from the rows, since the header is sent before most rows are read. */
-export function columnsOf(schemas: AnswerSchemas, { name, rows = '' }: Question): string[] {
+export function columnsOf(schemas: AnswerSchemas, { name, rows = '' }: Pick<Question, 'name' | 'rows'>): string[] {
   const list = resolve(schemas, fieldsOf(schemas, schemas.answers[name])[rows]);
   return Object.keys(fieldsOf(schemas, list.items as JsonSchema | undefined));
 }

@@ -1,7 +1,7 @@
 import { GROUP_DIMENSIONS } from '../../../libs/domain/group/answers.js';
 import { GROUP_STATES } from '../../../libs/domain/group/model.js';
 import { GROUP_SYSTEMS } from '../../../libs/domain/group/observation.js';
-import { choice, namespace, page, text, time, window } from './parameters.js';
+import { choice, compared, namespace, only, page, text, window } from './parameters.js';
 import { type Question, question } from './question.js';
 
 const id = text("The group's id.");
@@ -30,7 +30,7 @@ export const groupQuestions: Question[] = [
     path: '/groups/{id}/timeline',
     summary: 'What happened to one group and its members',
     rows: 'entries',
-    parameters: { id, ...page, only: choice(['group'], "`group` leaves out the members' entries.").optional() },
+    parameters: { id, ...page, only },
   }),
   question({
     name: 'groupMembers',
@@ -50,8 +50,7 @@ export const groupQuestions: Question[] = [
       tenant,
       system,
       groupBy: choice(GROUP_DIMENSIONS, 'Break the figures down by this.').optional(),
-      compareSince: time('The start of a second window to compare with.').optional(),
-      compareUntil: time('The end of that window.').optional(),
+      ...compared,
     },
   }),
 ];

@@ -46,4 +46,12 @@ export const window = {
   until: time('Before this time.').optional(),
 };
 
+export const compared = {
+  compareSince: time('The start of a second window to compare with.').optional(),
+  compareUntil: time('The end of that window.').optional(),
+};
+
 export const namespace = text('Only this namespace.').optional();
+export const owner = text('A name, `Kind/name` or a uid, of the owner or the workload.').optional();
+export const scheduler = text("Only this scheduler's Pods.").optional();
+export const only = choice(['group'], "`group` leaves out the members' entries.").optional();

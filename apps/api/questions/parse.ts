@@ -27,11 +27,11 @@ export function parametersOf(object: z.ZodObject): Parameter[] {
   return parameters;
 }
 
-export function badParameter(name: string, why: string): PodtrailError {
+function badParameter(name: string, why: string): PodtrailError {
   return new PodtrailError('BAD_INPUT', `Bad value for the parameter "${name}": ${why}.`);
 }
 
-export function unknownParameter(name: string, known: readonly string[]): PodtrailError {
+function unknownParameter(name: string, known: readonly string[]): PodtrailError {
   const remedy = known.length > 0 ? `This route takes: ${known.join(', ')}.` : 'This route takes none.';
   return new PodtrailError('BAD_INPUT', `Unknown parameter "${name.slice(0, 100)}". ${remedy}`);
 }

@@ -3,11 +3,10 @@ import { POD_SORTS } from '../../../libs/domain/answers.js';
 import { ENTRY_KINDS, REASON_CATEGORIES } from '../../../libs/domain/entry.js';
 import { FINDING_KINDS } from '../../../libs/domain/finding.js';
 import { OUTCOMES } from '../../../libs/domain/pod/model.js';
-import { choice, namespace, page, seconds, text, time, window } from './parameters.js';
+import { choice, namespace, owner, page, scheduler, seconds, text, time, window } from './parameters.js';
 import { type Question, question } from './question.js';
 
 const node = text('Only this node.').optional();
-const owner = text('A name, `Kind/name` or a uid, of the owner or the workload.').optional();
 const labelSelector = text('A label selector, as kubectl takes it.').optional();
 
 export const feedQuestion = question({
@@ -36,7 +35,7 @@ export const recordQuestions: Question[] = [
       reason: choice(REASON_CATEGORIES, 'Only Pods that failed for this reason.').optional(),
       owner,
       labelSelector,
-      scheduler: text("Only this scheduler's Pods.").optional(),
+      scheduler,
       minWait: seconds('Only Pods that waited at least this many seconds.').optional(),
       waitedSince: time('Only Pods whose wait had not ended before this instant.').optional(),
       pendingAt: time('Only Pods that were waiting at this instant.').optional(),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DEFAULT_WAIT_THRESHOLD, NOMINATION_DIMENSIONS, WAIT_DIMENSIONS } from '../../../libs/domain/stats/answers.js';
-import { choice, namespace, seconds, text, time, window } from './parameters.js';
+import { choice, compared, namespace, owner, scheduler, seconds, text, time, window } from './parameters.js';
 import { type Question, question } from './question.js';
 
 const MAX_COUNT = 1e9;
@@ -8,14 +8,9 @@ const MAX_IGNORED_GATES = 500;
 
 const count = (description: string): z.ZodOptional<z.ZodInt> =>
   z.int().min(0).max(MAX_COUNT).describe(description).optional();
-const scheduler = text("Only this scheduler's Pods.").optional();
 const poolLabel = text(
   "The node label that names a pool; the server's, or the well-known ones, by default.",
 ).optional();
-const compared = {
-  compareSince: time('The start of a second window to compare with.').optional(),
-  compareUntil: time('The end of that window.').optional(),
-};
 
 export const statsQuestions: Question[] = [
   question({
@@ -26,7 +21,7 @@ export const statsQuestions: Question[] = [
     parameters: {
       ...window,
       namespace,
-      owner: text('A name, `Kind/name` or a uid, of the owner or the workload.').optional(),
+      owner,
       scheduler,
       threshold: seconds(`The seconds that \`shareWithin\` is about; ${DEFAULT_WAIT_THRESHOLD} by default.`).optional(),
       groupBy: choice(WAIT_DIMENSIONS, 'Break the figures down by this.').optional(),

@@ -1,4 +1,4 @@
-import { choice, namespace, page, text, window } from './parameters.js';
+import { namespace, only, page, text, window } from './parameters.js';
 import { type Question, question } from './question.js';
 
 export const storyQuestions: Question[] = [
@@ -24,7 +24,7 @@ export const storyQuestions: Question[] = [
     parameters: {
       id: text("The group's id."),
       ...page,
-      only: choice(['group'], "`group` leaves out the members' entries.").optional(),
+      only,
     },
   }),
   question({

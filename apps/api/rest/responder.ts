@@ -3,36 +3,20 @@ import type { FastifyReply } from 'fastify';
 import type { OutgoingHttpHeaders } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import { csvLine, csvRows } from '../../../libs/client/csv.js';
-import { type FeedPage, MAX_PAGE_SIZE } from '../../../libs/domain/answers.js';
+import { MAX_PAGE_SIZE } from '../../../libs/domain/answers.js';
 import type { Coverage } from '../../../libs/domain/coverage/model.js';
 import type { Visit } from '../access/caller.js';
 import { Answerer } from '../answerer.js';
 import { type AnswerSchemas, columnsOf, readGenerated } from '../describe/answers.js';
-import { problemOf } from '../http/problem.js';
-import { FEED_HEARTBEAT_MS } from '../limits.js';
 import { parseValues, type Values } from '../questions/parse.js';
 import type { Question } from '../questions/question.js';
 import { feedQuestion } from '../questions/record.js';
 import { type Stream, Streams } from '../streams.js';
+import { serverSentEvents } from './events.js';
 
 type Format = 'csv' | 'ndjson';
 
 export const MEDIA_TYPES = { csv: 'text/csv', ndjson: 'application/x-ndjson', events: 'text/event-stream' };
-
-async function* serverSentEvents(pages: AsyncIterable<FeedPage>, reply: FastifyReply): AsyncGenerator<string> {
-  let sentAt = -Infinity;
-  try {
-    for await (const { items, nextCursor } of pages) {
-      if (items.length === 0 && performance.now() - sentAt < FEED_HEARTBEAT_MS) continue;
-      sentAt = performance.now();
-      const events = items.map((item) => `id: ${item.cursor}\ndata: ${JSON.stringify(item)}\n\n`);
-      // An id alone is no event. It keeps the connection alive, and gives `latest` a place to resume from.
-      yield events.length > 0 ? events.join('') : `id: ${nextCursor}\n\n`;
-    }
-  } catch (error) {
-    yield `event: problem\ndata: ${JSON.stringify(problemOf(error, reply.log))}\n\n`;
-  }
-}
 
 /** Sends an answer in the form that was asked for. The first page is read first, so that an error keeps its status. */
 @Injectable()

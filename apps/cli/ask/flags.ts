@@ -1,14 +1,7 @@
-import type { Command } from 'commander';
-import { type ServerFlags, type StoreFlags, withServerFlags, withStoreFlags } from '../options.js';
-import { clusterName } from '../values.js';
+import type { ServerFlags, StoreFlags } from '../options.js';
 
 export interface SourceFlags extends StoreFlags, ServerFlags {
   cluster?: string;
-}
-
-/** The flags of every command that asks a question. */
-export function withSourceFlags(command: Command): Command {
-  return withServerFlags(withStoreFlags(command.option('--cluster <name>', 'only this cluster', clusterName)));
 }
 
 export interface NamespaceFlags {
@@ -16,7 +9,20 @@ export interface NamespaceFlags {
   allNamespaces?: boolean;
 }
 
+export interface QuestionFlags extends SourceFlags {
+  output?: string;
+  allNamespaces?: boolean;
+}
+
 /** As in kubectl, -A outranks -n. */
 export function namespaceOf({ namespace, allNamespaces }: NamespaceFlags): string | undefined {
   return allNamespaces ? undefined : namespace;
+}
+
+/** Where a command's flags are named like its question's parameters, the query is whatever is left. */
+export function queryOf<Flags extends QuestionFlags>(
+  flags: Flags,
+): Omit<Flags, Exclude<keyof QuestionFlags, 'cluster'>> {
+  const { data, databaseUrl, signingKey, server, token, tokenFile, output, allNamespaces, ...query } = flags;
+  return allNamespaces ? { ...query, namespace: undefined } : query;
 }

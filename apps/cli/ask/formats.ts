@@ -1,20 +1,18 @@
 import { csvLine, csvRows } from '../../../libs/client/csv.js';
-import type { Page } from '../../../libs/domain/answers.js';
 import { say } from '../../../libs/domain/story/words.js';
 import { type AnswerSchemas, columnsOf, readGenerated } from '../../api/describe/answers.js';
-import type { Question } from '../../api/questions/question.js';
 import { printable } from '../terminal.js';
 import type { Cell, Columns, ListName } from './columns.js';
 
 /** Gives the text of one page after another, already safe for a terminal. */
-export type Format = (page: Page<object>, first: boolean, last: boolean) => string;
+export type Format = (page: { items: object[] }, first: boolean, last: boolean) => string;
 
 const lines = (rows: readonly string[]): string => rows.map((row) => `${printable(row)}\n`).join('');
 
 const cellText = (cell: Cell): string => printable(say`${String(cell ?? '')}`.text) || '<none>';
 
 /** A later page can widen a column, but nothing is held back to find out. */
-export function table(columns: Columns<never>): Format {
+export function pagedTable(columns: Columns<never>): Format {
   // The one column of any length goes last.
   const { MESSAGE, ...others } = columns as Columns<object>;
   const ordered = Object.entries({ ...others, ...(MESSAGE && { MESSAGE }) });
@@ -49,10 +47,7 @@ export const json: Format = ({ items, ...rest }, first, last) => {
 
 /** With the columns of the API's own CSV. */
 export function csv(name: ListName): Format {
-  const columns = columnsOf(
-    JSON.parse(readGenerated('answers.json')) as AnswerSchemas,
-    { name, rows: 'items' } as Question,
-  );
+  const columns = columnsOf(JSON.parse(readGenerated('answers.json')) as AnswerSchemas, { name, rows: 'items' });
   return ({ items }, first) =>
     `${first ? csvLine(columns) : ''}${csvRows(columns, items)}`.split('\r\n').map(printable).join('\r\n');
 }

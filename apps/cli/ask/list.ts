@@ -4,7 +4,7 @@ import { liveGapLines } from '../../../libs/domain/story/caveats.js';
 import { printError } from '../terminal.js';
 import { type ListName, LISTS } from './columns.js';
 import { type NamespaceFlags, namespaceOf, type SourceFlags } from './flags.js';
-import { csv, type Format, json, ndjson, table } from './formats.js';
+import { csv, type Format, json, ndjson, pagedTable } from './formats.js';
 import { withSource } from './source.js';
 
 export interface ListFlags extends SourceFlags, NamespaceFlags {
@@ -16,7 +16,7 @@ export interface ListFlags extends SourceFlags, NamespaceFlags {
 function formatOf(name: ListName, output: ListFlags['output']): Format {
   if (output === 'csv') return csv(name);
   if (output === 'json' || output === 'ndjson') return { json, ndjson }[output];
-  return table({ ...LISTS[name].columns, ...(output && LISTS[name].wide) });
+  return pagedTable({ ...LISTS[name].columns, ...(output && LISTS[name].wide) });
 }
 
 export function runList(name: ListName, flags: ListFlags): Promise<void> {

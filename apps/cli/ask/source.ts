@@ -1,7 +1,8 @@
-import type { Askers, ClusterQuery } from '../../../libs/client/api.js';
+import type { Askers } from '../../../libs/client/api.js';
 import { ROUTES } from '../../../libs/client/routes.js';
 import type { Access } from '../../../libs/domain/answers.js';
 import type { Database } from '../../../libs/store/sql.js';
+import { clusterList } from '../../api/questions/clusters.js';
 import { keyFileOf } from '../options.js';
 import { withClient } from '../remote.js';
 import { withDatabase } from '../store.js';
@@ -20,10 +21,7 @@ export async function sourceOf(db: Database, flags: Flags): Promise<Source> {
   const askers = Object.keys(ROUTES).map((name) => [name, (query = {}) => untyped[name]!('all', query)]);
   return {
     ...(Object.fromEntries(askers) as Source),
-    clusters: async ({ cluster }: ClusterQuery = {}) => ({
-      items: (await queries.clusters('all')).filter(({ name }) => name === (cluster ?? name)),
-      nextCursor: null,
-    }),
+    clusters: (query = {}) => clusterList(queries, 'all', query),
   };
 }
 

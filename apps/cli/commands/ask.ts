@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Command } from 'commander';
 import { POD_SORTS } from '../../../libs/domain/answers.js';
 import { ENTRY_KINDS, REASON_CATEGORIES } from '../../../libs/domain/entry.js';
 import { FINDING_KINDS } from '../../../libs/domain/finding.js';
@@ -6,36 +6,16 @@ import { GROUP_STATES } from '../../../libs/domain/group/model.js';
 import { GROUP_SYSTEMS } from '../../../libs/domain/group/observation.js';
 import { OUTCOMES } from '../../../libs/domain/pod/model.js';
 import type { ListName } from '../ask/columns.js';
-import { withSourceFlags } from '../ask/flags.js';
 import type { ListFlags } from '../ask/list.js';
 import type { ReportFlags, StoryFlags } from '../ask/why.js';
 import { duration, integer, time } from '../values.js';
-
-/** One of `values`, in any case. */
-function choice(flags: string, description: string, values: readonly string[]): Option {
-  return new Option(flags, description).choices(values).argParser((text) => {
-    const value = values.find((each) => each.toLowerCase() === text.toLowerCase());
-    if (!value) throw new InvalidArgumentError(`Give one of: ${values.join(', ')}.`);
-    return value;
-  });
-}
-
-function withNamespace(command: Command): Command {
-  return command
-    .option('-n, --namespace <name>', 'only this namespace')
-    .option('-A, --all-namespaces', 'every namespace, as it is without -n');
-}
-
-function withWindow(command: Command): Command {
-  return command
-    .option('--since <time>', 'from this time on: 2h, 2026-03-01 or "2026-03-01 03:12" (UTC)', time)
-    .option('--until <time>', 'before this time', time);
-}
+import { choice, withNamespace, withOutput, withSourceFlags, withWindow } from './flags.js';
 
 function storyCommand(program: Command, name: string, description: string): Command {
-  return withNamespace(program.command(name).description(description))
-    .option('-f, --filename <file...>', 'answer from saved files, with no store; - is standard input')
-    .addOption(choice('-o, --output <format>', "the API's answer, in place of text", ['json']));
+  return withOutput(withNamespace(program.command(name).description(description))).option(
+    '-f, --filename <file...>',
+    'answer from saved files, with no store; - is standard input',
+  );
 }
 
 const TARGETS = `
@@ -66,10 +46,14 @@ function listCommand(
   filters: (command: Command) => Command,
 ): void {
   const command = program.command(name).description(description);
-  filters(name === 'nodes' ? command : withWindow(withNamespace(command)))
-    .option('--limit <count>', 'at most this many (default: all)', integer(1, 1e9))
-    .addOption(choice('-o, --output <format>', 'in place of the table', ['wide', 'json', 'ndjson', 'csv']));
-  withSourceFlags(command).action(async (flags: ListFlags) => (await import('../ask/list.js')).runList(name, flags));
+  filters(name === 'nodes' ? command : withWindow(withNamespace(command))).option(
+    '--limit <count>',
+    'at most this many (default: all)',
+    integer(1, 1e9),
+  );
+  withSourceFlags(withOutput(command, ['wide', 'json', 'ndjson', 'csv'])).action(async (flags: ListFlags) =>
+    (await import('../ask/list.js')).runList(name, flags),
+  );
 }
 
 const NODE = ['--node <name>', 'only this node'] as const;

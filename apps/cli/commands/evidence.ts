@@ -1,19 +1,16 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import type { CheckpointFlags, ExportFlags, KeyFlags } from '../evidence/ledger.js';
 import type { HoldFlags, PruneFlags } from '../evidence/retention.js';
 import type { VerifyFlags } from '../evidence/verify.js';
 import { withKeyFlag, withoutServer, withServerFlags, withStoreFlags } from '../options.js';
 import { clusterName, duration, list, time } from '../values.js';
+import { withOutput } from './flags.js';
 
 const ledger = () => import('../evidence/ledger.js');
 const retention = () => import('../evidence/retention.js');
 
 function storeCommand(parent: Command, name: string, description: string): Command {
   return withServerFlags(withStoreFlags(parent.command(name).description(description)));
-}
-
-function withOutput(command: Command): Command {
-  return command.addOption(new Option('-o, --output <format>', 'in place of text').choices(['json']));
 }
 
 function withScope(command: Command): Command {

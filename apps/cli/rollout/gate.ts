@@ -9,10 +9,11 @@ import type {
   RolloutVerdict,
 } from '../../../libs/domain/rollout/answers.js';
 import type { Columns } from '../ask/columns.js';
+import { queryOf, type QuestionFlags } from '../ask/flags.js';
 import { withSource } from '../ask/source.js';
+import { coverageNote, printAnswer, span, table } from '../ask/text.js';
 import { EXIT } from '../terminal.js';
-import { queryOf, type QuestionFlags, required } from './flags.js';
-import { coverageNote, printAnswer, span, table } from './text.js';
+import { required } from './flags.js';
 
 export type GateFlags = QuestionFlags & Partial<RolloutQuery>;
 export type FeaturesFlags = QuestionFlags & FeaturesQuery;

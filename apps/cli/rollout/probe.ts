@@ -2,9 +2,10 @@ import { stringify } from 'yaml';
 import { messageOf } from '../../../libs/domain/errors.js';
 import { poolLabels } from '../../../libs/domain/rollout/pools.js';
 import { probePod, type ProbeOptions } from '../../../libs/domain/rollout/probe.js';
+import type { QuestionFlags } from '../ask/flags.js';
 import { withSource } from '../ask/source.js';
 import { print, printError } from '../terminal.js';
-import { type QuestionFlags, required } from './flags.js';
+import { required } from './flags.js';
 
 export type ProbeFlags = QuestionFlags & Partial<Omit<ProbeOptions, 'poolLabels' | 'decoys'>> & { poolLabel?: string };
 

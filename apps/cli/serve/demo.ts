@@ -4,6 +4,7 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { readFiles, sinkOf } from '../files.js';
 import { print } from '../terminal.js';
+import { announceAddress } from './announce.js';
 import type { ServeFlags } from './flags.js';
 import { serve } from './serve.js';
 
@@ -29,7 +30,7 @@ export async function serveDemo({ host, port, allowedHost, auth, logLevel }: Ser
       example = (await store.db.query<{ name: string }>(WORTH_A_LOOK))[0]?.name;
     },
     announce(url) {
-      print(`Listening on ${url}  (REST at /api/v1, GraphQL at /graphql)`);
+      announceAddress(url, true);
       print(`Try:  npx podtrail why ${example} --server ${url}`);
     },
   });

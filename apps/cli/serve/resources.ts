@@ -13,6 +13,8 @@ import type { Role, ServeFlags } from './flags.js';
 export interface Resources {
   log: ObservationLog;
   connection?: ClusterConnection;
+  /** The name of this process's own cluster. */
+  cluster?: string;
   store?: Store;
   kafka?: KafkaClient;
 }
@@ -53,6 +55,7 @@ export async function openResources(
   const reviewsTokens = roles.has('api') && flags.auth === 'kubernetes';
   const connection = roles.has('collector') || reviewsTokens ? await connectCluster(flags) : undefined;
   defer(() => connection?.close());
+  const cluster = flags.cluster ?? connection?.clusterName;
 
   const openOwnStore = async (): Promise<Store> => {
     const onFault = (err: Error): void =>
@@ -65,10 +68,10 @@ export async function openResources(
   };
   if (!kafkaOptions) {
     const store = await openOwnStore();
-    return { connection, store, log: store };
+    return { connection, cluster, store, log: store };
   }
   const log = await (await import('../../../libs/log/producer.js')).KafkaLog.open(kafkaOptions);
   defer(() => log.close());
   const store = roles.has('projector') || roles.has('api') ? await openOwnStore() : undefined;
-  return { connection, store, log, kafka: log.client };
+  return { connection, cluster, store, log, kafka: log.client };
 }

@@ -32,9 +32,8 @@ async function storeReadiness(store: Store): Promise<Readiness> {
 
 async function apiOf(
   flags: ServeFlags,
-  { connection, log, kafka }: Resources,
+  { connection, cluster, log, kafka }: Resources,
   store: Store,
-  cluster: string | undefined,
 ): Promise<ApiOptions> {
   const { storeQueries } = await import('../../../libs/store/queries/index.js');
   const { storeAccessLog } = await import('../../../libs/store/access-log.js');
@@ -61,8 +60,7 @@ export async function assemble(
   resources: Resources,
   logger: Logger,
 ): Promise<Assembly> {
-  const { connection, log, store, kafka } = resources;
-  const cluster = flags.cluster ?? connection?.clusterName;
+  const { connection, cluster, log, store, kafka } = resources;
   const imports: DynamicModule[] = [];
   const checks: ((app: INestApplication) => Readiness[] | Promise<Readiness[]>)[] = [];
 
@@ -100,7 +98,7 @@ export async function assemble(
 
   return {
     imports,
-    api: roles.has('api') && store ? await apiOf(flags, resources, store, cluster) : undefined,
+    api: roles.has('api') && store ? await apiOf(flags, resources, store) : undefined,
     async readiness(app) {
       const states = (await Promise.all(checks.map(async (check) => check(app)))).flat();
       return (

@@ -5,11 +5,12 @@ import { createLogger } from '../../../libs/telemetry/logger.js';
 import { startTelemetry } from '../../../libs/telemetry/sdk.js';
 import { createServer } from '../../api/server.js';
 import { limitSettings } from '../limit-flags.js';
-import { dataOf, keyFileOf } from '../options.js';
-import { EXIT, print, printError } from '../terminal.js';
+import { keyFileOf } from '../options.js';
+import { EXIT, printError } from '../terminal.js';
 import { VERSION } from '../version.js';
 import { checkAccess, tlsOf } from './access.js';
-import type { Role, ServeFlags } from './flags.js';
+import { announce } from './announce.js';
+import type { ServeFlags } from './flags.js';
 import { openResources, type Resources, rolesOf } from './resources.js';
 import { assemble } from './roles.js';
 
@@ -44,40 +45,15 @@ function stopSwitch(): AbortController {
   return stop;
 }
 
-async function recordLimits(flags: ServeFlags, { connection, store, log }: Resources): Promise<void> {
-  const own = flags.cluster ?? connection?.clusterName;
-  const clusters = own
-    ? [{ name: own }]
+async function recordLimits(flags: ServeFlags, { cluster, store, log }: Resources): Promise<void> {
+  const clusters = cluster
+    ? [{ name: cluster }]
     : ((await store?.db.query<{ name: string }>('SELECT name FROM clusters')) ?? []);
   const settings = limitSettings(
     flags,
     clusters.map(({ name }) => name),
   );
   if (settings.length > 0) await log.append(settings);
-}
-
-function announce(
-  flags: ServeFlags,
-  roles: ReadonlySet<Role>,
-  { connection, store, kafka }: Resources,
-  url: string,
-): void {
-  if (connection && roles.has('collector')) {
-    const scope = flags.namespace ? `, namespaces ${flags.namespace.join(', ')}` : '';
-    print(
-      `Recording cluster "${flags.cluster ?? connection.clusterName}" at ${connection.server} (context ${connection.contextName}${scope}).`,
-    );
-  }
-  if (kafka) print(`Log:      Kafka topic ${kafka.topic}`);
-  if (store)
-    print(
-      `Store:    ${flags.databaseUrl ? `Postgres database ${new URL(flags.databaseUrl).pathname.slice(1)}` : dataOf(flags)}`,
-    );
-  print(
-    roles.has('api')
-      ? `Listening on ${url}  (REST at /api/v1, GraphQL at /graphql)`
-      : `Listening on ${url}  (health and metrics only)`,
-  );
 }
 
 export async function serve(flags: ServeFlags, demo?: Demo): Promise<void> {

@@ -1,10 +1,10 @@
 import type { Coverage } from '../../../libs/domain/coverage/model.js';
-import type { Columns } from '../ask/columns.js';
-import { table as pagedTable } from '../ask/formats.js';
 import { print } from '../terminal.js';
+import type { Columns } from './columns.js';
+import { pagedTable } from './formats.js';
 
 export function table<Row extends object>(columns: Columns<Row>, items: Row[]): string {
-  return pagedTable(columns)({ items, nextCursor: null, coverage: { complete: true, gaps: [] } }, true, true).trimEnd();
+  return pagedTable(columns)({ items }, true, true).trimEnd();
 }
 
 /** To three figures, since percentiles often differ by less than a second. */

@@ -8,9 +8,9 @@ import type {
   WaitFigures,
   WaitStatsQuery,
 } from '../../../libs/domain/stats/answers.js';
-import type { Columns } from '../ask/columns.js';
-import { withSource } from '../ask/source.js';
+import type { Columns } from './columns.js';
 import { queryOf, type QuestionFlags } from './flags.js';
+import { withSource } from './source.js';
 import { coverageNote, percent, printAnswer, span, table } from './text.js';
 
 export type WaitFlags = QuestionFlags & WaitStatsQuery;
