@@ -7,6 +7,9 @@ import { anySteps, foldAll, play, Script, statesOf } from '../../support/gangs.j
 const fold = (script, context?) => foldAll(script.records, context)[0];
 const given = () => new Script();
 const waiting = () => given().group({ minCount: 2 }).join('ab');
+const admitted = (system: 'kueue' | 'volcano', minCount: number) =>
+  new Script('default', { system, name: 'train' }).group({ minCount, admission: 'Admitted' });
+const firstStage = (system: 'kueue' | 'volcano') => admitted(system, 3).join('a').bind('a').start('a').wait(400);
 const GANG_TEXT = 'pod group is unschedulable, minCount (3) cannot be satisfied: 1 scheduled, 0 remaining';
 const JOB = { kind: 'Job', name: 'train', uid: 'job' };
 
@@ -224,6 +227,14 @@ describe('findings', () => {
     ['a partial gang', waiting().bind('a'), [{ kind: 'PartialGang', quietFrom: at(3), at: at(303) }]],
     ['a partial gang that filled up in time', waiting().bind('a').wait(290).bind('b'), []],
     ['a partial gang that filled up late', waiting().bind('a').wait(400).bind('b'), [{ kind: 'PartialGang' }]],
+    ['a Kueue job in its first stage', firstStage('kueue'), []],
+    ['a Kueue job that ran stage by stage', firstStage('kueue').finish('a').join('bc').bind('bc').start('bc'), []],
+    [
+      'a Kueue job whose next stage finds no room',
+      firstStage('kueue').join('bc').refuse('bc'),
+      [{ kind: 'PartialGang', quietFrom: at(404), at: at(704) }],
+    ],
+    ['a Volcano gang that lacks members', firstStage('volcano'), [{ kind: 'PartialGang' }]],
     ['a basic group', given().group({ basic: true }).join('abc').bind('ab').disrupt('a'), []],
     [
       'a half preemption',
