@@ -66,8 +66,11 @@ export function parseSearch(text: string): Search {
   if (/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.test(typed)) return { uid: typed };
   const parts = typed.split('/');
   const name = parts.pop() || undefined;
-  const kind = WORKLOADS.get(parts.at(-1) ?? '');
-  if (kind ?? /^pods?$/.test(parts.at(-1) ?? '')) parts.pop();
+  const word = parts.at(-1) ?? '';
+  const isPod = /^pods?$/.test(word);
+  // Of two parts, the first could be a namespace. Of three, the middle one can only be a kind.
+  const kind = WORKLOADS.get(word) ?? (parts.length === 2 && !isPod ? word : undefined);
+  if (kind || isPod) parts.pop();
   const namespace = parts[0] || undefined;
   return kind && name ? { namespace, owner: `${kind}/${name}` } : { namespace, namePrefix: name };
 }

@@ -11,7 +11,7 @@ import { Sections } from '../ui/story.js';
 export function WorkloadView(): ReactNode {
   const { namespace = '', kind = '', name = '' } = useParams();
   const all = (
-    <Go to={['pods']} params={{ namespace, q: `${kind}/${name}` }}>
+    <Go to={['pods']} params={{ namespace, q: `${namespace}/${kind}/${name}` }}>
       Search its Pods
     </Go>
   );

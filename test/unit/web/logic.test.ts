@@ -204,6 +204,8 @@ describe('text', () => {
     ['shop/web', { namespace: 'shop', namePrefix: 'web' }],
     ['pod/web', { namePrefix: 'web' }],
     ['shop/deploy/web', { namespace: 'shop', owner: 'Deployment/web' }],
+    ['ml/JobSet/train', { namespace: 'ml', owner: 'jobset/train' }],
+    ['ml/pod/web', { namespace: 'ml', namePrefix: 'web' }],
     ['constructor/x', { namespace: 'constructor', namePrefix: 'x' }],
     ['3ed1f662-7e41-408d-b15d-de8b1cb951c4', { uid: '3ed1f662-7e41-408d-b15d-de8b1cb951c4' }],
   ])('reads the search "%s"', (text, expected) => expect(parseSearch(text)).toEqual(expected));
