@@ -30,16 +30,15 @@ export class ChangeFilter {
   /** False for a version that differs from the last one admitted only in `rv` and in when it was written. */
   admits(observation: Observation): boolean {
     if (!isVersion(observation)) return true;
-    // One object can hold several groups.
-    const key = observation.type === 'group' ? `${observation.uid}/${observation.name}` : observation.uid;
-    const last = this.recent.get(key) ?? this.older.get(key);
-    this.older.delete(key);
+    const { uid } = observation;
+    const last = this.recent.get(uid) ?? this.older.get(uid);
+    this.older.delete(uid);
     if (observation.removed) {
-      this.recent.delete(key);
+      this.recent.delete(uid);
       return true;
     }
     const digest = digestOf(observation);
-    this.recent.set(key, digest);
+    this.recent.set(uid, digest);
     if (this.recent.size * 2 >= this.capacity) [this.older, this.recent] = [this.recent, new Map<string, number>()];
     return digest !== last || observation.createdBound === true;
   }
