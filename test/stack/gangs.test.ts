@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { GROUP_RESOURCES } from '../../libs/kube/groups/index.js';
+import { GROUP_OBJECTS } from '../../libs/domain/group/resources.js';
 import { startServer, type TestServer } from '../support/cli.js';
 import { statesOf } from '../support/gangs.js';
 import { eventually } from '../support/wait.js';
@@ -133,7 +133,7 @@ describe.concurrent('on the real gang scheduler', () => {
 
   /** Installs a CRD that takes any fields while podtrail runs, and makes one object. Gives a way to change it. */
   async function written(system: string, body: any) {
-    const { group, versions, plural, kind } = GROUP_RESOURCES.find((each) => each.system === system)!;
+    const { group, versions, plural, kind } = GROUP_OBJECTS.find((each) => each.system === system)!;
     const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
     await kube.post('/apis/apiextensions.k8s.io/v1/customresourcedefinitions', {
       metadata: { name: `${plural}.${group}` },

@@ -1,9 +1,9 @@
 import { GROUP_SYSTEMS, type GroupLink, type GroupSystem } from '../../domain/group/observation.js';
-import { GROUP_OBJECTS, type GroupResource } from '../../domain/group/resources.js';
-import { type Observation, OBSERVATION_VERSION } from '../../domain/observation.js';
+import { GROUP_OBJECTS } from '../../domain/group/resources.js';
+import type { Observation } from '../../domain/observation.js';
 import { parseTimestamp } from '../../domain/time.js';
-import { apiGroupOf, owners, required, resourceVersion } from '../slim/metadata.js';
-import { defined, fields, flag, text, unlessEmpty } from '../slim/values.js';
+import { apiGroupOf, identity, owners } from '../slim/metadata.js';
+import { defined, fields, text, unlessEmpty } from '../slim/values.js';
 import { nodeWriters } from '../slim/writers.js';
 import { type Adapter, annotation, count, dig } from './adapter.js';
 import { coscheduling } from './coscheduling.js';
@@ -13,9 +13,6 @@ import { native } from './native.js';
 import { volcano } from './volcano.js';
 
 const ADAPTERS: Record<GroupSystem, Adapter> = { native, coscheduling, volcano, kueue, kai };
-
-/** The group objects to look for. Jobs (`batch/v1`) are slimmed here too, but are no group's object. */
-export const GROUP_RESOURCES: readonly GroupResource[] = GROUP_OBJECTS;
 
 export function groupLinksOf(pod: unknown): GroupLink[] {
   const links: GroupLink[] = [];
@@ -33,19 +30,10 @@ export interface GroupObjectContext {
   removed?: boolean;
 }
 
-function identityOf(raw: unknown, { cluster, kind, removed }: GroupObjectContext) {
+function identityOf(raw: unknown, context: GroupObjectContext) {
   const metadata = fields(dig(raw, 'metadata'));
-  return {
-    v: OBSERVATION_VERSION,
-    cluster,
-    namespace: text(metadata.namespace) ?? 'default',
-    name: required(metadata.name, kind, 'metadata.name'),
-    uid: required(metadata.uid, kind, 'metadata.uid'),
-    rv: resourceVersion(metadata.resourceVersion) ?? '0',
-    created: parseTimestamp(metadata.creationTimestamp),
-    removed: flag(!!removed),
-    owners: owners(metadata),
-  } as const;
+  const namespace = text(metadata.namespace) ?? 'default';
+  return { ...identity(context.kind, metadata, context), namespace, owners: owners(metadata) };
 }
 
 /** Gives nothing for an object that is neither a group's nor a Job. */

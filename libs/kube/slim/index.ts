@@ -1,6 +1,7 @@
 import { PodtrailError } from '../../domain/errors.js';
+import { GROUP_OBJECTS, resourceName } from '../../domain/group/resources.js';
 import type { Observation } from '../../domain/observation.js';
-import { GROUP_RESOURCES, slimGroupObject } from '../groups/index.js';
+import { slimGroupObject } from '../groups/index.js';
 import { slimEvent } from './event.js';
 import { apiGroupOf } from './metadata.js';
 import { slimNamespace, slimNode } from './node.js';
@@ -17,7 +18,7 @@ const RESOURCES = new Map([
   ['/Event', 'events'],
   ['events.k8s.io/Event', 'events'],
   ['batch/Job', 'jobs.batch'],
-  ...GROUP_RESOURCES.map(({ group, kind, plural }) => [`${group}/${kind}`, `${plural}.${group}`] as const),
+  ...GROUP_OBJECTS.map((api) => [`${api.group}/${api.kind}`, resourceName(api)] as const),
 ]);
 
 /** A kind's name in coverage, or undefined if podtrail does not record it. Other API groups have a `Node` too. */

@@ -1,8 +1,9 @@
 import { PodtrailError } from '../../domain/errors.js';
-import type { Condition, Owner } from '../../domain/observation.js';
+import { OBSERVATION_VERSION, type Condition, type ObjectVersion, type Owner } from '../../domain/observation.js';
 import { parseTimestamp } from '../../domain/time.js';
 import { MAX_MESSAGE_BYTES } from '../limits.js';
-import { boundedList, defined, fields, items, scalar, text, type Raw } from './values.js';
+import type { SlimOptions } from './options.js';
+import { boundedList, defined, fields, flag, items, scalar, text, type Raw } from './values.js';
 
 export function required(value: unknown, kind: string, path: string): string {
   const found = scalar(typeof value === 'number' ? value : text(value));
@@ -16,6 +17,19 @@ export function required(value: unknown, kind: string, path: string): string {
 export function resourceVersion(value: unknown): string | undefined {
   const digits = scalar(value);
   return digits !== undefined && /^\d{1,20}$/.test(digits) ? digits.replace(/^0+(?=\d)/, '') : undefined;
+}
+
+/** What every version of every object has. */
+export function identity(kind: string, metadata: Raw, { cluster, removed }: SlimOptions): ObjectVersion {
+  return {
+    v: OBSERVATION_VERSION,
+    cluster,
+    name: required(metadata.name, kind, 'metadata.name'),
+    uid: required(metadata.uid, kind, 'metadata.uid'),
+    rv: resourceVersion(metadata.resourceVersion) ?? '0',
+    created: parseTimestamp(metadata.creationTimestamp),
+    removed: flag(!!removed),
+  };
 }
 
 export function owners(metadata: Raw): Owner[] | undefined {

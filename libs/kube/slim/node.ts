@@ -1,25 +1,11 @@
-import { OBSERVATION_VERSION, type NamespaceVersion, type NodeVersion } from '../../domain/observation.js';
-import type { ObjectVersion } from '../../domain/observation.js';
-import { parseTimestamp } from '../../domain/time.js';
+import type { NamespaceVersion, NodeVersion } from '../../domain/observation.js';
 import { MAX_LABELS_BYTES } from '../limits.js';
-import { condition, required, resourceVersion } from './metadata.js';
+import { condition, identity } from './metadata.js';
 import type { SlimOptions } from './options.js';
 import { resources } from './requests.js';
 import { taint } from './taints.js';
 import { boundedList, defined, fields, flag, labels, text, type Raw } from './values.js';
 import { nodeWriters } from './writers.js';
-
-function identity(kind: string, metadata: Raw, { cluster, removed }: SlimOptions): ObjectVersion {
-  return {
-    v: OBSERVATION_VERSION,
-    cluster,
-    name: required(metadata.name, kind, 'metadata.name'),
-    uid: required(metadata.uid, kind, 'metadata.uid'),
-    rv: resourceVersion(metadata.resourceVersion) ?? '0',
-    created: parseTimestamp(metadata.creationTimestamp),
-    removed: flag(!!removed),
-  };
-}
 
 export function slimNode(node: Raw, options: SlimOptions): NodeVersion {
   const metadata = fields(node.metadata);

@@ -1,9 +1,9 @@
 import { neededFeatures } from '../../domain/features.js';
-import { OBSERVATION_VERSION, type PodVersion } from '../../domain/observation.js';
+import type { PodVersion } from '../../domain/observation.js';
 import { parseTimestamp } from '../../domain/time.js';
 import { groupLinksOf } from '../groups/index.js';
 import { MAX_COLLECTION_BYTES, MAX_LABELS_BYTES } from '../limits.js';
-import { condition, owners, required, resourceVersion } from './metadata.js';
+import { condition, identity, owners, required } from './metadata.js';
 import type { SlimOptions } from './options.js';
 import { containerFacts } from './pod-status.js';
 import { statusMessage } from './redact.js';
@@ -51,7 +51,7 @@ function deletion(metadata: Raw): PodVersion['deletion'] {
   return grace === undefined || grace < 0 ? { deadline } : { deadline, grace };
 }
 
-export function slimPod(pod: Raw, { cluster, removed, sawCreation }: SlimOptions): PodVersion {
+export function slimPod(pod: Raw, options: SlimOptions): PodVersion {
   const metadata = fields(pod.metadata);
   const spec = fields(pod.spec);
   const status = fields(pod.status);
@@ -63,15 +63,9 @@ export function slimPod(pod: Raw, { cluster, removed, sawCreation }: SlimOptions
   const tolerations = boundedList(spec.tolerations, toleration);
   const usual = tolerations && USUAL_TOLERATIONS.every((one) => tolerations.includes(one));
   return defined<PodVersion>({
-    v: OBSERVATION_VERSION,
     type: 'pod',
-    cluster,
-    name: required(metadata.name, 'Pod', 'metadata.name'),
-    uid: required(metadata.uid, 'Pod', 'metadata.uid'),
+    ...identity('Pod', metadata, options),
     namespace: required(metadata.namespace, 'Pod', 'metadata.namespace'),
-    rv: resourceVersion(metadata.resourceVersion) ?? '0',
-    created: parseTimestamp(metadata.creationTimestamp),
-    removed: flag(!!removed),
     labels: labels(metadata.labels, MAX_LABELS_BYTES),
     annotations: labels(metadata.annotations, MAX_COLLECTION_BYTES, keepsAnnotation),
     owners: owners(metadata),
@@ -91,7 +85,7 @@ export function slimPod(pod: Raw, { cluster, removed, sawCreation }: SlimOptions
     groups: unlessEmpty(groupLinksOf(pod)),
     features: unlessEmpty(neededFeatures({ spec, containers })),
     node,
-    createdBound: flag(!!sawCreation && node !== undefined),
+    createdBound: flag(!!options.sawCreation && node !== undefined),
     nominated: text(status.nominatedNodeName),
     phase,
     reason: text(status.reason),

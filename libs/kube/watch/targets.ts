@@ -1,5 +1,4 @@
-import { resourceName } from '../../domain/group/resources.js';
-import { GROUP_RESOURCES } from '../groups/index.js';
+import { GROUP_OBJECTS, resourceName } from '../../domain/group/resources.js';
 import type { ApiResource, Discovery } from './discovery.js';
 
 /** One resource in one scope. */
@@ -30,7 +29,7 @@ function groupObjects(api: ApiResource): Target {
 
 /** Jobs matter only for the deadlines of groups. */
 async function locateJobs(discovery: Discovery): Promise<string | undefined> {
-  const served = await Promise.all(GROUP_RESOURCES.map((api) => discovery.apiVersionOf(api)));
+  const served = await Promise.all(GROUP_OBJECTS.map((api) => discovery.apiVersionOf(api)));
   return served.some(Boolean) ? 'batch/v1' : undefined;
 }
 
@@ -39,7 +38,7 @@ export function targetsFor(namespaces: readonly string[]): Target[] {
   const namespaced: Target[] = [
     core('pods', 'Pod', 'required', true),
     core('events', 'Event', 'required', false),
-    ...GROUP_RESOURCES.map(groupObjects),
+    ...GROUP_OBJECTS.map(groupObjects),
     { resource: 'jobs.batch', api: JOBS, need: 'optional', manifests: false, locate: locateJobs },
   ];
   const whole = namespaces.length === 0;

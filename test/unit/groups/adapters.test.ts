@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { GROUP_RESOURCES, groupLinksOf, slimGroupObject } from '../../../libs/kube/groups/index.js';
+import { GROUP_OBJECTS } from '../../../libs/domain/group/resources.js';
+import { groupLinksOf, slimGroupObject } from '../../../libs/kube/groups/index.js';
 import { ChangeFilter } from '../../../libs/kube/slim/change-filter.js';
 
 const METADATA = { namespace: 'ml', name: 'train', uid: 'g1', resourceVersion: '7' };
@@ -218,7 +219,7 @@ it('gives only bounded, storable values, whatever the fields hold', () => {
         ? value !== null && Object.values(value).length > 0 && Object.values(value).every(storable)
         : value === true || Number.isFinite(value);
   fc.assert(
-    fc.property(bodies, fc.constantFrom(...GROUP_RESOURCES), (body, { group, versions, kind }) => {
+    fc.property(bodies, fc.constantFrom(...GROUP_OBJECTS), (body, { group, versions, kind }) => {
       for (const kept of [...slimAll(`${group}/${versions[0]}`, kind, body), ...groupLinksOf(body)]) {
         expect(storable(kept)).toBe(true);
         expect(JSON.stringify(kept).length).toBeLessThan(120_000);
