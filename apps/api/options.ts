@@ -5,6 +5,9 @@ import type { ObservationLog } from '../../libs/domain/log.js';
 import type { Queries } from '../../libs/domain/queries.js';
 import type { ClusterConnection } from '../../libs/kube/watch/connection.js';
 import type { Logger } from '../../libs/telemetry/logger.js';
+import type { Readiness } from '../../libs/telemetry/readiness.js';
+
+export type { Readiness };
 
 /** An auditor reads everything. An admin is an auditor who may also write. */
 export interface RoleGroups {
@@ -61,11 +64,6 @@ export interface ApiOptions {
   demo?: boolean;
   /** podtrail's version. */
   version: string;
-}
-
-export interface Readiness {
-  ready: boolean;
-  detail: string;
 }
 
 export interface ServerOptions {

@@ -1,7 +1,7 @@
 import { Controller, Get, Header, Inject, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
+import type { Readiness } from '../../../libs/telemetry/readiness.js';
 import { Open } from '../access/policy.js';
-import type { Readiness } from '../options.js';
 
 export interface Health {
   readiness(): Promise<Readiness>;

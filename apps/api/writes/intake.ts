@@ -1,19 +1,14 @@
 import { type BeforeApplicationShutdown, Inject, Injectable } from '@nestjs/common';
-import type { InputProblem, Receipt } from '../../../libs/client/answers.js';
+import type { Receipt } from '../../../libs/client/answers.js';
 import { messageOf, PodtrailError } from '../../../libs/domain/errors.js';
 import { addTooOld, type TooOld } from '../../../libs/domain/horizon.js';
 import type { Sighting } from '../../../libs/domain/observation.js';
 import { fromMillis } from '../../../libs/domain/time.js';
 import { readAuditDelivery } from '../../../libs/kube/audit/index.js';
-import { readFile } from '../../../libs/kube/read/index.js';
+import { type Batch, readFile } from '../../../libs/kube/read/index.js';
 import { MAX_IMPORT_PROBLEMS } from '../limits.js';
 import { API_OPTIONS, type ApiOptions, SERVER_OPTIONS, type ServerOptions } from '../options.js';
 import { AuditCoverage } from './audit-coverage.js';
-
-interface Batch {
-  sightings: Sighting[];
-  problems: InputProblem[];
-}
 
 /** Puts what is sent to the API into the log. */
 @Injectable()
