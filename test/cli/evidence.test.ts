@@ -118,7 +118,8 @@ describe('a store', () => {
   });
 
   it('exits 3 with a key that signed nothing, and 1 naming what was changed', async () => {
-    expect((await runCli(['verify', '--key', makeSigner('other').verifier.text, ...data])).code).toBe(3);
+    const unproven = await runCli(['verify', '--key', makeSigner('other').verifier.text, ...data]);
+    expect([unproven.code, unproven.stdout]).toEqual([3, expect.stringContaining('a recent --checkpoint')]);
     const store = await openStore({ data: file('data') });
     await store.db.query("UPDATE pods SET node = 'elsewhere' WHERE uid = $1", [ended.uid]).finally(() => store.close());
     const { code, stdout } = await runCli(['verify', ...data]);
@@ -146,6 +147,6 @@ describe('a store', () => {
       expect([code, stderr]).toEqual([1, expect.stringMatching(/pods\.watch\S+ Left out \d+ .* another store/)]);
     }
     expect(await server.get('/pods?limit=1000')).toEqual(pods);
-    await succeeds('verify', ...data);
+    expect(await succeeds('verify', ...data)).toMatch(/The horizon of cluster default is \S+: \d+ of the ids/);
   });
 });

@@ -71,7 +71,8 @@ function describe({ result, problems, problemsLeftOut, notes }: Verdict): string
   const conclusion = {
     intact: 'OK: nothing was changed.',
     tampered: `FAILED: ${counted(problems.length + problemsLeftOut, 'problem')}.`,
-    unproven: 'UNPROVEN: the hashes agree, but no trusted key has signed them. Give --key or --checkpoint.',
+    unproven:
+      'UNPROVEN: the hashes agree, but no trusted checkpoint proves them. Give --key, or a recent --checkpoint.',
   };
   return [
     ...notes,

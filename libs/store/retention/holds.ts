@@ -42,7 +42,7 @@ function theOne(candidates: readonly HoldTarget[], missing: string): HoldTarget 
   if (!only) throw new PodtrailError('NOT_FOUND', missing);
   if (!another) return only;
   const names = candidates.map(({ cluster }) => cluster).join(', ');
-  throw new PodtrailError('BAD_INPUT', `Give --cluster, as one of: ${names}.`);
+  throw new PodtrailError('BAD_INPUT', `Set cluster to one of: ${names}.`);
 }
 
 /** A mistyped uid must not pass for a hold. A namespace may be held before anything has run in it. */

@@ -156,7 +156,7 @@ describe('prune', () => {
     await expect(addHold(store.db, { kind: 'group', target: 'mistyped' })).rejects.toMatchObject({ code: 'NOT_FOUND' });
     await record(new Histories('one').mark(1));
     await record(new Histories('two').mark(1));
-    await expect(addHold(store.db, { kind: 'namespace', target: 'shop' })).rejects.toThrow('Give --cluster');
+    await expect(addHold(store.db, { kind: 'namespace', target: 'shop' })).rejects.toThrow('Set cluster to one of');
     await expect(releaseHold(store.db, { kind: 'pod', target: 'free' })).rejects.toMatchObject({ code: 'NOT_FOUND' });
   });
 

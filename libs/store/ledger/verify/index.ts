@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../../domain/errors.js';
+import { plural } from '../../../domain/story/words.js';
 import type { Verifier } from '../../../ledger/keys.js';
 import type { Frontier } from '../../../ledger/merkle.js';
 import { Inspection, type Verdict } from '../../../ledger/verdict.js';
@@ -63,9 +64,7 @@ async function checkHorizons(db: Database, found: Inspection): Promise<void> {
     found.problem('changed', 'head', 'Its horizons, before which nothing is taken in, are not those on record.');
   }
   for (const { name, observations, horizon } of clusters) {
-    found.note(
-      `Retention has also removed the ids of ${observations} observations of ${name}, from before ${horizon}.`,
-    );
+    found.note(`The horizon of cluster ${name} is ${horizon}: ${observations} of the ids that are gone were its own.`);
   }
 }
 
@@ -84,7 +83,7 @@ async function checkDerived(db: Database, found: Inspection): Promise<void> {
 
 function noteSignatures(size: number, checkpoints: CheckpointCheck, found: Inspection): void {
   const { checked, vouchedSize = 0, strangers, outdated } = checkpoints;
-  found.note(`Checked ${checked - outdated.length} checkpoints.`);
+  found.note(`Checked ${plural(checked - outdated.length, 'checkpoint')}.`);
   if (outdated.length) {
     found.note(
       `${outdated.length} more could not be checked, the last being ${outdated.at(-1)?.file}: retention has removed the hashes that they need. ` +
@@ -126,7 +125,7 @@ export async function verifyStore(db: Database, options: VerifyOptions): Promise
 
   const { pruned, prunes } = walk.rows;
   found.note(`Checked ${walk.frontier.size} observations of the ledger ${origin}.`);
-  if (pruned) found.note(`${pruned} of them have no body, and ${prunes} prunes are on record.`);
+  if (pruned) found.note(`${pruned} of them have no body, with ${plural(prunes, 'prune')} on record.`);
   if (walk.excused)
     found.note(`${walk.excused} of them are gone with their ids, and the ledger lists them as given up.`);
   await checkHorizons(db, found);
