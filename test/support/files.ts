@@ -7,7 +7,7 @@ export function useImports() {
   return Object.assign(shared, {
     /** Gives the lines that were named as damaged, and how many observations were new. */
     async load(cluster: string, ...texts: string[]) {
-      const sink = sinkOf(cluster, (sightings) => shared.store.write(sightings));
+      const sink = sinkOf(cluster, (sightings) => shared.store.writeAndReport(sightings));
       const damaged: number[] = [];
       let stored = 0;
       for (const text of texts) {

@@ -5,7 +5,7 @@ import type { Store } from '../../libs/store/index.js';
 export async function importFiles(store: Store, files: readonly string[], cluster: string): Promise<void> {
   const exitCode = await readFiles(
     files,
-    sinkOf(cluster, (sightings) => store.write(sightings)),
+    sinkOf(cluster, (sightings) => store.writeAndReport(sightings)),
   );
   if (exitCode !== 0) throw new Error(`Importing ${files.join(', ')} gave exit code ${exitCode}.`);
   await store.settle();
