@@ -7,8 +7,6 @@ import type { ClusterConnection } from '../../libs/kube/watch/connection.js';
 import type { Logger } from '../../libs/telemetry/logger.js';
 import type { Readiness } from '../../libs/telemetry/readiness.js';
 
-export type { Readiness };
-
 /** An auditor reads everything. An admin is an auditor who may also write. */
 export interface RoleGroups {
   auditorGroups?: readonly string[];

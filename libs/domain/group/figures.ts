@@ -1,7 +1,7 @@
-import type { Entry } from '../entry.js';
 import { type Instant, secondsBetween } from '../time.js';
 import type { Group } from './answers.js';
 import type { GroupMachine } from './machine.js';
+import type { MemberEntry } from './member.js';
 import {
   GROUP_STATES,
   type GroupState,
@@ -33,8 +33,18 @@ export interface StoredFigures {
   holdouts: Holdout[];
 }
 
+/**
+ * Kueue's `minCount` is the quota that it reserves, for Pods that may be made in stages, as a JobSet's with `dependsOn`
+ * are. While all that were made hold nodes, none is being kept waiting.
+ */
+function mayBeInStages({ object, roster }: GroupMachine): boolean {
+  return object?.system === 'kueue' && roster.holding.members === roster.counts.live;
+}
+
 /** Some members of a waiting gang hold nodes, but too few. */
-export function isPartial({ verdict, roster, minCount }: GroupMachine): boolean {
+export function isPartial(machine: GroupMachine): boolean {
+  if (mayBeInStages(machine)) return false;
+  const { verdict, roster, minCount } = machine;
   const { members } = roster.holding;
   return isWaiting(verdict.state) && members > 0 && members + roster.counts.succeeded < (minCount ?? 0);
 }
@@ -74,7 +84,7 @@ export class Meter {
   }
 
   /** `entries` are those of the member whose moment this is. */
-  step(machine: GroupMachine, at: Instant, entries: readonly Entry[]): void {
+  step(machine: GroupMachine, at: Instant, entries: readonly MemberEntry[]): void {
     const { roster, minCount, verdict } = machine;
     const partial = isPartial(machine);
     const idleGpus = partial ? roster.holding.milliGpus / 1000 : 0;

@@ -24,14 +24,6 @@ function findingOn(group: Named, kind: FindingKind, key: string, details: Detail
 const spell = (seconds: number): string => (seconds % 60 === 0 ? `${seconds / 60}m` : `${seconds}s`);
 const endOf = (member: Standing): Instant => member.endedAt ?? NEVER;
 
-/**
- * Kueue's `minCount` is the quota that it reserves, for Pods that may be made in stages, as a JobSet's with `dependsOn`
- * are. While all that were made hold nodes, none is being kept waiting.
- */
-function mayBeInStages({ object, roster }: GroupMachine): boolean {
-  return object?.system === 'kueue' && roster.holding.members === roster.counts.live;
-}
-
 interface Suspicion {
   moment: DatedMoment;
   generation: number;
@@ -67,7 +59,7 @@ export class GroupRules {
     });
     const last = this.partials.at(-1);
     const open = last?.until === NEVER ? last : undefined;
-    if (!isPartial(machine) || mayBeInStages(machine)) {
+    if (!isPartial(machine)) {
       if (open) open.until = moment.at;
     } else if (!open) this.partials.push({ ...suspicion(roster.holding.members), until: NEVER });
     else if (open.members !== roster.holding.members && moment.at <= this.dueAt(open)) {

@@ -267,6 +267,15 @@ describe('figures', () => {
     });
   });
 
+  it("hold nothing idle in a Kueue job's first stage", () => {
+    const idle = (system) => {
+      const { summary, figures } = fold(firstStage(system));
+      return groupAt(summary, figures, at(9999), 0).idle.gpuHours;
+    };
+    expect(idle('kueue')).toBe(0);
+    expect(idle('volcano')).toBeGreaterThan(0);
+  });
+
   it('stop when the gang is bound', () => {
     const { summary, figures } = fold(waiting().bind('a').wait(1799).bind('b'));
     expect(groupAt(summary, figures, at(9999), 0)).toMatchObject({
