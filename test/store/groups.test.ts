@@ -234,6 +234,28 @@ it('pages a large gang, and rewrites none of its entries when it grows', async (
   expect(writes).toEqual([{ rows: 1 }, { rows: 304 }]);
 });
 
+it('puts a very large gang off once, and no more, while other changes wait', async () => {
+  const names = Array.from({ length: 501 }, (_, index) => `w${index}`);
+  const script = new Script('busy').group({ minCount: 501 }).join(names);
+  await sync(script);
+  const bound = async () => (await ask.groups('all', { cluster: 'busy' })).items[0].members.bound;
+  // Each fills a round by itself, so that more is waiting whenever the gang has its turn.
+  const queueMore = () =>
+    store.db.query(
+      `INSERT INTO dirty (weight, changes) VALUES (1e6, '{"pods":[],"subjects":[],"lists":[],"limits":[]}')`,
+    );
+  await store.write(script.bind(names.slice(0, 7)).records.splice(0));
+  const counts = [];
+  for (let round = 0; round < 4; round++) {
+    await queueMore();
+    await queueMore();
+    await store.derive(true);
+    counts.push(await bound());
+  }
+  expect(counts).toEqual([0, 0, 7, 7]);
+  await store.settle();
+});
+
 it('gives the same answers whatever the order of arrival and the batches', async () => {
   let runs = 0;
   async function answers(steps, order: (records) => unknown[][]) {

@@ -6,6 +6,7 @@ import type { Instant } from '../time.js';
 import { Meter, type StoredFigures } from './figures.js';
 import { GroupRules } from './findings.js';
 import { type GroupContext, GroupMachine, type Verdict, victimsNamedIn } from './machine.js';
+import type { Member } from './member.js';
 import { type DatedMoment, mergeHistories } from './merge.js';
 import {
   type GroupEntry,
@@ -15,7 +16,7 @@ import {
   isWaiting,
   type ProgressPoint,
 } from './model.js';
-import { eventMoments, type Member, memberMoments } from './moments.js';
+import { eventMoments, memberMoments } from './moments.js';
 import { objectMoments, type Vanished } from './object.js';
 import type { GroupPolicy, GroupVersion } from './observation.js';
 
@@ -50,6 +51,7 @@ export interface GroupFold {
   summary: GroupSummary;
   figures: StoredFigures;
   progress: ProgressPoint[];
+  /** A member's says only where it belongs here. Its details stay in the Pod's own timeline. */
   entries: GroupEntry[];
   generations: Generation[];
   findings: DerivedFinding[];
@@ -60,10 +62,11 @@ function entriesOf(moment: DatedMoment, generation: number): GroupEntry[] {
   if (moment.what !== 'member') return moment.entry ? [{ ...moment.entry, at, timeSource, generation }] : [];
   const { uid: podUid, name: podName } = moment.member.pod;
   return moment.entries.map((entry) => ({
-    ...entry,
+    id: entry.id,
     kind: entry.kind as GroupEntry['kind'],
     at,
     timeSource: entry.at === at ? entry.timeSource : 'estimated',
+    observations: entry.observations,
     podUid,
     podName,
     generation,

@@ -3,7 +3,7 @@ import { earlier, type Instant, instant, secondsBetween } from '../time.js';
 import type { DatedMoment } from './merge.js';
 import type { GroupPolicy, GroupVersion } from './observation.js';
 import type { GroupReason, GroupState } from './model.js';
-import type { Member } from './moments.js';
+import type { Member } from './member.js';
 import { advance, type Ending, newStanding, Roster, type Standing } from './roster.js';
 
 export interface Verdict {

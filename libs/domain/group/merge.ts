@@ -70,7 +70,8 @@ function fitIn(history: readonly Place[], firm: readonly Place[]): void {
 
 /**
  * Merges histories into one by resourceVersion, keeping the order within each, and raises times so that they never
- * fall. Ties go to the earlier history. It gives nothing if no moment has a time.
+ * fall. Ties go to the earlier history. It gives nothing if no moment has a time. The moments are dated in place, since
+ * a large gang has too many to copy.
  */
 export function mergeHistories(histories: readonly (readonly Moment[])[]): DatedMoment[] {
   const places = histories.map((moments, history) =>
@@ -89,6 +90,7 @@ export function mergeHistories(histories: readonly (readonly Moment[])[]): Dated
   let now = '';
   return all.map(({ moment, at }) => {
     now = later(now, at);
-    return { ...moment, at: now, timeSource: now === moment.at ? moment.timeSource : 'estimated' };
+    if (now !== moment.at) moment.timeSource = 'estimated';
+    return Object.assign(moment, { at: now });
   });
 }

@@ -1,22 +1,15 @@
-import type { Entry, EntryKind, PlacedEntry, TimeSource } from '../entry.js';
+import type { EntryKind, TimeSource } from '../entry.js';
 import { derivedId } from '../ids.js';
 import type { EventVersion, Recorded } from '../observation.js';
 import { compareText, compareVersions } from '../order.js';
-import type { PodSummary } from '../pod/model.js';
 import { type Instant, instant } from '../time.js';
 import type { FitReport } from './fits.js';
+import type { Member, MemberEntry } from './member.js';
 import type { GroupEntry } from './model.js';
-import type { GroupLink, GroupVersion } from './observation.js';
+import type { GroupVersion } from './observation.js';
 
-export interface Member {
-  pod: PodSummary;
-  entries: readonly PlacedEntry[];
-  link: GroupLink;
-  fitReports: readonly FitReport[];
-}
-
-export type Happening =
-  | { what: 'member'; member: Member; entries: Entry[]; fits?: boolean }
+type Happening =
+  | { what: 'member'; member: Member; entries: readonly MemberEntry[]; fits?: boolean }
   | { what: 'version'; version: GroupVersion; entry: GroupEntry | null }
   | { what: 'removal'; entry: GroupEntry }
   | { what: 'event'; entry: GroupEntry; anchor?: string };
@@ -68,7 +61,8 @@ export function memberMoments(member: Member): Moment[] {
     const last = moments.at(-1);
     // Gates can only be set at creation, so no member is ever ungated before it is gated.
     if (last && (entry.kind === 'Gated' ? moments.length === 1 : last.rv === rv && last.at === entry.at)) {
-      last.entries.push(entry);
+      // Not `push`, which reserves room for sixteen more.
+      last.entries = last.entries.concat(entry);
       last.firm ||= firm && last.rv === rv;
       last.observations = [...new Set([...last.observations, ...entry.observations])];
     } else {

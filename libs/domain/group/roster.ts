@@ -1,13 +1,13 @@
-import { type Entry, type Reason, REASON_CATEGORIES, type ReasonCategory } from '../entry.js';
-import type { PodSummary } from '../pod/model.js';
+import { type Reason, REASON_CATEGORIES, type ReasonCategory } from '../entry.js';
 import type { Instant } from '../time.js';
 import { saysItFits } from './fits.js';
+import type { MemberEntry, MemberPod } from './member.js';
 import type { Holdout, MemberCounts } from './model.js';
 
 export type Ending = 'Succeeded' | 'MemberFailed' | 'Preempted' | 'Evicted' | 'Deleted';
 
 export interface Standing {
-  pod: PodSummary;
+  pod: MemberPod;
   gates: string[] | null;
   blocker: Reason | null;
   /** `reserved` is a nomination that holds the node's room while the Pod waits at Permit. */
@@ -24,12 +24,22 @@ const GPU = /(?:^|\/)gpu$|^gpu\.intel\.com\/(?:i915|xe)$/;
 const MAX_HOLDOUT_KINDS = 10;
 const MAX_HOLDOUT_PODS = 10;
 
-export function newStanding(pod: PodSummary): Standing {
-  const waiting = { gates: null, blocker: null, nominated: null, fits: false };
-  return { pod, ...waiting, bound: false, started: false, ending: null, endedAt: null, gone: false };
+export function newStanding(pod: MemberPod): Standing {
+  return {
+    pod,
+    gates: null,
+    blocker: null,
+    nominated: null,
+    fits: false,
+    bound: false,
+    started: false,
+    ending: null,
+    endedAt: null,
+    gone: false,
+  };
 }
 
-function endingOf({ kind, phase, reason }: Entry): Ending | null {
+function endingOf({ kind, phase, reason }: MemberEntry): Ending | null {
   switch (kind) {
     case 'Finished':
       return phase === 'Succeeded' ? 'Succeeded' : 'MemberFailed';
@@ -49,7 +59,7 @@ function endingOf({ kind, phase, reason }: Entry): Ending | null {
 }
 
 /** Only its first ending counts. */
-export function advance(member: Standing, entry: Entry, at: Instant): void {
+export function advance(member: Standing, entry: MemberEntry, at: Instant): void {
   if (entry.kind === 'Deleted') member.gone = true;
   if (member.ending) return;
   member.ending = endingOf(entry);

@@ -13,7 +13,7 @@ import { deriveRefusals } from './refusals.js';
 export const DERIVERS: readonly Deriver[] = [preemptionDeriver, nodeDeriver, groupDeriver];
 
 /** About how many Pods and other subjects one round takes on. */
-const ROUND_WEIGHT = 10_000;
+const ROUND_WEIGHT = 4000;
 
 const TAKE_DIRTY = `
   WITH oldest AS (SELECT id, sum(weight) OVER (ORDER BY id) - weight AS before FROM (SELECT id, weight FROM dirty ORDER BY id LIMIT 2000) d)

@@ -1,4 +1,3 @@
-import { chunksOf } from '../../domain/collections.js';
 import { GROUP_OBJECTS, resourceName } from '../../domain/group/resources.js';
 import { type Subject, subjectKey } from '../../domain/subject.js';
 import type { Changes, Deriver } from '../derive/deriver.js';
@@ -9,9 +8,9 @@ import { claimsOn, MEMBERS, podsUnder, updateMembers } from './membership.js';
 import { CLAIMS, indexJobs, indexObjects, JOBS, OBJECTS } from './objects.js';
 import { refold } from './refold.js';
 import { ENTRIES, GENERATIONS, GROUPS } from './rows.js';
+import { stepsOf } from './schedule.js';
 import { deriveStarvation, type Rivalry } from './starvation.js';
 
-const SUBJECTS_A_STEP = 500;
 const RESOURCES = GROUP_OBJECTS.map(resourceName);
 
 const IN_USE = `
@@ -66,8 +65,8 @@ async function deriveCluster(tx: Sql, cluster: string, changes: Changes): Promis
 
   const facts = { cluster, limits: await limitsOf(tx, cluster), seen: new Set(seen) };
   const parts: Rivalry[] = [];
-  for (const chunk of chunksOf([...dirty], SUBJECTS_A_STEP)) {
-    const inputs = await changedInputs(tx, chunk, outdated);
+  for (const step of await stepsOf(tx, [...dirty], new Set([...objects, ...outdated]))) {
+    const inputs = await changedInputs(tx, step, outdated);
     if (inputs.size > 0) parts.push(await refold(tx, facts, inputs));
   }
   const rivalry = { groups: parts.flatMap((part) => part.groups), binds: parts.flatMap((part) => part.binds) };

@@ -1,20 +1,15 @@
 import { groupBy } from '../../domain/collections.js';
 import type { FindingLimits } from '../../domain/finding.js';
-import { FIT_REASONS, FIT_SYSTEMS, fitReportsOf } from '../../domain/group/fits.js';
 import { foldGroup } from '../../domain/group/fold.js';
-import type { Member } from '../../domain/group/moments.js';
 import { incarnationsOf, type Vanished } from '../../domain/group/object.js';
-import type { GroupLink } from '../../domain/group/observation.js';
 import { resourceName } from '../../domain/group/resources.js';
 import { type NamedSources, sourcesUnder } from '../../domain/group/sources.js';
-import type { Recorded } from '../../domain/observation.js';
 import type { Instant } from '../../domain/time.js';
 import { replaceFindings } from '../findings.js';
 import { findVanished } from '../manifests.js';
 import { observationsOf } from '../observations.js';
-import { hexList } from '../row-set.js';
-import { ENTRY_COLUMNS, entryOf, type EntryRow, POD_COLUMNS, podOf, type PodRow } from '../rows.js';
 import type { Sql } from '../sql.js';
+import { membersUnder } from './members.js';
 import { ENTRIES, GENERATIONS, type GroupEntryRow, type GroupRow, GROUPS } from './rows.js';
 import type { Rivalry } from './starvation.js';
 
@@ -23,50 +18,6 @@ export interface ClusterFacts {
   limits: FindingLimits;
   /** The resources of which any object was listed or imported. */
   seen: ReadonlySet<string>;
-}
-
-type KeyedMember = Member & { key: string; subject: string };
-
-// Few members have such a record, so the others' observations stay in the database.
-const TOLD_TO_FIT = `
-  SELECT DISTINCT subject FROM observations WHERE subject = ANY($1::uuid[]) AND body IS NOT NULL
-    AND (${Object.values(FIT_REASONS)
-      .map((reason) => `position('"reason":"${reason}"'::bytea IN body) > 0`)
-      .join(' OR ')})`;
-
-async function fitRecordsOf(tx: Sql, pods: readonly PodRow[]): Promise<Map<string, Recorded[]>> {
-  const keys = pods
-    .filter(({ summary }) => summary.groups?.some(({ system }) => FIT_SYSTEMS.includes(system)))
-    .map(({ subject }) => subject);
-  const told = keys.length ? await tx.query<{ subject: string }>(TOLD_TO_FIT, [hexList(keys, 'uuid')]) : [];
-  return observationsOf(
-    tx,
-    told.map(({ subject }) => subject),
-  );
-}
-
-async function membersUnder(tx: Sql, subjects: readonly string[]): Promise<KeyedMember[]> {
-  const pods = await tx.query<PodRow & { under: string; link: GroupLink }>(
-    `SELECT m.subject AS under, m.link, p.* FROM group_members m
-     CROSS JOIN LATERAL (SELECT ${POD_COLUMNS} FROM pods WHERE subject = m.pod OFFSET 0) p
-     WHERE m.subject = ANY($1::uuid[])`,
-    [hexList(subjects, 'uuid')],
-  );
-  if (pods.length === 0) return [];
-  const rows = await tx.query<EntryRow & { subject: string; rv: string }>(
-    `SELECT subject, rv, ${ENTRY_COLUMNS} FROM entries WHERE subject = ANY($1::uuid[]) ORDER BY ordinal`,
-    [hexList([...new Set(pods.map(({ subject }) => subject))], 'uuid')],
-  );
-  const entries = groupBy(rows, ({ subject }) => subject);
-  const fitRecords = await fitRecordsOf(tx, pods);
-  return pods.map((row) => ({
-    key: row.subject,
-    subject: row.under,
-    pod: podOf(row),
-    link: row.link,
-    fitReports: fitReportsOf(fitRecords.get(row.subject) ?? []),
-    entries: (entries.get(row.subject) ?? []).map((each) => ({ entry: entryOf(each), rv: each.rv })),
-  }));
 }
 
 async function vanishedAmong(tx: Sql, cluster: string, groups: readonly NamedSources[]): Promise<Vanished> {
@@ -98,12 +49,17 @@ async function deadlinesOf(tx: Sql, cluster: string, jobs: readonly string[]): P
   return new Map(rows.map(({ uid, deadline }) => [uid, deadline]));
 }
 
-function entryRows(group: GroupRow, podKeys: ReadonlyMap<string | undefined, string>): GroupEntryRow[] {
-  let place = 0;
-  return group.entries.map((entry, index) => {
-    place = group.entries[index - 1]?.at === entry.at ? place + 1 : 0;
-    return { group, entry, pod: podKeys.get(entry.podUid), place };
-  });
+function* entryRows(
+  groups: readonly GroupRow[],
+  podKeys: ReadonlyMap<string | undefined, string>,
+): Generator<GroupEntryRow> {
+  for (const group of groups) {
+    let place = 0;
+    for (const [index, entry] of group.entries.entries()) {
+      place = group.entries[index - 1]?.at === entry.at ? place + 1 : 0;
+      yield { group, entry, pod: podKeys.get(entry.podUid), place };
+    }
+  }
 }
 
 /** Folds every group under the subjects of `inputs` anew, and says what that may have changed for starvation. */
@@ -143,11 +99,7 @@ export async function refold(
 
   const podKeys = new Map(members.map(({ pod, key }) => [pod.uid, key]));
   const { replaced } = await GROUPS.replace(tx, subjects, groups);
-  await ENTRIES.replace(
-    tx,
-    subjects,
-    groups.flatMap((group) => entryRows(group, podKeys)),
-  );
+  await ENTRIES.replaceFrom(tx, subjects, entryRows(groups, podKeys));
   const generations = groups.flatMap((group) => group.generations.map((each) => ({ ...each, group })));
   const changed = await GENERATIONS.replace(tx, subjects, generations);
   await replaceFindings(tx, 'group', [

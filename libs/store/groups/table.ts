@@ -1,9 +1,8 @@
 import { hash } from 'node:crypto';
-import { chunksOf } from '../../domain/collections.js';
-import { type Columns, hexList, insertRows, overwrite, rowSet } from '../row-set.js';
+import { type Columns, hexList, insertRows, overwrite } from '../row-set.js';
 import type { Sql } from '../sql.js';
 
-const ROWS_A_STATEMENT = 20_000;
+const ROWS_A_STATEMENT = 2000;
 
 export interface Difference<Row, Old> {
   written: Row[];
@@ -24,43 +23,49 @@ export class DerivedTable<Row, Old extends object = object> {
   ) {}
 
   async replace(tx: Sql, scopes: readonly string[], rows: readonly Row[]): Promise<Difference<Row, Old>> {
-    if (scopes.length === 0) return { written: [], replaced: [] };
-    type Stored = Old & Record<string, string | number>;
-    const wanted = [...new Set([...this.key, ...this.recalled, 'digest'])].join(', ');
-    const stored = await tx.query<Stored>(`SELECT ${wanted} FROM ${this.name} WHERE ${this.scope} = ANY($1::uuid[])`, [
-      hexList(scopes, 'uuid'),
-    ]);
-    const obsolete = new Map(stored.map((old) => [this.key.map((name) => old[name]).join('\0'), old]));
-    const readers = Object.values(this.columns).map(([, read]) => read);
-    const keyReaders = this.key.map((name) => this.columns[name]![1]);
-    const digests: string[] = [];
-    const difference: Difference<Row, Old> = { written: [], replaced: [] };
-    for (const row of rows) {
-      const key = keyReaders.map((read) => read(row, 0)).join('\0');
-      const digest = hash('sha1', readers.map((read) => read(row, 0)).join('\0')).slice(0, 32);
-      const old = obsolete.get(key);
-      obsolete.delete(key);
-      if (old?.digest === digest) continue;
-      if (old) difference.replaced.push(old);
-      difference.written.push(row);
-      digests.push(digest);
-    }
-    await this.remove(tx, [...obsolete.values()]);
-    let done = 0;
-    const columns: Columns<Row> = { ...this.columns, digest: ['uuid', (_, index) => digests[done + index]] };
-    for (const chunk of chunksOf(difference.written, ROWS_A_STATEMENT)) {
-      await insertRows(tx, this.name, columns, chunk, overwrite(columns, this.key));
-      done += chunk.length;
-    }
-    return { ...difference, replaced: [...difference.replaced, ...obsolete.values()] };
+    const written: Row[] = [];
+    const replaced = await this.replaceFrom(tx, scopes, rows, (row) => written.push(row));
+    return { written, replaced };
   }
 
-  private async remove(tx: Sql, rows: readonly Record<string, string | number>[]): Promise<void> {
-    if (rows.length === 0) return;
-    const keys: Columns<(typeof rows)[number]> = {};
-    for (const name of this.key) keys[name] = [this.columns[name]![0], (row) => row[name]];
-    const { select, params } = rowSet(keys, rows);
-    await tx.query(`DELETE FROM ${this.name} WHERE (${this.key.join(', ')}) IN (${select})`, params);
+  /** For rows that are too many to hold at once. Gives those that it replaced. */
+  async replaceFrom(
+    tx: Sql,
+    scopes: readonly string[],
+    rows: Iterable<Row>,
+    onWritten?: (row: Row) => void,
+  ): Promise<Old[]> {
+    if (scopes.length === 0) return [];
+    const inScope = `FROM ${this.name} WHERE ${this.scope} = ANY($1::uuid[])`;
+    const scopeList = hexList(scopes, 'uuid');
+    // A digest covers the key too, so it alone says whether a row is stored as it should be.
+    const stored = await tx.query<Old & { digest: string }>(
+      `SELECT ${['digest', ...this.recalled].join(', ')} ${inScope}`,
+      [scopeList],
+    );
+    const outdated = new Map(stored.map((old) => [old.digest, old]));
+    const readers = Object.values(this.columns).map(([, read]) => read);
+    let pending = { rows: [] as Row[], digests: [] as string[] };
+    const columns: Columns<Row> = { ...this.columns, digest: ['uuid', (_, index) => pending.digests[index]] };
+    const flush = async (): Promise<void> => {
+      await insertRows(tx, this.name, columns, pending.rows, overwrite(columns, this.key));
+      pending = { rows: [], digests: [] };
+    };
+    for (const row of rows) {
+      const digest = hash('sha1', readers.map((read) => read(row, 0)).join('\0')).slice(0, 32);
+      if (outdated.delete(digest)) continue;
+      onWritten?.(row);
+      pending.digests.push(digest);
+      if (pending.rows.push(row) === ROWS_A_STATEMENT) await flush();
+    }
+    await flush();
+    // Those that were overwritten have another digest by now.
+    if (outdated.size > 0)
+      await tx.query(`DELETE ${inScope} AND digest = ANY($2::uuid[])`, [
+        scopeList,
+        hexList([...outdated.keys()], 'uuid'),
+      ]);
+    return [...outdated.values()];
   }
 }
 
