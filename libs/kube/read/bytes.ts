@@ -1,3 +1,4 @@
+import { isAscii } from 'node:buffer';
 import { StringDecoder } from 'node:string_decoder';
 import { createGunzip } from 'node:zlib';
 import { GZIP_ALLOWANCE_BYTES, MAX_GZIP_RATIO, MAX_WRAPPINGS } from '../limits.js';
@@ -108,7 +109,15 @@ async function* decoded(magic: Uint8Array, source: AsyncIterable<Uint8Array>): A
   const order = utf16Order(magic);
   const utf16 = order && new TextDecoder(order);
   const utf8 = new StringDecoder('utf8');
-  for await (const chunk of source) yield utf16 ? utf16.decode(chunk, { stream: true }) : utf8.write(chunk);
+  let afterAscii = true;
+  for await (const chunk of source) {
+    const ascii = isAscii(chunk);
+    if (utf16) yield utf16.decode(chunk, { stream: true });
+    // Copying is far quicker than decoding. After other bytes, the decoder may hold a character that was cut short.
+    else if (ascii && afterAscii) yield Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length).toString('latin1');
+    else yield utf8.write(chunk);
+    afterAscii = ascii;
+  }
   yield utf16 ? utf16.decode() : utf8.end();
 }
 

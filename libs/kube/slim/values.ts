@@ -63,7 +63,8 @@ export function flag(holds: boolean): true | undefined {
 export function defined<T extends object>(value: T): T {
   const kept: Partial<T> = {};
   for (const key in value) if (value[key] !== undefined) kept[key] = value[key];
-  return kept as T;
+  // V8 turns an object that is given many keys one by one into a hash table. A copy of it is compact again.
+  return { ...kept } as T;
 }
 
 export function unlessEmpty<T extends object>(value: T): T | undefined {

@@ -25,8 +25,11 @@ interface Row extends PodRow {
   checkpoint: PodFold['checkpoint'] | null;
 }
 
-/** About 60 MB: at the busiest known cluster's pace, the Pods of the last several seconds. */
-const MAX_REMEMBERED_OBSERVATIONS = 40_000;
+/** About 15 MB: at the busiest known cluster's pace, the Pods that are on their way up or down. */
+const MAX_WEIGHT = 16_000;
+
+/** In observations. A Pod's summary and its entries take about as much memory as two. */
+const weightOf = (pod: KnownPod): number => 2 + (pod.history?.length ?? 0);
 
 /**
  * The Pods that were written last. A Pod's versions come in bursts, and this spares reading it back for each. Every
@@ -35,46 +38,58 @@ const MAX_REMEMBERED_OBSERVATIONS = 40_000;
  */
 export class RecentPods {
   private readonly pods = new Map<string, { writer: string; pod: KnownPod }>();
-  private observations = 0;
+  private weight = 0;
+
+  has(subject: string): boolean {
+    return this.pods.has(subject);
+  }
 
   remember(subject: string, writer: string, pod: KnownPod): void {
     this.pods.set(subject, { writer, pod });
-    this.observations += pod.history?.length ?? 0;
+    this.weight += weightOf(pod);
   }
 
   take(subject: string, writer?: string): KnownPod | undefined {
     const held = this.pods.get(subject);
     if (!held) return undefined;
     this.pods.delete(subject);
-    this.observations -= held.pod.history?.length ?? 0;
+    this.weight -= weightOf(held.pod);
     return held.writer === writer ? held.pod : undefined;
   }
 
   forgetOldest(): void {
     for (const subject of this.pods.keys()) {
-      if (this.observations <= MAX_REMEMBERED_OBSERVATIONS) return;
+      if (this.weight <= MAX_WEIGHT) return;
       this.take(subject);
     }
   }
 }
 
+/** By subject, the transaction that last wrote each Pod that this one has locked. */
+export type Locks = ReadonlyMap<string, string>;
+
 /** Locks those of the Pods that exist, in key order so that two writers queue up instead of deadlocking. */
-export async function lockPods(
-  tx: Sql,
-  subjects: readonly string[],
-  recent?: RecentPods,
-): Promise<Map<string, KnownPod>> {
+export async function lockPods(tx: Sql, subjects: readonly string[]): Promise<Locks> {
   const locked = await tx.query<{ subject: string; writer: string }>(
     'SELECT subject, xmin::text AS writer FROM pods WHERE subject = ANY($1::uuid[]) ORDER BY subject FOR UPDATE',
     [hexList(subjects, 'uuid')],
   );
-  const writers = new Map(locked.map(({ subject, writer }) => [subject, writer]));
+  return new Map(locked.map(({ subject, writer }) => [subject, writer]));
+}
+
+/** Those of the Pods that are locked, from memory where that still holds. */
+export async function knownPods(
+  tx: Sql,
+  subjects: readonly string[],
+  locks: Locks,
+  recent?: RecentPods,
+): Promise<Map<string, KnownPod>> {
   const known = new Map<string, KnownPod>();
   for (const subject of subjects) {
-    const pod = recent?.take(subject, writers.get(subject));
+    const pod = recent?.take(subject, locks.get(subject));
     if (pod) known.set(subject, pod);
   }
-  const unknown = [...writers.keys()].filter((subject) => !known.has(subject));
+  const unknown = subjects.filter((subject) => locks.has(subject) && !known.has(subject));
   if (unknown.length === 0) return known;
   const rows = await tx.query<Row>(
     `SELECT ${POD_COLUMNS}, first_rv, removed, context, checkpoint FROM pods WHERE subject = ANY($1::uuid[])`,

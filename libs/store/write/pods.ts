@@ -1,3 +1,4 @@
+import { chunksOf } from '../../domain/collections.js';
 import type { EntryKind } from '../../domain/entry.js';
 import { FIT_SYSTEMS } from '../../domain/group/fits.js';
 import type { PodFold, PodSummary } from '../../domain/pod/model.js';
@@ -10,7 +11,11 @@ import type { Sql } from '../sql.js';
 import { type Timeline, writeEntries, type WrittenTimeline } from './entries.js';
 import { type Folded, foldPods, type FoldRequest } from './fold.js';
 import type { Journal } from './journal.js';
-import { lockPods, type RecentPods } from './known-pods.js';
+import { knownPods, lockPods, type Locks, type RecentPods } from './known-pods.js';
+import { shareValues } from './sharing.js';
+
+/** Few enough that what is made for them is garbage before the collector moves it to the old generation. */
+const PODS_A_STEP = 250;
 
 type Present = Folded & { fold: PodFold };
 
@@ -39,6 +44,8 @@ const COLUMNS: Columns<Present> = {
   context: ['jsonb', ({ context }) => context && JSON.stringify(context)],
   checkpoint: ['json', ({ fold }) => fold.checkpoint && JSON.stringify(fold.checkpoint)],
 };
+
+const subjectsOf = (pods: readonly { subject: string }[]): string[] => pods.map(({ subject }) => subject);
 
 function timelineOf({ subject, before, fold }: Folded): Timeline[] {
   const pod = (fold ?? before)?.pod;
@@ -76,12 +83,7 @@ function changeOf({ subject, before, fold }: Folded, kinds: ReadonlySet<EntryKin
 
 async function removePods(tx: Sql, gone: readonly Folded[], journal: Journal): Promise<void> {
   if (gone.length === 0) return;
-  await tx.query('DELETE FROM pods WHERE subject = ANY($1::uuid[])', [
-    hexList(
-      gone.map(({ subject }) => subject),
-      'uuid',
-    ),
-  ]);
+  await tx.query('DELETE FROM pods WHERE subject = ANY($1::uuid[])', [hexList(subjectsOf(gone), 'uuid')]);
   // The other Pods of its name may have relied on it.
   for (const { cluster, namespace, name } of gone.flatMap(({ before }) => before?.pod ?? [])) {
     journal.subjects.push({ cluster, kind: 'podName', namespace, name });
@@ -97,9 +99,11 @@ async function remember(
   const [{ writer } = { writer: '' }] = await tx.query<{ writer: string }>(
     'SELECT pg_current_xact_id()::xid::text AS writer',
   );
-  for (const { subject, context, history, fold } of present) {
+  for (const { subject, before, context, history, fold } of present) {
     const { pod, firstRv, removed, checkpoint, findings } = fold;
-    if (removed || checkpoint || !history) continue;
+    // A Pod that has become ready is usually left alone for hours.
+    if (removed || checkpoint || !history || fold.entries.at(-1)?.entry.kind === 'Ready') continue;
+    shareValues(history, before?.history?.length ?? 0);
     const entries = written.get(subject)?.entries;
     recent.remember(subject, writer, {
       pod,
@@ -114,19 +118,14 @@ async function remember(
   recent.forgetOldest();
 }
 
-/** The first stage: folds Pods, and stores their summaries, entries and own findings. */
-export async function writePods(
+async function writeStep(
   tx: Sql,
   requests: readonly FoldRequest[],
+  locks: Locks,
   journal: Journal,
   recent?: RecentPods,
 ): Promise<void> {
-  if (requests.length === 0) return;
-  const stored = await lockPods(
-    tx,
-    requests.map(({ subject }) => subject),
-    recent,
-  );
+  const stored = await knownPods(tx, subjectsOf(requests), locks, recent);
   const folded = await foldPods(tx, requests, stored, journal.faults);
   const present = folded.filter((job): job is Present => job.fold !== undefined);
   // New Pods go first and without ON CONFLICT: if another writer is making the same one, this transaction must fail.
@@ -160,4 +159,19 @@ export async function writePods(
     .map(({ subject, fold }) => ({ subject, bornAt: fold?.pod.createdAt ?? null, findings: fold?.findings ?? [] }));
   await replaceFindings(tx, 'pod', judged);
   if (recent) await remember(tx, recent, present, written);
+}
+
+/** The first stage: folds Pods, and stores their summaries, entries and own findings. */
+export async function writePods(
+  tx: Sql,
+  requests: readonly FoldRequest[],
+  journal: Journal,
+  recent?: RecentPods,
+): Promise<void> {
+  if (requests.length === 0) return;
+  const locks = await lockPods(tx, subjectsOf(requests));
+  // Those in memory go first, before the others push them out.
+  const cost = ({ subject }: FoldRequest): number => (recent?.has(subject) ? 0 : 1);
+  const ordered = requests.toSorted((a, b) => cost(a) - cost(b));
+  for (const step of chunksOf(ordered, PODS_A_STEP)) await writeStep(tx, step, locks, journal, recent);
 }
