@@ -10,7 +10,8 @@ import { counted, EXIT, printError, Progress } from './terminal.js';
 
 /** Enough that a transaction's fixed cost is small beside its rows. */
 const BATCH_SIZE = 4000;
-const READ_BYTES = 1024 * 1024;
+/** Few enough that reading fills the waits for the database, and that a chunk is garbage while it is still young. */
+const READ_BYTES = 256 * 1024;
 const MAX_PROBLEMS_SHOWN = 100;
 
 export interface FileResult {

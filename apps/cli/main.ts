@@ -1,4 +1,6 @@
 #!/usr/bin/env node
+import { boundHeap } from './heap.js';
 import { runProgram } from './program.js';
 
+boundHeap();
 await runProgram(process.argv.slice(2));

@@ -1,6 +1,7 @@
 // What `npm start` runs: `serve` if there is anything to serve, else the demo.
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
+import { boundHeap } from './heap.js';
 import { runProgram } from './program.js';
 import { usualKubeconfig } from './serve/cluster.js';
 import { print } from './terminal.js';
@@ -20,4 +21,5 @@ const configured =
   usualKubeconfig()?.split(path.delimiter).some(namesCluster);
 
 if (!configured) print('No cluster is configured (looked at KUBECONFIG and ~/.kube/config).');
+boundHeap();
 await runProgram([configured ? 'serve' : 'demo', ...args]);
