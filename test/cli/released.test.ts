@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
 import type { Sighting } from '../../libs/domain/observation.js';
@@ -19,11 +19,33 @@ describe.each(readdirSync(RELEASED).filter((name) => /^\d/.test(name)))('what re
 
   it('has a data directory that opens whole, and verifies', async () => {
     expect(await runCli(['rebuild', '--data', data])).toMatchObject({ code: 0 });
-    const { items } = JSON.parse((await runCli(['pods', '-o', 'json', '--data', data])).stdout);
+    const { items } = JSON.parse((await runCli(['pods', '--cluster', 'kept', '-o', 'json', '--data', data])).stdout);
     const outcomes = Object.fromEntries(items.map(({ uid, outcome }) => [uid, outcome]));
     expect(outcomes).toEqual(JSON.parse(readFileSync(kept('outcomes.json'), 'utf8')));
     expect(await runCli(['verify', '--data', data])).toMatchObject({ code: 0 });
   });
+
+  if (existsSync(kept('checkpoint'))) {
+    it('has a ledger that extends its saved checkpoint', async () => {
+      const checked = await runCli(['verify', '--checkpoint', kept('checkpoint'), '-o', 'json', '--data', data]);
+      expect(JSON.parse(checked.stdout)).toMatchObject({ result: 'intact' });
+    });
+
+    it('has a hold that still holds, and prunes that a replay does not undo', async () => {
+      const podtrail = (...args: string[]) => runCli([...args, '--data', data]);
+      const deletedIn = async (cluster: string) => {
+        const { items } = JSON.parse((await podtrail('pods', '--cluster', cluster, '-o', 'json')).stdout);
+        return items.filter(({ deletedAt }) => deletedAt).length;
+      };
+      expect(await podtrail('prune', '--older-than', '1s', '--cluster', 'kept')).toMatchObject({ code: 0 });
+      // Two Pods were deleted, and only the hold saves the one in its namespace.
+      expect(await deletedIn('kept')).toBe(2);
+      for (const [cluster, code] of Object.entries({ pruned: 0, forgotten: 1 })) {
+        expect(await podtrail('import', kept('pods.watch.jsonl.gz'), '--cluster', cluster)).toMatchObject({ code });
+        expect(await deletedIn(cluster)).toBe(0);
+      }
+    });
+  }
 
   it('has Kafka messages that still give the ids on record', async () => {
     const messages = readFileSync(kept('messages.jsonl'), 'utf8')

@@ -1,6 +1,7 @@
 // `npm run keep-formats`: saves what this release stores, for every later release to open.
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { VERSION } from '../../../apps/cli/version.js';
 import { encodeMessage } from '../../../libs/log/message.js';
 import { runCli } from '../../support/cli.js';
@@ -22,9 +23,25 @@ async function podtrail(...args: string[]): Promise<string> {
 
 mkdirSync(kept(''), { recursive: true });
 await podtrail('import', ...files, '--cluster', 'kept');
-await podtrail('export', '--namespace', 'ml', '--out', kept('bundle'));
+await podtrail('hold', 'add', '--namespace', 'analytics', '--reason', 'kept for the tests');
+await podtrail('key', 'rotate');
+
+// One more cluster for each state that retention leaves: ids given up, and ids kept.
+const replay = kept('pods.watch.jsonl.gz');
+copyFileSync(files[0]!, replay);
+await podtrail('import', replay, '--cluster', 'forgotten');
+for (let prunes = 0; prunes < 2; prunes++) {
+  await sleep(2000);
+  await podtrail('prune', '--older-than', '1s', '--keep-ids', '1s');
+}
+await podtrail('import', replay, '--cluster', 'pruned');
+await podtrail('prune', '--older-than', '1s', '--cluster', 'pruned');
+
+await podtrail('checkpoint', '--out', kept('checkpoint'));
+await podtrail('export', '--cluster', 'kept', '--namespace', 'ml', '--out', kept('bundle'));
 writeFileSync(kept('key.txt'), await podtrail('key', 'show'));
-const pods = JSON.parse(await podtrail('pods', '-o', 'json')).items.map(({ uid, outcome }: any) => [uid, outcome]);
+const { items } = JSON.parse(await podtrail('pods', '--cluster', 'kept', '-o', 'json'));
+const pods = items.map(({ uid, outcome }: any) => [uid, outcome]);
 writeFileSync(kept('outcomes.json'), `${JSON.stringify(Object.fromEntries(pods), null, 1)}\n`);
 await run('tar', [
   '-czf',
