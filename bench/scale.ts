@@ -10,6 +10,9 @@ const CASES: [string, number, (file: string, size: number) => Workload][] = [
   ['Pods in one kubectl List', 5000, writeList],
 ];
 
+/** What counts as flat. The small runs end before the caches are full and the heap has settled. */
+const FLAT = 1.25;
+
 export async function scale(rig: Rig): Promise<void> {
   async function importOnce(file: string) {
     const url = await rig.database();
@@ -22,14 +25,22 @@ export async function scale(rig: Rig): Promise<void> {
     const small = await importOnce(write(file, size).file);
     const large = await importOnce(write(file, 10 * size).file);
     rmSync(file);
-    const ratio = (large.seconds - idle) / (small.seconds - idle);
-    const show = (run: typeof small) => `${(run.seconds - idle).toFixed(1)} s, ${whole(run.megabytes)} MB`;
+    const [name, usual] = [`${whole(10 * size)} ${what}`, whole(size)];
+    const [short, long] = [small.seconds - idle, large.seconds - idle];
     report(
-      `${whole(10 * size)} ${what}`,
-      `${show(large)} (${ratio.toFixed(1)} times)`,
-      `${whole(size)}: ${show(small)}`,
+      `${name}: time`,
+      `${long.toFixed(1)} s (${(long / short).toFixed(1)} times)`,
+      `${usual}: ${short.toFixed(1)} s`,
       'at most 12 times',
-      ratio <= 12,
+      long / short <= 12,
+    );
+    const growth = large.megabytes / small.megabytes;
+    report(
+      `${name}: memory`,
+      `${whole(large.megabytes)} MB (${growth.toFixed(2)} times)`,
+      `${usual}: ${whole(small.megabytes)} MB`,
+      `flat: at most ${FLAT} times`,
+      growth <= FLAT,
     );
   }
 }
