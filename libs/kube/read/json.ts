@@ -5,7 +5,7 @@ import { BASE64_GZIP, indentOf, isChatter, logPrefixLength } from './stray.js';
 
 /** A shorter line cannot pass any limit, so it may go straight to `JSON.parse`. */
 const SHORT_LINE = 2 * MAX_JSON_NESTING;
-const SEPARATORS = new Set([' ', '\t', '\r', ',']);
+const SEPARATORS = new Set([' ', '\t', ',']);
 
 interface OpenList {
   line: number;

@@ -136,6 +136,7 @@ it('never crashes on damaged bytes, and reads them the same in any chunks', asyn
       '*a',
       '&a ',
       '\r',
+      '\r\r\r\n',
       'é',
     ),
   );

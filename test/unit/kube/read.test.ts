@@ -37,6 +37,8 @@ const utf16 = (text) => Buffer.from(`\ufeff${text}`, 'utf16le');
 const DRESSES = {
   plain: (text) => text,
   'BOM and CRLF': (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`,
+  'CR alone': (text) => text.replaceAll('\n', '\r'),
+  'CR CR LF': (text) => text.replaceAll('\n', '\r\r\n'),
   'UTF-16 LE': utf16,
   'UTF-16 BE': (text) => utf16(text).swap16(),
   'two gzip members': (text) => Buffer.concat([gzipSync(text.slice(0, 9)), gzipSync(text.slice(9))]),
