@@ -4,6 +4,7 @@ import { DataSource, QueryFailedError, type QueryRunner } from 'typeorm';
 import { MIGRATIONS } from '../../../migrations/index.js';
 import { messageOf, PodtrailError } from '../../domain/errors.js';
 import { type Database, type Sql, storedInstant, type TransactionOptions } from '../sql.js';
+import { Client } from './client.js';
 import { migrate } from './migrate.js';
 
 export const SESSION_SETTINGS = ['timezone=UTC', 'datestyle=ISO', 'jit=off', 'random_page_cost=1.1', 'work_mem=16MB'];
@@ -89,7 +90,7 @@ async function open(kind: Database['kind'], url: string | undefined, extra: pg.P
     migrations: MIGRATIONS,
     // An idle connection that breaks is replaced on the next query, which reports any lasting trouble.
     poolErrorHandler: () => undefined,
-    extra: { ...extra, types },
+    extra: { ...extra, types, Client },
   });
   await source.initialize();
   try {
