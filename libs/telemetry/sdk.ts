@@ -26,6 +26,8 @@ export function startTelemetry({ version, tracesUrl }: TelemetryOptions): Teleme
     resourceDetectors: [envDetector],
     metricReaders: [reader],
     logRecordProcessors: [],
+    // The default one hooks every promise, and only traces need it. The SDK takes null for none, though its type does not.
+    contextManager: tracesUrl ? undefined : (null as never),
     spanProcessors: tracesUrl
       ? [new BatchSpanProcessor(new OTLPTraceExporter({ url: tracesUrl, timeoutMillis: 3000 }))]
       : [],
