@@ -26,6 +26,8 @@ export const MAX_OPEN_STREAMS = 500;
 export const MAX_STREAMS_PER_USER = 50;
 export const SLOW_READER_MS = 30 * SECOND;
 export const FEED_POLL_MS = SECOND / 2;
+/** After a page that held something, since more is likely to follow. */
+export const BUSY_FEED_POLL_MS = SECOND / 5;
 export const FEED_HEARTBEAT_MS = 15 * SECOND;
 
 /** A connection on which nothing moves for this long is closed. */

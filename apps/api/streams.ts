@@ -4,7 +4,7 @@ import { PodtrailError } from '../../libs/domain/errors.js';
 import { pause } from '../../libs/kube/watch/pace.js';
 import type { Visit } from './access/caller.js';
 import { Answerer } from './answerer.js';
-import { FEED_POLL_MS, MAX_OPEN_STREAMS, MAX_STREAMS_PER_USER, SLOW_READER_MS } from './limits.js';
+import { BUSY_FEED_POLL_MS, FEED_POLL_MS, MAX_OPEN_STREAMS, MAX_STREAMS_PER_USER, SLOW_READER_MS } from './limits.js';
 import type { Values } from './questions/parse.js';
 import { feedQuestion } from './questions/record.js';
 
@@ -58,7 +58,7 @@ export class Streams implements BeforeApplicationShutdown {
     for (;;) {
       const page = answer as unknown as FeedPage;
       yield page;
-      if (!page.more) await pause(FEED_POLL_MS, signal);
+      if (!page.more) await pause(page.items.length > 0 ? BUSY_FEED_POLL_MS : FEED_POLL_MS, signal);
       if (signal.aborted) return;
       answer = await this.answerer.askAgain(feedQuestion, visit, { ...query, cursor: page.nextCursor });
     }
