@@ -1,3 +1,4 @@
+import { extended } from '../collections.js';
 import type { EventVersion, Recorded } from '../observation.js';
 import { instant } from '../time.js';
 import { inferBind, noteBindReport } from './binding.js';
@@ -105,7 +106,10 @@ function noteOccurrence(state: PodState, first: Recorded<EventVersion>): Draft |
       return noteScaleUp(state, meaning === 'scaleUp', message, evidence);
     case 'bind': {
       const node = ASSIGNED.exec(message.slice(-600))?.[1];
-      noteBindReport(state, { ...evidence, node, event: message.includes(' at node-pool ') ? 'tentative' : 'certain' });
+      noteBindReport(
+        state,
+        extended(evidence, { node, event: message.includes(' at node-pool ') ? 'tentative' : 'certain' } as const),
+      );
       break;
     }
     case 'preemption':

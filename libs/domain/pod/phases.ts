@@ -1,3 +1,4 @@
+import { extended } from '../collections.js';
 import type { ReasonCategory } from '../entry.js';
 import { fromMicros, toMicros, type Instant } from '../time.js';
 import type { PhaseSpan, WaitPhase } from './model.js';
@@ -46,7 +47,7 @@ export function enterPhase(spans: Span[], next: Phase | undefined, at: Instant):
   if (!next) return;
   const last = spans.at(-1);
   if (last?.to === at && isSamePhase(last, next)) last.to = null;
-  else if (spans.push({ ...next, from: at, to: null }) > MAX_SPANS) compact(spans);
+  else if (spans.push(extended(next, { from: at, to: null })) > MAX_SPANS) compact(spans);
 }
 
 export function phasesOf(spans: readonly Span[], grouped: boolean): PhaseSpan[] {

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { extended } from '../../domain/collections.js';
 import type { ObjectVersion, Observation, Writer } from '../../domain/observation.js';
 import { MAX_REMEMBERED_OBJECTS } from '../limits.js';
 
@@ -15,7 +16,7 @@ function digestOf(version: Version): number {
     // These two name whoever wrote anything last, and a heartbeat is such a write.
     if (role !== 'latest' && role !== 'status') managers += `${role}=${version.writers[role]?.manager},`;
   }
-  const content = { ...version, rv: undefined, writers: undefined, createdBound: undefined };
+  const content = extended(version, { rv: undefined, writers: undefined, createdBound: undefined });
   return parseInt(hash('sha1', managers + JSON.stringify(content)).slice(0, 13), 16);
 }
 

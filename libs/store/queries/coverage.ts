@@ -50,7 +50,7 @@ export class Scope {
       .map((record) => (ask.kept ? ofKeptHistories(record) : record));
     const gaps = records.flatMap((record) =>
       this.namespacesAsked(record, ask.namespace).flatMap((namespace) =>
-        gapsTouching(record, { ...window, namespace, resources: ask.resources }, this.clock),
+        gapsTouching(record, { namespace, resources: ask.resources, ...window }, this.clock),
       ),
     );
     // An empty store has no cluster to name a gap in, yet it proves nothing.

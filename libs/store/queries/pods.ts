@@ -1,4 +1,5 @@
 import type { Access, Page, Pod, PodRef, PodsQuery } from '../../domain/answers.js';
+import { extended } from '../../domain/collections.js';
 import { PodtrailError } from '../../domain/errors.js';
 import { podKey } from '../../domain/subject.js';
 import { secondsBetween, type Instant } from '../../domain/time.js';
@@ -14,7 +15,7 @@ import { checkedTime, Where } from './where.js';
 
 export function podAnswer(scope: Scope, row: PodRow, groupIds: string[]): Pod {
   const end = row.wait_ended_at ?? scope.nowOf(row.cluster) ?? row.created_at;
-  return { ...podOf(row), waitSeconds: Math.max(0, secondsBetween(row.created_at, end)), groupIds };
+  return extended(podOf(row), { waitSeconds: Math.max(0, secondsBetween(row.created_at, end)), groupIds });
 }
 
 /** Rows of `pods` as the API gives them, in the same order. */

@@ -70,12 +70,15 @@ function timelineRows(sql: Sql, access: Access, refs: readonly PodRef[], page: P
   );
 }
 
-function entryOfJson({ id, at, observations, ...row }: JsonEntry): Entry {
+function entryOfJson({ id, kind, at, time_source, node, observations, detail }: JsonEntry): Entry {
   return entryOf({
-    ...row,
     id: id.replaceAll('-', ''),
+    kind,
     at: storedInstant(at),
+    time_source,
+    node,
     observations: Buffer.from(observations.slice(2), 'hex'),
+    detail,
   });
 }
 
