@@ -25,7 +25,8 @@ const byCreation = (a: Namesake, b: Namesake): number =>
   compareVersions(a.firstRv ?? '0', b.firstRv ?? '0') ||
   compareText(a.uid, b.uid);
 
-function timeOf({ observation, seen }: Recorded<EventVersion | AuditedRequest>): Instant {
+/** The moment by which an observation without a uid is matched to a Pod. */
+export function strayTimeOf({ observation, seen }: Recorded<EventVersion | AuditedRequest>): Instant {
   if (observation.type === 'event') return instant(observation.firstAt ?? observation.lastAt ?? seen.at);
   // A Pod is dated while the request that creates it is being served.
   const creates = observation.verb === 'create' && !observation.subresource;
@@ -47,7 +48,7 @@ export function relateNamesakes(
     });
   });
   for (const stray of strays.toSorted((a, b) => compareText(a.id, b.id))) {
-    const at = timeOf(stray);
+    const at = strayTimeOf(stray);
     const alive = ordered.findLast(({ createdAt }) => createdAt <= at);
     if (alive) facts.get(alive.uid)?.adopted.push(stray.id);
   }

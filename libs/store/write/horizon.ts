@@ -4,6 +4,7 @@ import { observationsOf } from '../observations.js';
 import { ownTimeOf } from '../retention/endings.js';
 import { hexList } from '../row-set.js';
 import type { Sql } from '../sql.js';
+import { byNameAlone, withinKnownLives } from './known-lives.js';
 import type { Sealed } from './seal.js';
 
 /** kubectl leaves out `managedFields`, and then only these tell that a Pod made long ago was there lately. */
@@ -60,10 +61,9 @@ export async function behindHorizon(
   };
   const old = new Set(fresh.filter(isOld));
   if (old.size === 0) return old;
-  const goingOn = new Set([
-    ...fresh.filter((record) => !old.has(record)).map(historyOf),
-    ...(await historiesOnRecord(tx, [...old])),
-  ]);
+  const recent = fresh.filter((record) => !old.has(record));
+  const goingOn = new Set([...recent.map(historyOf), ...(await historiesOnRecord(tx, [...old]))]);
   goingOn.delete(undefined);
-  return new Set([...old].filter((record) => !goingOn.has(historyOf(record))));
+  const named = new Set(await withinKnownLives(tx, [...old].filter(byNameAlone), recent));
+  return new Set([...old].filter((record) => !goingOn.has(historyOf(record)) && !named.has(record)));
 }

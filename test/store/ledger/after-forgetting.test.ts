@@ -9,6 +9,7 @@ import { appendIn } from '../../../libs/store/append.js';
 import { ownSighting } from '../../../libs/store/ledger/acts.js';
 import { Notary } from '../../../libs/store/ledger/notary.js';
 import { verifyStore } from '../../../libs/store/ledger/verify/index.js';
+import { addHold } from '../../../libs/store/retention/holds.js';
 import { prune } from '../../../libs/store/retention/prune.js';
 import { PruneRun } from '../../../libs/store/retention/run.js';
 import type { Database } from '../../../libs/store/sql.js';
@@ -16,6 +17,8 @@ import { at, second } from '../../support/builders.js';
 import { Histories } from '../../support/histories.js';
 import { asOwner } from '../../support/owner.js';
 import { openTestStore } from '../../support/store.js';
+
+const fromFile = ({ observation, seen }: Sighting): Sighting => ({ observation, seen: { ...seen, via: 'file' } });
 
 async function given() {
   const store = await openTestStore();
@@ -128,6 +131,44 @@ it('takes from a file an old Pod to which something happened since the horizon',
   expect(await stored('deleted', { deletion: { deadline: second(730), grace: 30 } })).toBe(1);
   expect(await stored('deleted-before', { deletion: { deadline: second(730), grace: 200 } })).toBe(0);
   expect(await stored('wrong-clock', { finishedAt: second(9000) })).toBe(0);
+});
+
+it('takes an old record that gives only a name if it falls in the life of an object on record', async () => {
+  const { store, world, forgetAll } = await given();
+  world.node('node-a', 50).node('node-gone', 1, 20);
+  world.pod('gone', 1, 20).pod('web-old', 1, 20, { name: 'web' }).pod('web-new', 100, undefined, { name: 'web' });
+  world.pod('job-held', 1, 20, { name: 'job' }).pod('job-gone', 100, 120, { name: 'job' });
+  await store.append(world.take());
+  await addHold(store.db, { cluster: 'prod', kind: 'pod', target: 'job-held' });
+  await forgetAll();
+
+  const request = (name: string, seconds: number, resource = 'pods') => ({
+    ...{ type: 'request', auditId: `${name}-${seconds}`, verb: 'patch', resource, name, user: 'advisor', code: 409 },
+    ...{ receivedAt: at(seconds), ...(resource === 'pods' && { namespace: 'shop', subresource: 'status' }) },
+  });
+  const event = (kind: string, name: string, seconds: number) => ({
+    ...{ type: 'event', uid: `${name}-${seconds}`, reason: 'Noted', message: '', firstAt: at(seconds) },
+    regarding: { kind, name, ...(kind === 'Pod' && { namespace: 'shop' }) },
+  });
+  const stored = async (fields: Record<string, unknown>) =>
+    (await store.writeAndReport(world.see(2000, fields).take().map(fromFile))).stored;
+
+  expect(await stored(request('web', 110))).toBe(1);
+  expect(await stored(event('Pod', 'web', 110))).toBe(1);
+  expect(await stored(request('job', 10))).toBe(1);
+  expect(await stored(request('node-a', 60, 'nodes'))).toBe(1);
+  expect(await stored(event('Node', 'node-a', 60))).toBe(1);
+  // Each of these may be a replay of what went with a Pod or a node of that name.
+  expect(await stored(request('gone', 10))).toBe(0);
+  expect(await stored(request('web', 10))).toBe(0);
+  expect(await stored(request('job', 110))).toBe(0);
+  expect(await stored({ ...request('web', 111), namespace: 'other' })).toBe(0);
+  expect(await stored(event('Node', 'node-a', 10))).toBe(0);
+  expect(await stored(event('Node', 'node-gone', 10))).toBe(0);
+
+  const [late] = world.see(2000, request('listed', 110)).take().map(fromFile);
+  world.version(2000, { type: 'pod', namespace: 'shop', name: 'listed', uid: 'listed', created: second(100) });
+  expect((await store.writeAndReport([late!, ...world.take()])).stored).toBe(2);
 });
 
 it('keeps a namespace that is made anew while the old one is being pruned', async () => {
