@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { podtrail, report, type Rig, whole } from './rig.js';
+import { percentile, podtrail, report, type Rig, whole } from './rig.js';
 import { type Workload, writeGang, writeList, writeLongHistory, writeMix } from './workload.js';
 
 const CASES: [string, number, (file: string, size: number) => Workload][] = [
@@ -13,17 +13,30 @@ const CASES: [string, number, (file: string, size: number) => Workload][] = [
 /** What counts as flat. The small runs end before the caches are full and the heap has settled. */
 const FLAT = 1.25;
 
+/** A ratio of two single runs swings by a third on shared cores. */
+const RUNS = 3;
+
+const median = (values: number[]): number => percentile(values, 0.5);
+
 export async function scale(rig: Rig): Promise<void> {
   async function importOnce(file: string) {
     const url = await rig.database();
     return podtrail('import', file, '--database-url', url).finally(() => rig.drop(url));
   }
+  async function importOften(file: string) {
+    const runs = [];
+    for (let run = 0; run < RUNS; run++) runs.push(await importOnce(file));
+    return {
+      seconds: median(runs.map(({ seconds }) => seconds)),
+      megabytes: median(runs.map(({ megabytes }) => megabytes)),
+    };
+  }
   // Starting up and making the schema would flatter every ratio.
-  const { seconds: idle } = await importOnce('/dev/null');
+  const { seconds: idle } = await importOften('/dev/null');
   for (const [what, size, write] of CASES) {
     const file = rig.file('scale');
-    const small = await importOnce(write(file, size).file);
-    const large = await importOnce(write(file, 10 * size).file);
+    const small = await importOften(write(file, size).file);
+    const large = await importOften(write(file, 10 * size).file);
     rmSync(file);
     const [name, usual] = [`${whole(10 * size)} ${what}`, whole(size)];
     const [short, long] = [small.seconds - idle, large.seconds - idle];
