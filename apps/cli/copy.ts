@@ -1,8 +1,9 @@
 import { PodtrailError } from '../../libs/domain/errors.js';
+import { plural } from '../../libs/domain/text.js';
 import { copyStore } from '../../libs/store/copy.js';
 import { openDatabase } from '../../libs/store/database.js';
 import { existingLocationOf, refuseServer, type ServerFlags, type StoreFlags } from './options.js';
-import { counted, print, Progress } from './terminal.js';
+import { print, Progress } from './terminal.js';
 
 export interface CopyFlags extends StoreFlags, ServerFlags {
   to?: string;
@@ -16,10 +17,10 @@ export async function runCopy(flags: CopyFlags): Promise<void> {
   const progress = new Progress();
   try {
     const target = await openDatabase({ databaseUrl: flags.to });
-    const copying = copyStore(source, target, (rows) => progress.show(() => `${counted(rows, 'row')} copied`));
+    const copying = copyStore(source, target, (rows) => progress.show(() => `${plural(rows, 'row')} copied`));
     const observations = await copying.finally(() => target.close());
     progress.clear();
-    print(`Copied ${counted(observations, 'observation')}, with their ledger and timelines.`);
+    print(`Copied ${plural(observations, 'observation')}, with their ledger and timelines.`);
     print('From now on serve with --database-url, and keep --data: the signing key stays there.');
   } finally {
     await source.close();

@@ -4,9 +4,10 @@ import path from 'node:path';
 import { messageOf, PodtrailError } from '../../libs/domain/errors.js';
 import { addTooOld, describeTooOld, type TooOld } from '../../libs/domain/horizon.js';
 import type { Sighting } from '../../libs/domain/observation.js';
+import { plural } from '../../libs/domain/text.js';
 import { fromMillis } from '../../libs/domain/time.js';
 import { readFile } from '../../libs/kube/read/index.js';
-import { counted, EXIT, printError, Progress } from './terminal.js';
+import { EXIT, printError, Progress } from './terminal.js';
 
 /** Enough that a transaction's fixed cost is small beside its rows. */
 const BATCH_SIZE = 4000;
@@ -120,7 +121,7 @@ export async function readFiles(
       });
       progress.clear();
       if (result.damaged > shown)
-        printError(`${name}: and ${counted(result.damaged - shown, 'more damaged record')}; the last is ${last}`);
+        printError(`${name}: and ${plural(result.damaged - shown, 'more damaged record')}; the last is ${last}`);
       if (result.tooOld) printError(`${name}: ${describeTooOld(result.tooOld)}`);
       if (result.damaged > 0 || result.tooOld) exitCode = Math.max(exitCode, EXIT.no);
       onFile?.(name, result);

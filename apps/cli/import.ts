@@ -1,11 +1,12 @@
 import { messageOf, PodtrailError } from '../../libs/domain/errors.js';
+import { plural } from '../../libs/domain/text.js';
 import type { Store } from '../../libs/store/index.js';
 import { checkFiles, type FileResult, type FileSink, readFiles, sinkOf } from './files.js';
 import { type KafkaFlags, kafkaOptionsOf } from './kafka-flags.js';
 import { type LimitFlags, limitSettings } from './limit-flags.js';
 import { keyFileOf, locationOf, type ServerFlags, type StoreFlags } from './options.js';
 import { withClient } from './remote.js';
-import { counted, print, printError } from './terminal.js';
+import { print, printError } from './terminal.js';
 
 export interface ImportFlags extends StoreFlags, ServerFlags, KafkaFlags, LimitFlags {
   cluster?: string;
@@ -22,8 +23,8 @@ function onlyCluster(names: readonly string[]): string {
 async function run(files: readonly string[], cluster: string, sink: FileSink): Promise<void> {
   process.exitCode = await readFiles(files, sink, (name, { observations, stored, damaged, tooOld }: FileResult) => {
     const news = observations > 0 && stored === 0 && !tooOld ? ', all on record already' : '';
-    const skipped = damaged > 0 ? `; ${counted(damaged, 'damaged record')} skipped` : '';
-    print(`${name}: ${counted(observations, 'observation')} of cluster ${cluster}${news}${skipped}.`);
+    const skipped = damaged > 0 ? `; ${plural(damaged, 'damaged record')} skipped` : '';
+    print(`${name}: ${plural(observations, 'observation')} of cluster ${cluster}${news}${skipped}.`);
   });
 }
 

@@ -1,13 +1,14 @@
+import { plural } from '../../libs/domain/text.js';
 import type { ServerFlags, StoreFlags } from './options.js';
 import { withCustody } from './store.js';
-import { counted, print, Progress } from './terminal.js';
+import { print, Progress } from './terminal.js';
 
 export type RebuildFlags = StoreFlags & ServerFlags;
 
 export async function runRebuild(flags: RebuildFlags): Promise<void> {
   const progress = new Progress();
   const { observations, corrected } = await withCustody(flags, (custody) => custody.rebuild({}), {
-    onProgress: (count) => progress.show(() => `${counted(count, 'observation')} read`),
+    onProgress: (count) => progress.show(() => `${plural(count, 'observation')} read`),
   }).finally(() => progress.clear());
-  print(`Derived everything again from ${counted(observations, 'observation')}: ${counted(corrected, 'row')} changed.`);
+  print(`Derived everything again from ${plural(observations, 'observation')}: ${plural(corrected, 'row')} changed.`);
 }

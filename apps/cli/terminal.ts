@@ -34,7 +34,3 @@ export class Progress {
     this.drawnAt = 0;
   }
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
-}

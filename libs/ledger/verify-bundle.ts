@@ -3,6 +3,7 @@ import type { Bundle, BundleContent, BundledPod } from '../domain/evidence.js';
 import { type Observation, OBSERVATION_VERSION, type Recorded } from '../domain/observation.js';
 import { foldPod } from '../domain/pod/fold.js';
 import { type PodObservation, RULES_VERSION } from '../domain/pod/model.js';
+import { plural } from '../domain/text.js';
 import { BUNDLE_FORMAT, digestOf, type Manifest, parseManifest } from './bundle.js';
 import { canonicalJson, observationId } from './canonical.js';
 import { parseCheckpoint } from './checkpoint.js';
@@ -56,7 +57,9 @@ function checkObservations(
       found.problem('changed', 'observations', `Observation ${id} is not leaf ${index} of the ledger.`);
     } else records.set(id, { id, seen, observation: JSON.parse(canonical) as Observation });
   }
-  found.note(`Checked ${content.observations.length} observations against ${origin} at size ${checkpoint.size}.`);
+  found.note(
+    `Checked ${plural(content.observations.length, 'observation')} against ${origin} at size ${checkpoint.size}.`,
+  );
   return records;
 }
 
@@ -81,7 +84,9 @@ function checkContent(content: BundleContent, manifest: Manifest, keys: readonly
   const readable = [...records.values()].every(({ observation }) => observation.v <= OBSERVATION_VERSION);
   if (manifest.rulesVersion === RULES_VERSION && readable) {
     for (const pod of content.pods) checkTimeline(pod, records, found);
-    found.note(`Derived ${content.pods.length} Pod timelines again, by version ${RULES_VERSION} of the rules.`);
+    found.note(
+      `Derived ${plural(content.pods.length, 'Pod timeline')} again, by version ${RULES_VERSION} of the rules.`,
+    );
   } else {
     found.note(
       `The timelines were NOT derived again: they follow version ${manifest.rulesVersion} of the rules, and this ` +
@@ -90,7 +95,8 @@ function checkContent(content: BundleContent, manifest: Manifest, keys: readonly
   }
   if (content.group) found.note("Only the signature vouches for the group's own states.");
   const { complete, gaps } = content.coverage;
-  if (!complete) found.note(`The record is not complete: ${gaps.length} gaps touch it. See content.coverage.`);
+  if (!complete)
+    found.note(`The record is not complete: it is touched by ${plural(gaps.length, 'gap')}. See content.coverage.`);
 }
 
 /** Checks a bundle with nothing but the keys, which must not come from the bundle. */

@@ -1,13 +1,14 @@
 import { writeFile } from 'node:fs/promises';
 import { messageOf, PodtrailError } from '../../../libs/domain/errors.js';
 import type { Bundle, EvidenceQueries, ExportQuery, LedgerStatus } from '../../../libs/domain/evidence.js';
+import { plural } from '../../../libs/domain/text.js';
 import { MAX_BUNDLE_BYTES } from '../../../libs/ledger/bundle.js';
 import { parseNote, signersOf } from '../../../libs/ledger/note.js';
 import { readKeyFile } from '../../../libs/store/ledger/key-file.js';
 import { keyFileOf, refuseServer, type ServerFlags, type StoreFlags } from '../options.js';
 import { withClient } from '../remote.js';
 import { withDatabase } from '../store.js';
-import { counted, print } from '../terminal.js';
+import { print } from '../terminal.js';
 
 export type KeyFlags = StoreFlags & ServerFlags;
 
@@ -65,8 +66,8 @@ export async function runExport(flags: ExportFlags): Promise<void> {
   const { pods, observations, coverage } = bundle.content;
   const manifest = parseNote(bundle.manifest);
   print(
-    `Wrote ${counted(pods.length, 'Pod')}, ${counted(observations.length, 'observation')} and ` +
-      `${counted(coverage.gaps.length, 'gap')} to ${flags.out}, signed by ${manifest && signersOf(manifest)}.\n` +
+    `Wrote ${plural(pods.length, 'Pod')}, ${plural(observations.length, 'observation')} and ` +
+      `${plural(coverage.gaps.length, 'gap')} to ${flags.out}, signed by ${manifest && signersOf(manifest)}.\n` +
       'Hand over the key from "podtrail key show" by another route.',
   );
 }

@@ -1,9 +1,10 @@
 import { HOLD_KINDS, type HoldKind, type HoldQuery } from '../../../libs/domain/custody.js';
 import { PodtrailError } from '../../../libs/domain/errors.js';
+import { plural } from '../../../libs/domain/text.js';
 import { fromMillis, type Instant } from '../../../libs/domain/time.js';
 import type { ServerFlags, StoreFlags } from '../options.js';
 import { withCustody } from '../store.js';
-import { counted, print } from '../terminal.js';
+import { print } from '../terminal.js';
 
 interface CommonFlags extends StoreFlags, ServerFlags {
   cluster?: string;
@@ -38,13 +39,13 @@ export async function runPrune(flags: PruneFlags): Promise<void> {
   if (flags.output === 'json') return print(JSON.stringify(report, null, 2));
   const { pods, groups, nodes, observations, accessRecords, forgotten, holds, before, dryRun } = report;
   print(
-    `${dryRun ? 'Would remove' : 'Removed'} ${counted(pods, 'Pod')}, ${counted(groups, 'group')} and ` +
-      `${counted(nodes, 'node')} that ended before ${before}: ${counted(observations, 'observation')} in all.`,
+    `${dryRun ? 'Would remove' : 'Removed'} ${plural(pods, 'Pod')}, ${plural(groups, 'group')} and ` +
+      `${plural(nodes, 'node')} that ended before ${before}: ${plural(observations, 'observation')} in all.`,
   );
-  if (accessRecords > 0) print(`The same goes for ${counted(accessRecords, 'record')} of the access log.`);
+  if (accessRecords > 0) print(`The same goes for ${plural(accessRecords, 'record')} of the access log.`);
   if (forgotten > 0)
-    print(`The same goes for the ids of ${counted(forgotten, 'observation')} that earlier prunes removed.`);
-  if (holds > 0) print(`Kept what is under ${counted(holds, 'legal hold')}.`);
+    print(`The same goes for the ids of ${plural(forgotten, 'observation')} that earlier prunes removed.`);
+  if (holds > 0) print(`Kept what is under ${plural(holds, 'legal hold')}.`);
 }
 
 function askedOf(flags: HoldFlags): HoldQuery {

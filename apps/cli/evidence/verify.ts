@@ -1,4 +1,5 @@
 import { PodtrailError } from '../../../libs/domain/errors.js';
+import { plural } from '../../../libs/domain/text.js';
 import { MAX_BUNDLE_BYTES } from '../../../libs/ledger/bundle.js';
 import { readVerifier, SIGNER_PREFIX, type Verifier } from '../../../libs/ledger/keys.js';
 import type { Verdict } from '../../../libs/ledger/verdict.js';
@@ -7,7 +8,7 @@ import { readSmallFile } from '../../../libs/store/ledger/files.js';
 import { readKeyFile } from '../../../libs/store/ledger/key-file.js';
 import { keyFileOf, refuseServer, type ServerFlags, type StoreFlags } from '../options.js';
 import { withCustody } from '../store.js';
-import { counted, EXIT, print } from '../terminal.js';
+import { EXIT, print } from '../terminal.js';
 
 export interface VerifyFlags extends StoreFlags, ServerFlags {
   key?: string[];
@@ -70,7 +71,7 @@ async function judgeStore(keys: Verifier[], flags: VerifyFlags): Promise<Verdict
 function describe({ result, problems, problemsLeftOut, notes }: Verdict): string[] {
   const conclusion = {
     intact: 'OK: nothing was changed.',
-    tampered: `FAILED: ${counted(problems.length + problemsLeftOut, 'problem')}.`,
+    tampered: `FAILED: ${plural(problems.length + problemsLeftOut, 'problem')}.`,
     unproven:
       'UNPROVEN: the hashes agree, but no trusted checkpoint proves them. Give --key, or a recent --checkpoint.',
   };

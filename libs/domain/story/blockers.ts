@@ -1,7 +1,8 @@
 import type { EntryFields, PreemptionResult, Reason, ReasonCategory } from '../entry.js';
 import type { Json, PodVersion, Resources } from '../observation.js';
+import { plural } from '../text.js';
 import type { StoryLine } from './answers.js';
-import { amounts, capital, clipped, detail, joined, line, listed, type Phrase, plural, quoted, say } from './words.js';
+import { amounts, capital, clipped, detail, joined, line, listed, type Phrase, quoted, say } from './words.js';
 
 export type Failure = Pick<EntryFields, 'blocker' | 'reasons' | 'totalNodes' | 'preemption' | 'message'>;
 

@@ -1,9 +1,10 @@
 import type { Pod } from '../answers.js';
 import type { Reason } from '../entry.js';
+import { plural } from '../text.js';
 import type { PodCounts, StoryLine } from './answers.js';
 import { obstacle } from './blockers.js';
 import { podLink } from './cast.js';
-import { joined, lasting, line, type Phrase, plural, say } from './words.js';
+import { joined, lasting, line, type Phrase, say } from './words.js';
 
 /** Pods by their last blocker. */
 export interface BlockerCount extends Pick<Reason, 'category' | 'resource'> {

@@ -1,11 +1,12 @@
 import type { Entry } from '../entry.js';
 import type { NodeEntry } from '../node/model.js';
 import { compareText } from '../order.js';
+import { plural } from '../text.js';
 import type { Instant } from '../time.js';
 import type { StoryLine } from './answers.js';
 import { type Cast, podLink } from './cast.js';
 import { did, podDid, when } from './sentences.js';
-import { isLaterSecond, line, listed, nodeLink, type Part, type Phrase, plural, say, timed } from './words.js';
+import { isLaterSecond, line, listed, nodeLink, type Part, type Phrase, say, timed } from './words.js';
 
 /** Like entries of like Pods. */
 export interface PodFold {

@@ -3,6 +3,7 @@ import type { Coverage } from '../coverage/model.js';
 import type { Finding } from '../finding.js';
 import type { Group } from '../group/answers.js';
 import { type GroupEntry, type GroupReason, type GroupState, type Holdout, isWaiting } from '../group/model.js';
+import { plural } from '../text.js';
 import { secondsBetween } from '../time.js';
 import type { Story, StorySection } from './answers.js';
 import { causeOf, obstacle } from './blockers.js';
@@ -12,7 +13,7 @@ import { inOrder, type PodFold, podFoldLine } from './folds.js';
 import { type Preemption, victimsOf } from './preemptions.js';
 import { did, groupCause, when } from './sentences.js';
 import { dated, detail, joined, lasting, line, link, listed, type Part, type Phrase } from './words.js';
-import { plural, quoted, say, section, shortened, stopped } from './words.js';
+import { quoted, say, section, shortened, stopped } from './words.js';
 
 export interface GroupFacts {
   group: Group;

@@ -1,4 +1,5 @@
 import type { Entry } from '../entry.js';
+import { plural } from '../text.js';
 import { secondsBetween } from '../time.js';
 import { causeOf } from './blockers.js';
 import { nameOf, podLink } from './cast.js';
@@ -6,7 +7,7 @@ import { stillWaiting } from './caveats.js';
 import type { PodFacts } from './pod.js';
 import { by } from './sentences.js';
 import { failureOf, longest, phaseTotals, phaseWords } from './waits.js';
-import { lasting, listed, type Part, type Phrase, plural, say, stopped } from './words.js';
+import { lasting, listed, type Part, type Phrase, say, stopped } from './words.js';
 
 /** A wait with no failure that is shorter than this, in seconds, needs no explanation. */
 export const PROMPT = 2;

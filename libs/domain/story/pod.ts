@@ -3,6 +3,7 @@ import type { Coverage } from '../coverage/model.js';
 import type { Entry, EntryKind } from '../entry.js';
 import type { Finding } from '../finding.js';
 import type { Group } from '../group/answers.js';
+import { plural } from '../text.js';
 import { secondsBetween } from '../time.js';
 import type { Story, StoryLine, StorySection } from './answers.js';
 import { causeOf, explainFailure, type Needs } from './blockers.js';
@@ -14,7 +15,7 @@ import { type Preemption, victimsOf } from './preemptions.js';
 import { entryLine, told } from './sentences.js';
 import { failureOf, longest, phaseTotals, phaseWords } from './waits.js';
 import { capital, dated, detail, isLaterSecond, joined, lasting, line, link, listed, nodeLink } from './words.js';
-import { plural, say, section, shortened, timed } from './words.js';
+import { say, section, shortened, timed } from './words.js';
 
 export interface PodFacts {
   pod: Pod;

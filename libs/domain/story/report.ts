@@ -3,6 +3,7 @@ import { groupBy } from '../collections.js';
 import type { Coverage } from '../coverage/model.js';
 import type { Finding } from '../finding.js';
 import type { GroupEntry } from '../group/model.js';
+import { plural } from '../text.js';
 import { addSeconds, type Instant } from '../time.js';
 import type { Story } from './answers.js';
 import { obstacle } from './blockers.js';
@@ -13,7 +14,7 @@ import { inOrder, type NodeFold, nodeFoldLine, type PodFold, podFoldLine } from 
 import { settled } from './group.js';
 import { type Preemption, preemptionChains } from './preemptions.js';
 import { did, when } from './sentences.js';
-import { dated, joined, line, plural, say, section, stopped } from './words.js';
+import { dated, joined, line, say, section, stopped } from './words.js';
 import { refusalLine } from './workload.js';
 
 /** How long before, in seconds, a node's change counts as just before. */

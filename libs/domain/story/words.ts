@@ -44,10 +44,6 @@ export function listed(parts: readonly Part[], total = parts.length): Phrase {
   return joined([joined(all.slice(0, -1), ', '), all.at(-1)], ' and ');
 }
 
-export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 export function clipped(text: string): string {
   const characters = [...text.trim()];
   return characters.length > MAX_QUOTE_LENGTH ? `${characters.slice(0, MAX_QUOTE_LENGTH).join('')}…` : text.trim();

@@ -2,6 +2,7 @@ import type { ListedEntry } from '../answers.js';
 import type { Coverage } from '../coverage/model.js';
 import type { Finding } from '../finding.js';
 import type { Group } from '../group/answers.js';
+import { plural } from '../text.js';
 import type { Story, StoryLine, WorkloadStory } from './answers.js';
 import { explainFailure } from './blockers.js';
 import { type Cast, podLink } from './cast.js';
@@ -13,7 +14,7 @@ import type { PodFacts } from './pod.js';
 import { type Preemption, preemptionChains } from './preemptions.js';
 import { did, when } from './sentences.js';
 import { failureOf, phaseWords } from './waits.js';
-import { joined, lasting, line, type Part, plural, say, section, shortened, stopped } from './words.js';
+import { joined, lasting, line, type Part, say, section, shortened, stopped } from './words.js';
 
 export interface WorkloadFacts extends Pick<WorkloadStory, 'workload'> {
   census: Census;

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../../domain/errors.js';
-import { plural } from '../../../domain/story/words.js';
+import { plural } from '../../../domain/text.js';
 import type { Verifier } from '../../../ledger/keys.js';
 import type { Frontier } from '../../../ledger/merkle.js';
 import { Inspection, type Verdict } from '../../../ledger/verdict.js';
@@ -124,7 +124,7 @@ export async function verifyStore(db: Database, options: VerifyOptions): Promise
   await walk.rows.finish(frontier.size, walk.forgotten);
 
   const { pruned, prunes } = walk.rows;
-  found.note(`Checked ${walk.frontier.size} observations of the ledger ${origin}.`);
+  found.note(`Checked ${plural(walk.frontier.size, 'observation')} of the ledger ${origin}.`);
   if (pruned) found.note(`${pruned} of them have no body, with ${plural(prunes, 'prune')} on record.`);
   if (walk.excused)
     found.note(`${walk.excused} of them are gone with their ids, and the ledger lists them as given up.`);
