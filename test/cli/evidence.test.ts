@@ -44,7 +44,9 @@ describe('bundles', () => {
     await succeeds('export', '--pod', ended.uid, '--out', file('server.json'), '--server', server.url);
     writeFileSync(file('download.json'), await (await fetch(`${server.url}/api/v1/export?pod=${ended.uid}`)).text());
     for (const name of ['store.json', 'server.json', 'download.json']) {
-      expect(await succeeds('verify', file(name), '--key', key)).toMatch(/Derived [1-9]\d* Pod timelines? again[^]*OK/);
+      expect(await succeeds('verify', file(name), '--key', key)).toMatch(
+        /Derived (1 Pod timeline|([2-9]|[1-9]\d+) Pod timelines) again[^]*OK/,
+      );
     }
   });
 
