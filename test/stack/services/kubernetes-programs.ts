@@ -5,12 +5,13 @@ import { CACHE, installOnce, run } from './install.js';
 export const KUBERNETES_VERSION = '1.37.2';
 
 /** Builds the control plane from the Go module beside this folder. The first time, that takes several minutes. */
-export async function installKubernetes(): Promise<{ etcd: string; apiServer: string; scheduler: string }> {
+export async function installKubernetes(): Promise<Record<'etcd' | 'apiServer' | 'scheduler' | 'controllers', string>> {
   const name = `kubernetes-${KUBERNETES_VERSION}`;
   const folder = path.join(CACHE, name, 'bin');
+  const controllers = path.join(folder, 'kube-controller-manager');
   await installOnce(
     name,
-    () => existsSync(folder),
+    () => existsSync(controllers),
     async () => {
       const [gitMajor, gitMinor] = KUBERNETES_VERSION.split('.');
       const stamps = Object.entries({ gitVersion: `v${KUBERNETES_VERSION}`, gitMajor, gitMinor }).map(
@@ -22,6 +23,7 @@ export async function installKubernetes(): Promise<{ etcd: string; apiServer: st
         cwd: path.join(import.meta.dirname, '../kubernetes'),
         env: { ...process.env, CGO_ENABLED: '0' },
       });
+      rmSync(folder, { recursive: true, force: true });
       renameSync(partial, folder);
     },
   );
@@ -30,5 +32,6 @@ export async function installKubernetes(): Promise<{ etcd: string; apiServer: st
     etcd: path.join(folder, 'server'),
     apiServer: path.join(folder, 'kube-apiserver'),
     scheduler: path.join(folder, 'kube-scheduler'),
+    controllers,
   };
 }
