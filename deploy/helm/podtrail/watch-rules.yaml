@@ -9,7 +9,10 @@ namespaced:
   - { apiGroups: ['kueue.x-k8s.io'], resources: [workloads], verbs: [list, watch] }
   - { apiGroups: ['scheduling.run.ai'], resources: [podgroups], verbs: [list, watch] }
   - { apiGroups: ['batch'], resources: [jobs], verbs: [list, watch] }
+  - { apiGroups: [''], resources: [persistentvolumeclaims], verbs: [list, watch] }
+  - { apiGroups: ['resource.k8s.io'], resources: [resourceclaims], verbs: [list, watch] }
 cluster:
   - { apiGroups: [''], resources: [nodes], verbs: [list, watch] }
   - { apiGroups: [''], resources: [namespaces], verbs: [list, watch] }
   - { apiGroups: ['storage.k8s.io'], resources: [storageclasses], verbs: [list, watch] }
+  - { apiGroups: [''], resources: [persistentvolumes], verbs: [list, watch] }

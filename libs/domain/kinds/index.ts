@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { claim } from './claim.js';
 import { event } from './event.js';
 import { group } from './group.js';
 import { job } from './job.js';
@@ -6,10 +7,12 @@ import { resourceName, type WatchedKind } from './kind.js';
 import { namespace } from './namespace.js';
 import { node } from './node.js';
 import { pod } from './pod.js';
+import { resourceClaim } from './resource-claim.js';
 import { storageClass } from './storage-class.js';
+import { volume } from './volume.js';
 
 /** Every kind that podtrail watches. */
-export const KINDS = [node, namespace, pod, event, group, job, storageClass] as const;
+export const KINDS = [node, namespace, pod, event, group, job, storageClass, claim, volume, resourceClaim] as const;
 
 export type KindSubject = (typeof KINDS)[number]['subject'];
 export type Watched = z.infer<(typeof KINDS)[number]['schema']>;

@@ -28,7 +28,12 @@ const schema = f.shape(
     neverPreempts: f.flag,
     /** What the scheduler counts: containers, init containers, sidecars, Pod-level requests and overhead. */
     requests: f.amounts,
+    /** Its ResourceClaims. */
     claims: f.texts,
+    /** Each as `port/protocol`, with `@address` if it is for one address. */
+    hostPorts: f.texts,
+    /** The PersistentVolumeClaims that it mounts, with those of its ephemeral volumes. */
+    volumeClaims: f.texts,
     nodeSelector: f.labels,
     affinity: f.json,
     /** Each as `key=value:effect/seconds`, less the parts that it lacks. */

@@ -5,25 +5,31 @@ import type { Observation, ObservationOf } from '../../domain/observation.js';
 import { apiGroupOf } from '../slim/metadata.js';
 import type { SlimOptions } from '../slim/options.js';
 import { isRaw, type Raw, text } from '../slim/values.js';
+import { slimClaim } from './claim.js';
 import { slimEvent } from './event.js';
 import { slimGroup } from './group.js';
 import { slimJob } from './job.js';
 import { slimNamespace } from './namespace.js';
 import { slimNode } from './node.js';
 import { slimPod } from './pod.js';
+import { slimResourceClaim } from './resource-claim.js';
 import { slimStorageClass } from './storage-class.js';
+import { slimVolume } from './volume.js';
 
 type Slimmer<Kept> = (object: Raw, options: SlimOptions, api: ApiResource) => Kept | Kept[];
 
 /** A kind in `KINDS` does not compile until it has its line here. */
 const SLIMMERS: { [Type in Watched['type']]: Slimmer<ObservationOf<Type>> } = {
+  claim: slimClaim,
   event: slimEvent,
   group: slimGroup,
   job: slimJob,
   namespace: slimNamespace,
   node: slimNode,
   pod: slimPod,
+  resourceClaim: slimResourceClaim,
   storageClass: slimStorageClass,
+  volume: slimVolume,
 };
 
 const RECORDED = new Map<string, { api: ApiResource; slimmer: Slimmer<Observation> }>();
