@@ -8,7 +8,7 @@ import type { Group, GroupMember, GroupStats, GroupTimeline } from '../domain/gr
 import type { Access, ClusterList, ClusterQuery, FeedPage, ListedEntry, NodeAt, NodeTimeline, Page, PageQuery, Placement, Pod, PodTimeline, Window } from '../domain/responses.js';
 import type { FeatureList, Rollout } from '../domain/rollout/responses.js';
 import type { NominationStats, Overview, WaitStats } from '../domain/stats/responses.js';
-import type { GroupStory, Lookup, NodeStory, PodStory, Report, WorkloadStory } from '../domain/story/responses.js';
+import type { GroupStory, IncidentList, Lookup, NodeStory, PodStory, Report, WorkloadStory } from '../domain/story/responses.js';
 import type { Instant } from '../domain/time.js';
 
 export const ROUTES = {
@@ -27,6 +27,7 @@ export const ROUTES = {
   groupTimeline: { path: '/groups/{id}/timeline', rows: 'entries' },
   groups: { path: '/groups', rows: 'items' },
   holds: { path: '/holds', rows: 'items' },
+  incidents: { path: '/incidents' },
   ledger: { path: '/ledger' },
   lookup: { path: '/lookup' },
   nodeStory: { path: '/nodes/{name}/story' },
@@ -72,6 +73,7 @@ export interface Questions {
   groupTimeline(access: Access, query: GroupTimelineQuery): Promise<GroupTimeline>;
   groups(access: Access, query: GroupsQuery): Promise<Page<Group>>;
   holds(access: Access, query: HoldsQuery): Promise<HoldList>;
+  incidents(access: Access, query: IncidentsQuery): Promise<IncidentList>;
   ledger(access: Access, query: LedgerQuery): Promise<LedgerStatus>;
   lookup(access: Access, query: LookupQuery): Promise<Lookup>;
   nodeStory(access: Access, query: NodeStoryQuery): Promise<NodeStory>;
@@ -161,6 +163,10 @@ export type GroupsQuery = ClusterQuery & PageQuery & Window & {
   /** Only the groups of this Pod. */ podUid?: string;
 };
 export type HoldsQuery = ClusterQuery;
+export type IncidentsQuery = ClusterQuery & Window & {
+  /** Only this namespace. */ namespace?: string;
+  /** How many to tell; 30 by default. */ limit?: number;
+};
 export type LedgerQuery = ClusterQuery;
 export type LookupQuery = ClusterQuery & {
   /** `NAME`, `NAMESPACE/NAME`, `KIND/NAME`, `NAMESPACE/KIND/NAME`, a Pod's uid or a group's id. */ target: string;

@@ -23,5 +23,6 @@ export { groupStoryQuery } from './story/group.js';
 export { nodeStoryQuery } from './story/node.js';
 export { workloadStoryQuery } from './story/workload.js';
 export { reportQuery } from './story/report.js';
+export { incidentsQuery } from './incidents/list.js';
 export { lookupQuery } from './story/lookup.js';
 export { accessLogQuery } from './access-log.js';

@@ -2,6 +2,7 @@ import type { ListedEntry, NodeTimeline, Pod, PodTimeline } from '../responses.j
 import type { Coverage } from '../coverage/model.js';
 import type { Entry } from '../entry.js';
 import type { GroupTimeline } from '../group/responses.js';
+import type { IncidentFacts } from '../incident/model.js';
 import type { Instant } from '../time.js';
 
 // All text here is plain, with the cluster's own words in it. Its wording may change; programs should read the fields.
@@ -41,6 +42,7 @@ export type StoryTopic =
   | 'findings'
   | 'timeline'
   | 'gaps'
+  | 'incident'
   | 'namesakes';
 
 export interface StorySection {
@@ -72,6 +74,8 @@ export interface GroupStory extends GroupTimeline {
 }
 
 export interface NodeStory extends NodeTimeline {
+  /** Its drains and deaths within the window, whichever page this is. */
+  story: Story;
   /** One for each of `entries`, in the same order. A Pod's does not name the Pod. */
   sentences: string[];
 }
@@ -95,12 +99,34 @@ export interface WorkloadStory {
   coverage: Coverage;
 }
 
+/** Waits and disruptions that share a cause and overlap in time. */
+export interface Incident extends IncidentFacts {
+  /** A few words, with no full stop. */
+  title: string;
+  /** Each of these is one or more sentences. What is not on record is null. */
+  impact: string;
+  cause: string | null;
+  trigger: string | null;
+  resolution: string | null;
+  timeline: StoryLine[];
+}
+
+export interface IncidentList {
+  /** Worst first. */
+  items: Incident[];
+  /** Whether there were more than these. */
+  more: boolean;
+  coverage: Coverage;
+}
+
 export interface Report {
   /** As asked, else the first and the last time on record. Null if there is none. */
   since: Instant | null;
   until: Instant | null;
   /** The Pods that were created or were waiting in that time, by their outcome now. */
   counts: PodCounts;
+  /** Worst first. */
+  incidents: Incident[];
   story: Story;
   /** The story as a document. */
   markdown: string;

@@ -15,6 +15,7 @@ export const nodeStoryQuery = defineQuery({
     const timeline = await nodeTimelineQuery.handler(context, query);
     const clusters = query.cluster ? [query.cluster] : (await scopeOf(sql, access)).names;
     const nameLookup = await nameLookupOf(sql, access, clusters, timeline.entries);
-    return { ...timeline, sentences: sentencesOf(timeline.entries, nameLookup) };
+    const story = { headline: `Node ${query.name}.`, sections: [] };
+    return { ...timeline, story, sentences: sentencesOf(timeline.entries, nameLookup) };
   },
 });

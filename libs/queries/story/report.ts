@@ -101,7 +101,7 @@ export const reportQuery = defineQuery({
       .sort();
     const span = { since: query.since ?? edges[0] ?? null, until: query.until ?? edges.at(-1) ?? null };
     const markdown = reportMarkdown({ ...span, story }, query);
-    return { ...span, counts: outcomeCounts.counts, story, markdown, coverage };
+    return { ...span, counts: outcomeCounts.counts, incidents: [], story, markdown, coverage };
   },
 });
 
