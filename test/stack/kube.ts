@@ -204,24 +204,22 @@ export class Kube {
 
   /** Once the Pod is bound, reports its status as its node's kubelet. */
   async reportPod(pod: KubeObject, status: object, container?: object): Promise<KubeObject> {
-    const { spec } = await this.bound(pod);
+    const { spec } = pod.spec?.nodeName ? pod : await this.bound(pod);
     const { name, image } = spec.containers[0];
     const containerStatuses = container && [{ name, image, imageID: '', restartCount: 0, ready: false, ...container }];
     return this.kubelet(spec.nodeName).patch(`${podPath(pod)}/status`, { status: { ...status, containerStatuses } });
   }
 
   /** Once the Pod is bound, makes it running and ready. */
-  start(pod: KubeObject): Promise<KubeObject> {
-    return this.bound(pod).then(() =>
-      this.reportPod(
-        pod,
-        {
-          phase: 'Running',
-          startTime: now(),
-          conditions: [{ type: 'Ready', status: 'True', lastTransitionTime: now() }],
-        },
-        { ready: true, state: { running: { startedAt: now() } } },
-      ),
+  async start(pod: KubeObject): Promise<KubeObject> {
+    return this.reportPod(
+      pod.spec?.nodeName ? pod : await this.bound(pod),
+      {
+        phase: 'Running',
+        startTime: now(),
+        conditions: [{ type: 'Ready', status: 'True', lastTransitionTime: now() }],
+      },
+      { ready: true, state: { running: { startedAt: now() } } },
     );
   }
 

@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Server } from 'node:tls';
 import { Kube, send } from '../kube.js';
+import { CONTROLLER_USER, controllerArgs } from './controllers.js';
 import { installKubernetes } from './kubernetes-programs.js';
 import { freePort, LOOPBACK, scratchDirectory, startService, type Service } from './process.js';
 import { startTlsFront } from './tls-front.js';
@@ -24,10 +25,15 @@ export interface ControlPlaneOptions {
   auditLog?: boolean;
   /** The path of a policy to use in place of audit-policy.yaml. */
   auditPolicy?: string;
-  /** Feature gates of both programs. `GenericWorkload`, and with it the group API, is on unless set here. */
+  /** Feature gates of every program. `GenericWorkload`, and with it the group API, is on unless set here. */
   gates?: Record<string, boolean>;
-  /** False leaves Pods unscheduled. `gates` are the scheduler's own; `metrics` lets anyone read its metrics. */
-  scheduler?: boolean | { gates?: Record<string, boolean>; metrics?: boolean };
+  /**
+   * False leaves Pods unscheduled. `gates` are the scheduler's own; `metrics` lets anyone read its metrics; `config` has
+   * fields of a KubeSchedulerConfiguration, such as `profiles` and `extenders`.
+   */
+  scheduler?: boolean | { gates?: Record<string, boolean>; metrics?: boolean; config?: object };
+  /** Runs kube-controller-manager, with any further flags. It takes a node without heartbeats for dead: see `Kubelets`. */
+  controllers?: boolean | { args?: string[] };
   apiServerArgs?: string[];
 }
 
@@ -94,7 +100,7 @@ async function webhookOf({ auditWebhook }: ControlPlaneOptions, caFile: string) 
   return { frontPort, targetPort: Number(port), config: kubeconfigText('audit', cluster, token) };
 }
 
-/** Starts etcd, kube-apiserver and kube-scheduler. There is no kubelet and no controller: see `Kube`. */
+/** Starts etcd, kube-apiserver, kube-scheduler and, if asked, the controllers. `Kube` and `Kubelets` play the kubelet. */
 export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
   const programs = await installKubernetes();
   const scratch = scratchDirectory('control-plane');
@@ -119,7 +125,12 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
   const auditLog = path.join(directory, 'audit.jsonl');
   const gates = { GenericWorkload: true, ...options.gates };
 
-  const users = Object.entries<string[]>({ admin: ['system:masters'], [SCHEDULER_USER]: [], ...options.users });
+  const users = Object.entries<string[]>({
+    admin: ['system:masters'],
+    [SCHEDULER_USER]: [],
+    [CONTROLLER_USER]: [],
+    ...options.users,
+  });
   const tokens = new Map(users.map(([name]) => [name, randomUUID()]));
   const tokenOf = (user: string): string => {
     const token = tokens.get(user);
@@ -136,9 +147,9 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
     const token = typeof who === 'string' ? tokenOf(who) : who.token;
     return write(`kubeconfig-${randomUUID()}.json`, kubeconfigText(options.cluster ?? 'test', cluster, token));
   };
-  const isReady = (base: string) => async (): Promise<boolean> => {
+  const answers = (address: string) => async (): Promise<boolean> => {
     const headers = { authorization: `Bearer ${tokenOf('admin')}` };
-    return (await send(`${base}/readyz`, { ca: readFileSync(caFile), headers })).resume().statusCode === 200;
+    return (await send(address, { ca: readFileSync(caFile), headers })).resume().statusCode === 200;
   };
 
   const etcdArgs = flags({
@@ -165,8 +176,8 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
       'service-account-key-file': signingKey,
       'service-account-signing-key-file': signingKey,
       'service-cluster-ip-range': '10.0.0.0/24',
-      // Each of these counts on a controller to finish what it starts.
-      'disable-admission-plugins': 'ServiceAccount,TaintNodesByCondition,PodGroupProtection',
+      // Each of these counts on a controller to finish what it starts. No Pod here runs, so none needs a token.
+      'disable-admission-plugins': `ServiceAccount${options.controllers ? '' : ',TaintNodesByCondition,PodGroupProtection'}`,
       'feature-gates': gateList(gates),
       'runtime-config': `${GROUP_API}=${gates.GenericWorkload}`,
     }),
@@ -174,25 +185,38 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
     ...(options.apiServerArgs ?? []),
   ];
   const startApiServer = (): Promise<Service> =>
-    startService(programs.apiServer, apiServerArgs, { directory, isReady: isReady(url) });
+    startService(programs.apiServer, apiServerArgs, { directory, isReady: answers(`${url}/readyz`) });
   const startScheduler = (): Promise<Service> => {
     const own = typeof options.scheduler === 'object' ? options.scheduler : {};
+    const config = {
+      apiVersion: 'kubescheduler.config.k8s.io/v1',
+      kind: 'KubeSchedulerConfiguration',
+      clientConnection: { kubeconfig: kubeconfigFor(SCHEDULER_USER), qps: 1000, burst: 1000 },
+      leaderElection: { leaderElect: false },
+      ...own.config,
+    };
     const args = flags({
-      kubeconfig: kubeconfigFor(SCHEDULER_USER),
-      'leader-elect': false,
+      config: write('scheduler.json', JSON.stringify(config)),
       'bind-address': LOOPBACK,
       'secure-port': schedulerPort,
       'tls-cert-file': caFile,
       'tls-private-key-file': keyFile,
       'authorization-always-allow-paths': own.metrics ? '/readyz,/metrics' : '/readyz',
-      'kube-api-qps': 1000,
-      'kube-api-burst': 1000,
       'feature-gates': gateList({ ...gates, ...own.gates }),
     });
-    return startService(programs.scheduler, args, { directory, isReady: isReady(schedulerUrl) });
+    return startService(programs.scheduler, args, { directory, isReady: answers(`${schedulerUrl}/readyz`) });
+  };
+  const startControllers = (): Promise<Service> => {
+    const own = typeof options.controllers === 'object' ? options.controllers : {};
+    const args = flags({ kubeconfig: kubeconfigFor(CONTROLLER_USER), 'feature-gates': gateList(gates) });
+    return startService(programs.controllers, [...args, ...controllerArgs(directory), ...(own.args ?? [])], {
+      directory,
+      // It serves no port. This account is among the first things that its controllers make.
+      isReady: answers(`${url}/api/v1/namespaces/default/serviceaccounts/default`),
+    });
   };
 
-  const running: { etcd?: Service; apiServer?: Service; scheduler?: Service } = {};
+  const running: { etcd?: Service; apiServer?: Service; scheduler?: Service; controllers?: Service } = {};
   let front: Server | undefined;
   const stop = async (): Promise<void> => {
     front?.close();
@@ -208,6 +232,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
     const keys = { cert: readFileSync(caFile), key: readFileSync(keyFile) };
     if (webhook) front = await startTlsFront(webhook.frontPort, webhook.targetPort, keys);
     if (options.scheduler !== false) running.scheduler = await startScheduler();
+    if (options.controllers) running.controllers = await startControllers();
   } catch (error) {
     await stop();
     throw error;
