@@ -266,7 +266,7 @@ export type WaitStatsQuery = ClusterQuery & Window & {
   /** The start of a second window to compare with. */ compareSince?: Instant;
   /** The end of that window. */ compareUntil?: Instant;
 };
-export type WorkloadQuery = ClusterQuery & {
+export type WorkloadQuery = ClusterQuery & Window & {
   /** The workload's namespace. */ namespace: string;
   /** Such as `Deployment` or `Job`, in any case. */ kind: string;
   /** The workload's name. */ name: string;

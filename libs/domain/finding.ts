@@ -36,7 +36,7 @@ export type FindingLimits = Record<Extract<(typeof RULES)[number], { limit: obje
 
 export const FINDING_RULES: readonly FindingRule[] = RULES;
 export const FINDING_KINDS = RULES.map(({ kind }) => kind);
-export const LIMITS = FINDING_RULES.flatMap(({ limit }) => limit ?? []);
+export const LIMITS = [...new Set(FINDING_RULES.flatMap(({ limit }) => limit ?? []))];
 export const DEFAULT_FINDING_LIMITS = Object.fromEntries(
   LIMITS.map(({ name, seconds }) => [name, seconds]),
 ) as FindingLimits;

@@ -4,6 +4,7 @@ import type { Entry } from '../entry.js';
 import type { GroupTimeline } from '../group/responses.js';
 import type { IncidentFacts } from '../incident/model.js';
 import type { Instant } from '../time.js';
+import type { LostPod, WorkloadCourse } from '../workload/model.js';
 
 // All text here is plain, with the cluster's own words in it. Its wording may change; programs should read the fields.
 
@@ -88,8 +89,9 @@ export interface PodCounts {
   unknown: number;
 }
 
-export interface WorkloadStory {
-  workload: { cluster: string; namespace: string; kind: string; name: string };
+export interface WorkloadStory extends WorkloadCourse {
+  /** The latest hundred, oldest first. */
+  lostPods: LostPod[];
   counts: PodCounts;
   /** The newest hundred. */
   pods: Pod[];

@@ -40,6 +40,7 @@ export const workloadStoryQuery = defineQuery({
     namespace: param.text("The workload's namespace."),
     kind: param.text('Such as `Deployment` or `Job`, in any case.'),
     name: param.text("The workload's name."),
+    ...param.window,
   },
   async handler(context, query): Promise<WorkloadStory> {
     const { sql, access } = context;
@@ -78,6 +79,7 @@ export const workloadStoryQuery = defineQuery({
       findings: (await findingsByRef(sql, access, pods)).flat(),
       coverage,
     });
-    return { workload, counts: outcomeCounts.counts, pods, refusals, story, coverage };
+    const course = { workload, recorded: false, replicas: [], shortfalls: [], changes: [], endings: [], causes: [] };
+    return { ...course, lostPods: [], counts: outcomeCounts.counts, pods, refusals, story, coverage };
   },
 });
