@@ -1,9 +1,10 @@
 import type { BindRoute, NominationResult, NominationSource, PlacedEntry, Reason, ReasonCategory } from '../entry.js';
+import type { PodCause } from '../explanation/model.js';
 import type { DerivedFinding } from '../findings/model.js';
 import type { GroupLink } from '../group/observation.js';
 import type { AuditedRequest, EventVersion, Json, Labels, Owner, PodVersion, Resources } from '../observation.js';
 import type { Instant } from '../time.js';
-import type { BlockerSpan } from '../wait/model.js';
+import type { BlockerSpan, CauseSpan } from '../wait/model.js';
 
 /** Raise this whenever the same observations would give another timeline. A store then derives everything again. */
 export const RULES_VERSION = 2;
@@ -58,8 +59,10 @@ export interface PodSummary {
   outcome: Outcome;
   node: string | null;
   via: BindRoute | null;
-  /** Its main one: the one that lasted longest, within the window asked about. */
+  /** What the scheduler's messages alone suggest. Its main one: that which lasted longest in the window asked about. */
   blocker: Reason | null;
+  /** What the replay of the filters found. Its main one, likewise. */
+  cause: PodCause | null;
   /** Every category that ever ruled out a node for it. */
   reasons: ReasonCategory[];
   createdAt: Instant;
@@ -90,6 +93,8 @@ export interface PodSummary {
   lastBlocker: Reason | null;
   /** Which blocker stood when. */
   blockers: BlockerSpan[];
+  /** Which cause stood when. */
+  causes: CauseSpan[];
   /** A lower bound. */
   failedAttempts: number;
   /** While it waits or starts, the latest time at which its own records show that. */

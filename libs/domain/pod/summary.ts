@@ -60,6 +60,7 @@ export function summaryOf(state: PodState, totals: Totals): PodSummary {
     node: pod?.node ?? bound?.node ?? null,
     via: bound?.via ?? null,
     blocker: null,
+    cause: null,
     reasons: totals.reasons,
     createdAt: totals.createdAt!,
     boundAt: bound?.at ?? null,
@@ -79,6 +80,7 @@ export function summaryOf(state: PodState, totals: Totals): PodSummary {
     nomination: nomination ? { ...nomination, conflicts: totals.conflicts, result: bound?.nomination ?? null } : null,
     lastBlocker: totals.blocker,
     blockers: withMarks(totals.blockers, doubts, pod !== undefined),
+    causes: [],
     failedAttempts: totals.attempts,
     lastSignAt: phases.at(-1)?.to === null ? lastSign : null,
   };

@@ -9,7 +9,7 @@ export function isWaitKnown({ estimated }: Pick<PodSummary, 'estimated'>): boole
 /** The record lost sight of it at that time, so what still lasted then is known to have lasted only that long. */
 export function asLastSeen(pod: PodSummary, at: Instant): PodSummary {
   const ended = <Span extends Stretch>(span: Span): Span => ({ ...span, to: span.to ?? later(at, span.from) });
-  const spans = { phases: pod.phases.map(ended), blockers: pod.blockers.map(ended) };
+  const spans = { phases: pod.phases.map(ended), blockers: pod.blockers.map(ended), causes: pod.causes.map(ended) };
   if (pod.waitEndedAt) return { ...pod, ...spans };
   return { ...pod, ...spans, waitEndedAt: at, estimated: [...pod.estimated, 'waitEndedAt'] };
 }

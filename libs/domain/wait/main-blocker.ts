@@ -4,7 +4,7 @@ import type { Reason } from '../entry.js';
 import { compareText } from '../order.js';
 import type { PodSummary, WaitPhase } from '../pod/model.js';
 import { earlier, type Instant, later, toMicros } from '../time.js';
-import { blockerKey, type BlockerSpan } from './model.js';
+import { blockerKey } from './model.js';
 import type { Stretch } from './spans.js';
 
 export type Wait = Pick<PodSummary, 'createdAt' | 'waitEndedAt'>;
@@ -34,12 +34,12 @@ export function touches({ from, to }: Stretch, { since, until }: Window): boolea
 }
 
 /** Ties go by the key, since the order of a long wait's spans is not kept. */
-function longestBy(
-  spans: readonly BlockerSpan[],
-  keyOf: (span: BlockerSpan) => string,
+export function longestBy<Span extends Stretch>(
+  spans: readonly Span[],
+  keyOf: (span: Span) => string,
   window: Window,
   now: Instant,
-): BlockerSpan[] {
+): Span[] {
   const totals = [...groupBy(spans, keyOf)].map(([key, same]) => ({
     key,
     same,

@@ -1,4 +1,5 @@
 import type { Reason } from '../entry.js';
+import type { PodCause } from '../explanation/model.js';
 import type { Instant } from '../time.js';
 
 /** What tells one blocker from another. */
@@ -22,9 +23,32 @@ export interface BlockerCount extends BlockerKind {
   pending: number;
 }
 
+/** What tells one cause from another. The closest node and the amounts may change while it lasts. */
+export type CauseIdentity = Pick<PodCause, 'kind' | 'resource' | 'key' | 'claim'>;
+
+/** A stretch of a wait that had this cause. */
+export interface CauseSpan extends PodCause {
+  /** The instant that its words are about. */
+  at: Instant;
+  from: Instant;
+  /** Null while it lasts. */
+  to: Instant | null;
+  /** It sums several stretches from the middle of a long wait: its length is exact, but not its place. */
+  regrouped?: boolean;
+  /** It was found for only a part of this time, and is assumed for the rest. */
+  inferred?: boolean;
+}
+
 /** A wait with no failure that is shorter than this, in seconds, is no wait: the Pod was placed at once. */
 export const PROMPT = 2;
 
 export const blockerKey = ({ category, resource }: BlockerKind): string => `${category} ${resource ?? ''}`;
+
+export const causeKey = ({ kind, resource, key, claim }: CauseIdentity): string =>
+  [kind, resource, key, claim].join(' ');
+
+/** `Other` says no more than the blocker does. */
+export const isTelling = <Cause extends CauseIdentity>(cause: Cause | null | undefined): cause is Cause =>
+  !!cause && cause.kind !== 'Other';
 
 export const isSameBlocker = (a: BlockerKind, b: BlockerKind): boolean => blockerKey(a) === blockerKey(b);

@@ -1,0 +1,61 @@
+import { groupBy } from '../collections.js';
+import type { CauseKind } from '../explanation/model.js';
+import { compareText } from '../order.js';
+import type { PodSummary } from '../pod/model.js';
+import { isOutOfSight } from '../pod/wait.js';
+import { plural } from '../text.js';
+import { type CauseIdentity, isTelling } from '../wait/model.js';
+import { obstacleAmong } from './blockers.js';
+import { type Phrase, say } from './words.js';
+
+const on = (lead: string, name: string | null): string => (name ? ` ${lead} ${name}` : '');
+const roomFor = (resource: string | null): string => (resource === 'pods' ? 'Pod slots' : (resource ?? 'room'));
+
+const BECAUSE: Record<CauseKind, (cause: CauseIdentity) => string> = {
+  Gated: () => 'a scheduling gate was not yet lifted',
+  ClaimUnbound: ({ claim }) => `${claim ? `the claim ${claim}` : 'a claim'} had no volume`,
+  DeviceClaim: ({ claim }) => `${claim ? `the resource claim ${claim}` : 'a resource claim'} could not be met`,
+  NoScheduler: () => 'no scheduler of the name asked for has acted on any Pod on record',
+  NoNodes: () => 'the cluster had no nodes',
+  NoMatchingNode: ({ key }) => `no node matched the selector${on('on', key)}`,
+  TooLarge: ({ resource }) => `no eligible node had enough ${roomFor(resource)}, even if empty`,
+  VolumeUnreachable: ({ claim }) => `no eligible node could reach the volume${on('of the claim', claim)}`,
+  FeatureMissing: () => 'no eligible node declared a needed feature',
+  NodeDown: () => 'every eligible node was down',
+  Cordoned: () => 'every eligible node was cordoned',
+  Tainted: ({ key }) => `every eligible node had an untolerated taint${key ? ` (${key})` : ''}`,
+  PodAffinity: ({ key }) => `Pod affinity${on('by', key)} left no node`,
+  PodAntiAffinity: ({ key }) => `Pod anti-affinity${on('by', key)} left no node`,
+  Spread: ({ key }) => `a spread rule${on('over', key)} left no node`,
+  PortTaken: () => 'a host port was taken on every eligible node',
+  Full: ({ resource }) => `no eligible node had enough free ${roomFor(resource)}`,
+  Fragmented: ({ resource }) => `the free ${roomFor(resource)} was split over nodes in pieces too small`,
+  Other: () => 'of something that the record does not explain',
+};
+
+/** To follow "because". It holds for all Pods with this cause, where `message` is about one of them. */
+export const becauseOf = (cause: CauseIdentity): string => BECAUSE[cause.kind](cause);
+
+export type HeldPod = Pick<PodSummary, 'cause' | 'blocker' | 'reasons'>;
+
+/** To follow "waited": "because no eligible node had enough free cpu", or ", blocked by X" if only that is known. */
+export function heldWords({ cause, blocker, reasons }: HeldPod): string {
+  if (isTelling(cause)) return ` because ${becauseOf(cause)}`;
+  return blocker ? `, blocked by ${obstacleAmong(blocker, reasons)}` : '';
+}
+
+/** "3 Pods waited because ... (1 still pending)", with no full stop. */
+export function waitedPhrase(pods: number, pending: number, held: HeldPod): Phrase {
+  return say`${plural(pods, 'Pod')} waited${heldWords(held)}${pending > 0 && say` (${pending} still pending)`}`;
+}
+
+/** One such phrase for each cause among these Pods, the commonest first. Those that nothing held are left out. */
+export function waitedBecause(pods: readonly (HeldPod & Pick<PodSummary, 'outcome' | 'waitEndedAt'>)[]): Phrase[] {
+  return [...groupBy(pods, heldWords)]
+    .filter(([words]) => words !== '')
+    .sort(([a, some], [b, others]) => others.length - some.length || compareText(a, b))
+    .map(([, same]) => {
+      const pending = same.filter((pod) => pod.outcome === 'Pending' && !isOutOfSight(pod));
+      return waitedPhrase(same.length, pending.length, same[0]!);
+    });
+}
