@@ -89,9 +89,9 @@ export interface LostPod {
 }
 
 /** Besides a Pod's causes: Pods could not be made, or could not start, or an old one would not go. */
-export const HOLD_KINDS = [...CAUSE_KINDS, 'Quota', 'Refused', 'StartBlocked', 'NotReady', 'Terminating'] as const;
+export const HOLDUP_KINDS = [...CAUSE_KINDS, 'Quota', 'Refused', 'StartBlocked', 'NotReady', 'Terminating'] as const;
 
-export type HoldKind = (typeof HOLD_KINDS)[number];
+export type HoldupKind = (typeof HOLDUP_KINDS)[number];
 
 /** One resource of a quota, when it refused a Pod. Amounts are as the API server wrote them. */
 export interface QuotaUse {
@@ -104,7 +104,7 @@ export interface QuotaUse {
 
 /** One distinct thing that held it up, over all the Pods that it held. */
 export interface WorkloadCause {
-  kind: HoldKind;
+  kind: HoldupKind;
   /** A clause with no full stop. */
   message: string;
   from: Instant;
