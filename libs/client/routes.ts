@@ -108,7 +108,7 @@ export type CoverageQuery = ClusterQuery & Window & {
   /** Such as `pods` or `audit`; Pods, Events and Nodes by default. */ resource?: string;
 };
 export type EntriesQuery = ClusterQuery & PageQuery & Window & {
-  /** Only this kind. */ kind?: 'Created' | 'Gated' | 'Ungated' | 'FilterFailed' | 'Nominated' | 'NominationCleared' | 'ScaleUp' | 'Bound' | 'StartBlocked' | 'Started' | 'Ready' | 'Preempted' | 'Evicted' | 'Finished' | 'Rejected' | 'Cancelled' | 'Terminating' | 'Deleted' | 'WriteConflict' | 'UpdateRejected' | 'CreateRefused' | 'NodeAdded' | 'NodeRemoved' | 'Cordoned' | 'Uncordoned' | 'TaintsChanged' | 'LabelsChanged' | 'ReadinessChanged' | 'AllocatableChanged' | 'VersionChanged' | 'FeaturesChanged' | 'ReportStale' | 'ReportFresh' | 'NodeEvent';
+  /** Only this kind. */ kind?: 'Created' | 'Gated' | 'Ungated' | 'FilterFailed' | 'Nominated' | 'NominationCleared' | 'ScaleUp' | 'Bound' | 'StartBlocked' | 'Started' | 'Ready' | 'Preempted' | 'Evicted' | 'Finished' | 'Rejected' | 'Cancelled' | 'Terminating' | 'Deleted' | 'WriteConflict' | 'UpdateRejected' | 'EvictionRefused' | 'CreateRefused' | 'NodeAdded' | 'NodeRemoved' | 'Cordoned' | 'Uncordoned' | 'TaintsChanged' | 'LabelsChanged' | 'ReadinessChanged' | 'AllocatableChanged' | 'VersionChanged' | 'FeaturesChanged' | 'ReportStale' | 'ReportFresh' | 'NodeEvent';
   /** Only this namespace. */ namespace?: string;
   /** A name, `Kind/name` or a uid, of the owner or the workload. */ owner?: string;
   /** Only this node. */ node?: string;

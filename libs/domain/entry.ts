@@ -22,6 +22,7 @@ export const POD_ENTRY_KINDS = [
   'Deleted',
   'WriteConflict',
   'UpdateRejected',
+  'EvictionRefused',
 ] as const;
 
 export type PodEntryKind = (typeof POD_ENTRY_KINDS)[number];
@@ -120,6 +121,10 @@ export interface EntryFields {
   phase?: string;
   exitCode?: number;
   gracePeriodSeconds?: number;
+  /** Of a deletion: those that the Pod had when it was last seen. */
+  finalizers?: string[];
+  /** The name of a PodDisruptionBudget. */
+  budget?: string;
 }
 
 export interface Entry extends EntryBase, EntryFields {

@@ -38,6 +38,9 @@ const request = f.shape(
     patched: f.texts,
     /** Only of a 409 or a known scheduling refusal. */
     message: f.text,
+    /** The PodDisruptionBudget that refused an eviction, and its figures: "needs 2 healthy pods and has 2 currently". */
+    budget: f.name,
+    budgetState: f.text,
   },
 );
 

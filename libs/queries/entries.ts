@@ -23,6 +23,9 @@ export function listedEntryOf(row: ListedEntryRow): ListedEntry {
   return { ...entryOf(row), cluster, namespace, podUid, podName, owner };
 }
 
+/** Only an audit log shows these. */
+const AUDIT_ONLY_KINDS = ['WriteConflict', 'UpdateRejected', 'EvictionRefused'];
+
 const OLDEST_FIRST: Order = {
   list: 'entries',
   keys: { 'e.at': 'timestamptz', 'e.subject': 'uuid', 'e.ordinal': 'bigint', 'e.id': 'uuid' },
@@ -84,7 +87,7 @@ export const entriesQuery = defineQuery({
     const parts = sources.flatMap((source) =>
       actors.map((actor) => paged(source.clone().andWhere(actor), OLDEST_FIRST, query)),
     );
-    const audited = query.user !== undefined || query.kind === 'WriteConflict' || query.kind === 'UpdateRejected';
+    const audited = query.user !== undefined || AUDIT_ONLY_KINDS.some((kind) => kind === query.kind);
     const resources = [...POD_RESOURCES, ...(ofNodes ? ['nodes'] : []), ...(audited ? ['audit'] : [])];
     let coverage = scope.coverage({ ...query, resources, withNodeEvents: ofNodes });
     const writes = { ...query, only: query.kind, ofLives: true, ofNodes };

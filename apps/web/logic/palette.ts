@@ -64,7 +64,7 @@ const TONES: Record<Exclude<Tone, 'plain'>, string[]> = {
   good: ['Bound', 'Running', 'Succeeded', 'Started', 'Ready', 'go', 'match'],
   waiting: [
     ...['Pending', 'PendingGroup', 'WaitingCapacity', 'FilterFailed', 'Gated', 'StartBlocked', 'WriteConflict'],
-    ...['Cordoned', 'ReportStale', 'warning', 'unknown', 'unread'],
+    ...['Cordoned', 'EvictionRefused', 'ReportStale', 'warning', 'unknown', 'unread'],
   ],
   bad: ['Failed', 'Preempted', 'Evicted', 'Rejected', 'UpdateRejected', 'NotReady', 'critical', 'stop', 'mismatch'],
   note: ['Nominated', 'ScaleUp', 'Feasible', 'info', 'note'],

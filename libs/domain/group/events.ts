@@ -33,6 +33,7 @@ const UNVERSIONED = new Set<EntryKind>([
   'Evicted',
   'WriteConflict',
   'UpdateRejected',
+  'EvictionRefused',
 ]);
 
 type MemberEvent = GroupEvent & { what: 'member' };

@@ -70,7 +70,7 @@ const schema = f.shape(
     exitCodes: f.amounts,
     /** By container, where the runtime said more than `Error` or `Completed`: `OOMKilled`, for one. */
     exitReasons: f.labels,
-    deletion: f.shape({ deadline: f.time }, { grace: f.number }),
+    deletion: f.shape({ deadline: f.time }, { grace: f.number, finalizers: f.texts }),
     /** Who owns each field, where the source had `managedFields`. `spec` is the owner of the containers: the creator. */
     writers: f.writers<'spec' | 'node' | 'nominated' | 'scheduled' | 'disruption' | 'gates' | 'phase'>(),
   },

@@ -4,6 +4,7 @@ import { noteEvictionRequest } from './disruptions.js';
 import { addPendingEntry } from './pending-entries.js';
 import { applyEvent } from './events.js';
 import type { PodContext } from './model.js';
+import { isRefusedEviction, noteRefusedEviction } from './refused-evictions.js';
 import { joinByTime, noteRefusal, requestEvidence } from './requests.js';
 import type { PendingEntry, KnownRequest, PodState } from './state.js';
 import { type EventStep, eventTime, idsOf, succeeded, type Step } from './steps.js';
@@ -11,6 +12,7 @@ import { applyVersion } from './versions.js';
 
 function applyRequest(state: PodState, request: KnownRequest): void {
   const { observation } = request;
+  if (isRefusedEviction(observation)) return noteRefusedEviction(state, request);
   if (!succeeded(observation)) return noteRefusal(state, request);
   const { verb, subresource, node } = observation;
   if (subresource === 'binding' || (verb === 'create' && !subresource && node)) {

@@ -3,7 +3,7 @@ import { addSeconds, type Instant, instant } from '../time.js';
 import { addPendingEntry, pendingEntryOfKind, isKnownLater, moveAhead } from './pending-entries.js';
 import { asksDeletion, attribute, credit } from './requests.js';
 import { Basis, isClearlyAfter, unsureIf } from './time-evidence.js';
-import type { PodState } from './state.js';
+import type { PendingEntry, PodState } from './state.js';
 import { deletionAskedAt, FIRST, latestTimeIn, type VersionStep } from './steps.js';
 
 /** The kubelet ends a deletion by deleting again without grace, which overwrites the grace and the time first asked for. */
@@ -16,6 +16,13 @@ function mayBeOverwritten({ pod, request }: VersionStep, previous?: PodVersion):
 /** A deletion follows its disruption at once, and precedes the end of the containers. */
 function askedBefore({ disruption, finishedAt }: PodVersion): Instant | undefined {
   return disruption?.at ? addSeconds(disruption.at, 2) : finishedAt && instant(finishedAt);
+}
+
+/** The version that is removed may have lost the finalizer that held it until then. */
+function noteFinalizers(asked: PendingEntry | undefined, { deletion, removed }: PodVersion): void {
+  if (!asked || removed) return;
+  if (deletion?.finalizers) asked.fields.finalizers = deletion.finalizers;
+  else delete asked.fields.finalizers;
 }
 
 export function noteDeletion(state: PodState, step: VersionStep, previous?: PodVersion): void {
@@ -46,6 +53,7 @@ export function noteDeletion(state: PodState, step: VersionStep, previous?: PodV
     const asked = pendingEntryOfKind(state, kind);
     if (asked && !asked.fields.gracePeriodSeconds && !asked.timeEvidence?.unsure) attribute(state, asked, step.request);
   }
+  if (pod.deletion?.finalizers ?? previous?.deletion?.finalizers) noteFinalizers(pendingEntryOfKind(state, kind), pod);
   if (pod.removed && !state.made.Deleted) {
     // A removal leaves no time of its own.
     const written = step.observed ? FIRST : latestTimeIn(pod);

@@ -122,6 +122,8 @@ export function podDid(
       return say`had a write${by(actor)} refused as a conflict`;
     case 'UpdateRejected':
       return say`had an update${by(actor)} refused${saying(message)}`;
+    case 'EvictionRefused':
+      return say`had an eviction${by(actor)} refused${entry.budget && ` by the disruption budget ${entry.budget}`}${repeats(entry)}${saying(message)}`;
     case 'CreateRefused':
       return say`could not create a Pod${repeats(entry)}${saying(message)}`;
   }

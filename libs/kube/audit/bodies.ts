@@ -69,6 +69,18 @@ const SCHEDULING_REFUSAL = new RegExp(
   ].join('|'),
 );
 
+const BUDGET_CAUSE =
+  /^The disruption budget ([a-z\d.-]{1,253}) (needs \d{1,10} healthy pods and has \d{1,10} currently)?/;
+
+/** What the status of a refused eviction says of the budget. */
+export function refusingBudget(status: Raw): { budget?: string; budgetState?: string } {
+  const cause = items(fields(status.details).causes)
+    .map(fields)
+    .find(({ reason }) => reason === 'DisruptionBudget');
+  const [, budget, budgetState] = BUDGET_CAUSE.exec(freeText(cause?.message, MAX_VALUE_BYTES) ?? '') ?? [];
+  return { budget, budgetState };
+}
+
 export function refusalText(code: number, value: unknown): string | undefined {
   const message = code < 400 ? undefined : freeText(value, MAX_VALUE_BYTES);
   if (message === undefined) return undefined;

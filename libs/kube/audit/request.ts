@@ -4,7 +4,15 @@ import { parseTimestamp } from '../../domain/time.js';
 import { slim } from '../kinds/index.js';
 import { resourceVersion } from '../slim/metadata.js';
 import { defined, fields, flag, integer, items, text, type Raw } from '../slim/values.js';
-import { changesNodeStatus, intendedUid, isDryRun, patchedNodeFields, patchedStatus, refusalText } from './bodies.js';
+import {
+  changesNodeStatus,
+  intendedUid,
+  isDryRun,
+  patchedNodeFields,
+  patchedStatus,
+  refusalText,
+  refusingBudget,
+} from './bodies.js';
 
 const WRITES = new Set(['create', 'update', 'patch', 'delete', 'deletecollection']);
 /** The others (exec, attach, proxy and the like) do not write to the object. */
@@ -132,6 +140,8 @@ function requestOf(write: Write, object: Raw): AuditedRequest | undefined {
     declaresFeatures: flag(declaresFeatures(write)),
     patched: patchedFields(write),
     message: refusalText(code, fields(event.responseStatus).message ?? fields(event.responseObject).message),
+    ...(subresource === 'eviction' &&
+      refusingBudget({ ...fields(event.responseObject), ...fields(event.responseStatus) })),
   });
 }
 

@@ -61,7 +61,8 @@ function deletion(metadata: Raw<V1ObjectMeta>): PodVersion['deletion'] {
   const deadline = parseTimestamp(metadata.deletionTimestamp);
   const grace = integer(metadata.deletionGracePeriodSeconds);
   if (deadline === undefined) return undefined;
-  return grace === undefined || grace < 0 ? { deadline } : { deadline, grace };
+  const finalizers = boundedList(metadata.finalizers, text);
+  return defined({ deadline, grace: grace === undefined || grace < 0 ? undefined : grace, finalizers });
 }
 
 export function slimPod(pod: Raw<V1Pod>, options: SlimOptions): PodVersion {
