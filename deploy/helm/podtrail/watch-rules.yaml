@@ -8,9 +8,15 @@ namespaced:
   - { apiGroups: ['scheduling.volcano.sh'], resources: [podgroups], verbs: [list, watch] }
   - { apiGroups: ['kueue.x-k8s.io'], resources: [workloads], verbs: [list, watch] }
   - { apiGroups: ['scheduling.run.ai'], resources: [podgroups], verbs: [list, watch] }
+  - { apiGroups: ['apps'], resources: [deployments], verbs: [list, watch] }
+  - { apiGroups: ['apps'], resources: [statefulsets], verbs: [list, watch] }
+  - { apiGroups: ['apps'], resources: [daemonsets], verbs: [list, watch] }
   - { apiGroups: ['batch'], resources: [jobs], verbs: [list, watch] }
+  - { apiGroups: ['batch'], resources: [cronjobs], verbs: [list, watch] }
   - { apiGroups: [''], resources: [persistentvolumeclaims], verbs: [list, watch] }
   - { apiGroups: ['resource.k8s.io'], resources: [resourceclaims], verbs: [list, watch] }
+  - { apiGroups: [''], resources: [resourcequotas], verbs: [list, watch] }
+  - { apiGroups: ['policy'], resources: [poddisruptionbudgets], verbs: [list, watch] }
 cluster:
   - { apiGroups: [''], resources: [nodes], verbs: [list, watch] }
   - { apiGroups: [''], resources: [namespaces], verbs: [list, watch] }

@@ -39,6 +39,9 @@ export function writers<Role extends string>(): z.ZodType<Partial<Record<Role, z
   return z.record(text, writer) as z.ZodType<Record<Role, z.infer<typeof writer>>>;
 }
 
+/** The newest write to an object's spec, and the newest to its status. */
+export const objectWriters = writers<'spec' | 'status'>();
+
 /** What every observation has. */
 export const base = { v: z.literal(1), cluster: name.min(1) };
 

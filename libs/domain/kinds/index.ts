@@ -1,18 +1,33 @@
 import type { z } from 'zod';
+import { budget } from './budget.js';
 import { claim } from './claim.js';
 import { event } from './event.js';
 import { group } from './group.js';
-import { job } from './job.js';
 import { resourceName, type WatchedKind } from './kind.js';
 import { namespace } from './namespace.js';
 import { node } from './node.js';
 import { pod } from './pod.js';
+import { quota } from './quota.js';
 import { resourceClaim } from './resource-claim.js';
 import { storageClass } from './storage-class.js';
 import { volume } from './volume.js';
+import { WORKLOADS } from './workloads.js';
 
 /** Every kind that podtrail watches. */
-export const KINDS = [node, namespace, pod, event, group, job, storageClass, claim, volume, resourceClaim] as const;
+export const KINDS = [
+  node,
+  namespace,
+  pod,
+  event,
+  group,
+  ...WORKLOADS,
+  storageClass,
+  claim,
+  volume,
+  resourceClaim,
+  quota,
+  budget,
+] as const;
 
 export type KindSubject = (typeof KINDS)[number]['subject'];
 export type Watched = z.infer<(typeof KINDS)[number]['schema']>;

@@ -43,8 +43,6 @@ export interface WatchedKind<Schema extends z.ZodType = z.ZodType, Subject exten
   snapshots: boolean;
   /** A cluster may lack it, so discovery is asked whether, and in which version, it is served. */
   discovered?: true;
-  /** It is watched only while the cluster serves one of these. */
-  onlyWith?: readonly ApiResource[];
   /** Which of several resources a version is from. */
   resourceOf?(version: z.infer<Schema>): ApiResource;
   /** By default, only when it was created. */

@@ -4,6 +4,7 @@ import { isKubeletManager, isSchedulerManager } from '../pod/managers.js';
 import { addSeconds, instant, type Instant } from '../time.js';
 import * as f from './fields.js';
 import { watchedKind } from './kind.js';
+import { placement } from './placement.js';
 import { isAboutScheduling } from './scheduling-events.js';
 
 const groupLink: z.ZodType<GroupLink> = f.shape(
@@ -14,34 +15,19 @@ const groupLink: z.ZodType<GroupLink> = f.shape(
 const schema = f.shape(
   { ...f.versionOf('pod'), namespace: f.name },
   {
-    labels: f.labels,
+    ...placement,
+    /** 2 since ports and volumes are kept. In a version without it they are unknown, not absent. */
+    edition: f.int,
     annotations: f.labels,
     owners: f.owners,
     mirror: f.flag,
     /** Of a mirror Pod: the hash by which the kubelet knows the static Pod. */
     configHash: f.name,
-    /** Left out for `default-scheduler`. */
-    scheduler: f.name,
     /** Left out for 0. */
     priority: f.int,
-    priorityClass: f.text,
     neverPreempts: f.flag,
-    /** What the scheduler counts: containers, init containers, sidecars, Pod-level requests and overhead. */
-    requests: f.amounts,
-    /** Its ResourceClaims. */
-    claims: f.texts,
-    /** Each as `port/protocol`, with `@address` if it is for one address. */
-    hostPorts: f.texts,
-    /** The PersistentVolumeClaims that it mounts, with those of its ephemeral volumes. */
-    volumeClaims: f.texts,
-    nodeSelector: f.labels,
-    affinity: f.json,
-    /** Each as `key=value:effect/seconds`, less the parts that it lacks. */
-    tolerations: f.texts,
     /** It also has the two that admission gives nearly every Pod: `not-ready` and `unreachable`, for 300 s. */
     usualTolerations: f.flag,
-    spread: f.json,
-    gates: f.texts,
     groups: z.array(groupLink),
     /** The declared features that a node needs in order to run it. */
     features: f.texts,

@@ -4,10 +4,26 @@ import { watchedKind } from './kind.js';
 export const resourceClaim = watchedKind({
   schema: f.shape(
     { ...f.versionOf('resourceClaim'), namespace: f.name },
-    { deviceClasses: f.texts, allocated: f.flag },
+    {
+      owners: f.owners,
+      /** Every class that a request names, with the alternatives of `firstAvailable`. */
+      deviceClasses: f.texts,
+      allocated: f.flag,
+      /** The allocation's node selector: where its devices can be reached. Left out for everywhere. */
+      nodeAffinity: f.json,
+      terminating: f.flag,
+      writers: f.objectWriters,
+    },
   ),
   subject: 'resourceClaim',
-  resources: [{ group: 'resource.k8s.io', versions: ['v1'], plural: 'resourceclaims', kind: 'ResourceClaim' }],
+  resources: [
+    {
+      group: 'resource.k8s.io',
+      versions: ['v1', 'v1beta2', 'v1beta1'],
+      plural: 'resourceclaims',
+      kind: 'ResourceClaim',
+    },
+  ],
   namespaced: true,
   need: 'optional',
   snapshots: true,

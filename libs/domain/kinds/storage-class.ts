@@ -9,6 +9,7 @@ export const storageClass = watchedKind({
     allowedTopologies: f.json,
     /** A claim that names no class gets this one. */
     isDefault: f.flag,
+    writers: f.objectWriters,
   }),
   subject: 'storageClass',
   resources: [{ group: 'storage.k8s.io', versions: ['v1'], plural: 'storageclasses', kind: 'StorageClass' }],

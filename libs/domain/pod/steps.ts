@@ -1,4 +1,5 @@
 import { withoutTimesToCome } from '../clocks.js';
+import { acrossEditions, withLaterEdition } from '../kinds/pod-editions.js';
 import type { AuditedRequest, EventVersion, PodVersion, Recorded } from '../observation.js';
 import { compareText, compareVersions } from '../order.js';
 import { addSeconds, instant, type Instant } from '../time.js';
@@ -97,6 +98,7 @@ function versionStep(forms: Recorded<PodVersion>[]): VersionStep {
   for (const form of forms) {
     step.ids.push(form.id);
     step.observed = bestTime(step.observed, observedTime(form));
+    step.pod = withLaterEdition(step.pod, form.observation);
     // These two come from how a form was seen, so the poorer form may be the one that has them.
     if (form.observation.removed && !step.pod.removed) step.pod = { ...step.pod, removed: true };
     if (form.observation.createdBound && !step.pod.createdBound) step.pod = { ...step.pod, createdBound: true };
@@ -148,9 +150,10 @@ export function stepsOf(observations: readonly Recorded<PodObservation>[]): Step
   const returned = new Map<string, Recorded<AuditedRequest>[]>();
   const floating = new Map<string, Recorded<AuditedRequest>[]>();
   for (const recorded of distinct(observations)) {
-    const { id, observation } = recorded;
+    const { observation } = recorded;
     if (observation.type === 'pod') {
-      collect(versions, observation.rv === NO_VERSION ? id : observation.rv, recorded as Recorded<PodVersion>);
+      const key = observation.rv === NO_VERSION ? acrossEditions(observation) : observation.rv;
+      collect(versions, key, recorded as Recorded<PodVersion>);
     } else if (observation.type === 'event') {
       collect(events, observation.uid, recorded as Recorded<EventVersion>);
     } else {

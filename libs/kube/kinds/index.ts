@@ -5,29 +5,37 @@ import type { Observation, ObservationOf } from '../../domain/observation.js';
 import { apiGroupOf } from '../slim/metadata.js';
 import type { SlimOptions } from '../slim/options.js';
 import { isRaw, type Raw, text } from '../slim/values.js';
+import { slimBudget } from './budget.js';
 import { slimClaim } from './claim.js';
 import { slimEvent } from './event.js';
 import { slimGroup } from './group.js';
-import { slimJob } from './job.js';
 import { slimNamespace } from './namespace.js';
 import { slimNode } from './node.js';
 import { slimPod } from './pod.js';
+import { slimQuota } from './quota.js';
 import { slimResourceClaim } from './resource-claim.js';
 import { slimStorageClass } from './storage-class.js';
 import { slimVolume } from './volume.js';
+import { workloadSlimmer } from './workloads.js';
 
 type Slimmer<Kept> = (object: Raw, options: SlimOptions, api: ApiResource) => Kept | Kept[];
 
 /** A kind in `KINDS` does not compile until it has its line here. */
 const SLIMMERS: { [Type in Watched['type']]: Slimmer<ObservationOf<Type>> } = {
+  budget: slimBudget,
   claim: slimClaim,
+  cronJob: workloadSlimmer('cronJob'),
+  daemonSet: workloadSlimmer('daemonSet'),
+  deployment: workloadSlimmer('deployment'),
   event: slimEvent,
   group: slimGroup,
-  job: slimJob,
+  job: workloadSlimmer('job'),
   namespace: slimNamespace,
   node: slimNode,
   pod: slimPod,
+  quota: slimQuota,
   resourceClaim: slimResourceClaim,
+  statefulSet: workloadSlimmer('statefulSet'),
   storageClass: slimStorageClass,
   volume: slimVolume,
 };

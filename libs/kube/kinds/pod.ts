@@ -7,6 +7,7 @@ import { groupLinksOf } from '../groups/index.js';
 import { MAX_LABELS_BYTES } from '../limits.js';
 import { condition, identity, owners, required } from '../slim/metadata.js';
 import type { SlimOptions } from '../slim/options.js';
+import { hostPorts, resourceClaims, volumeClaims } from '../slim/placement.js';
 import { containerFacts } from '../slim/pod-status.js';
 import { annotations, statusMessage } from '../slim/redact.js';
 import { effectiveRequests } from '../slim/requests.js';
@@ -21,6 +22,7 @@ import {
   labels,
   rules,
   text,
+  unless,
   unlessEmpty,
 } from '../slim/values.js';
 import type { Raw } from '../slim/values.js';
@@ -41,20 +43,6 @@ const KEPT_ANNOTATIONS = new Set([
 
 function keepsAnnotation(key: string): boolean {
   return key.startsWith('podtrail/') || KEPT_ANNOTATIONS.has(key);
-}
-
-function unless(usual: string, value: unknown): string | undefined {
-  return value === usual ? undefined : text(value);
-}
-
-/** A claim made from a template gets its name only once it exists; until then the Pod's own name for it stands in. */
-function claims(spec: Raw<V1PodSpec>, status: Raw<V1PodStatus>): string[] | undefined {
-  if (spec.resourceClaims === undefined) return undefined;
-  const made = new Map(items(status.resourceClaimStatuses).map((item) => [fields(item).name, fields(item)]));
-  return boundedList(spec.resourceClaims, (item) => {
-    const { name, resourceClaimName } = fields(item);
-    return text(resourceClaimName) ?? text(made.get(name)?.resourceClaimName) ?? text(name);
-  });
 }
 
 function deletion(metadata: Raw<V1ObjectMeta>): PodVersion['deletion'] {
@@ -80,6 +68,7 @@ export function slimPod(pod: Raw<V1Pod>, options: SlimOptions): PodVersion {
     type: 'pod',
     ...identity('Pod', metadata, options),
     namespace: required(metadata.namespace, 'Pod', 'metadata.namespace'),
+    edition: 2,
     labels: labels(metadata.labels, MAX_LABELS_BYTES),
     annotations: annotations(metadata.annotations, keepsAnnotation),
     owners: owners(metadata),
@@ -90,7 +79,9 @@ export function slimPod(pod: Raw<V1Pod>, options: SlimOptions): PodVersion {
     priorityClass: text(spec.priorityClassName),
     neverPreempts: flag(spec.preemptionPolicy === 'Never'),
     requests: effectiveRequests(spec, status),
-    claims: claims(spec, status),
+    claims: resourceClaims(spec, status),
+    hostPorts: hostPorts(spec),
+    volumeClaims: volumeClaims(spec, text(metadata.name)),
     nodeSelector: labels(spec.nodeSelector),
     affinity: rules(spec.affinity),
     tolerations: usual ? unlessEmpty(tolerations.filter((own) => !USUAL_TOLERATIONS.includes(own))) : tolerations,

@@ -3,6 +3,7 @@ import type { ObservationOf } from '../../domain/observation.js';
 import { identity } from '../slim/metadata.js';
 import type { SlimOptions } from '../slim/options.js';
 import { defined, fields, flag, type Raw, rules, scalar, text } from '../slim/values.js';
+import { objectWriters } from '../slim/writers.js';
 
 const DEFAULT_MARKS = [
   'storageclass.kubernetes.io/is-default-class',
@@ -19,5 +20,6 @@ export function slimStorageClass(object: Raw<V1StorageClass>, options: SlimOptio
     volumeBindingMode: text(object.volumeBindingMode),
     allowedTopologies: rules(object.allowedTopologies),
     isDefault: flag(DEFAULT_MARKS.some((key) => scalar(fields(metadata.annotations)[key]) === 'true')),
+    writers: objectWriters(metadata),
   });
 }

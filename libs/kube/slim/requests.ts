@@ -9,6 +9,9 @@ const EXPONENTS: Record<string, number> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 
 /** Kubernetes caps a quantity at an int64. */
 const MAX_THOUSANDTHS = 2 ** 63 * 1000;
 
+/** A quota has the last two. */
+const CPU = new Set(['cpu', 'requests.cpu', 'limits.cpu']);
+
 function thousandths(quantity: unknown): number | undefined {
   const parts = typeof quantity === 'string' || typeof quantity === 'number' ? QUANTITY.exec(String(quantity)) : null;
   if (!parts) return undefined;
@@ -40,7 +43,7 @@ function raise(total: Amounts, floor: Amounts): Amounts {
 
 function inUnits(total: Iterable<[string, number]>): Resources | undefined {
   return boundedMap(
-    Array.from(total, ([name, amount]) => [name, name === 'cpu' ? amount / 1000 : Math.ceil(amount / 1000)] as const),
+    Array.from(total, ([name, amount]) => [name, CPU.has(name) ? amount / 1000 : Math.ceil(amount / 1000)] as const),
   );
 }
 

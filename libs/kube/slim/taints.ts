@@ -1,9 +1,10 @@
 import { fields, integer, isRaw, scalar, text } from './values.js';
 
-function spell(item: unknown, sign: string): string {
+const part = (mark: string, found: string | undefined): string => (found === undefined ? '' : mark + found);
+
+function spell(item: unknown, sign: string, noValue?: ''): string {
   const { key, value, effect } = fields(item);
-  const part = (mark: string, found: string | undefined): string => (found === undefined ? '' : mark + found);
-  return part('', text(key)) + part(sign, scalar(value)) + part(':', text(effect));
+  return part('', text(key)) + part(sign, scalar(value) ?? noValue) + part(':', text(effect));
 }
 
 /** As `key=value:effect`. */
@@ -15,6 +16,8 @@ export function taint(item: unknown): string | undefined {
 export function toleration(item: unknown): string | undefined {
   if (!isRaw(item)) return undefined;
   const seconds = integer(item.tolerationSeconds);
-  const rule = spell(item, item.operator === 'Gt' ? '>' : item.operator === 'Lt' ? '<' : '=');
+  // Without `Exists`, a toleration that gives no value is for the empty value only.
+  const noValue = item.operator !== 'Exists' && item.key ? '' : undefined;
+  const rule = spell(item, item.operator === 'Gt' ? '>' : item.operator === 'Lt' ? '<' : '=', noValue);
   return seconds === undefined ? rule : `${rule}/${seconds}`;
 }

@@ -49,6 +49,10 @@ export function scalar(value: unknown, maxBytes = MAX_VALUE_BYTES): string | und
   return typeof value === 'number' || typeof value === 'boolean' ? String(value) : text(value, maxBytes);
 }
 
+export function unless(usual: string, value: unknown): string | undefined {
+  return value === usual ? undefined : text(value);
+}
+
 /** Every whole number that podtrail keeps is an int32 in practice, and must fit a column of that type. */
 export function integer(value: unknown): number | undefined {
   // Some log pipelines turn every number into text.

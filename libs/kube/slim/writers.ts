@@ -1,9 +1,11 @@
+import type { WorkloadVersion } from '../../domain/kinds/workloads.js';
 import type { NodeVersion, PodVersion, Writer } from '../../domain/observation.js';
 import { parseTimestamp } from '../../domain/time.js';
 import { fields, items, text, unlessEmpty, type Raw } from './values.js';
 
 /** One `managedFields` entry: the parts of the spec and of the status that it owns. */
 interface Owned {
+  all: Raw;
   metadata: unknown;
   spec: Raw;
   status: Raw;
@@ -46,6 +48,18 @@ const NODE_ROLES: Roles<keyof NonNullable<NodeVersion['writers']>> = [
   ['labels', ({ metadata }) => fields(metadata)['f:labels']],
 ];
 
+/** A storage class has its fields at the top. */
+const OBJECT_ROLES: Roles<'spec' | 'status'> = [
+  ['spec', ({ all }) => all['f:spec'] ?? all['f:provisioner']],
+  ['status', ({ subresource }) => subresource === 'status'],
+];
+
+const WORKLOAD_ROLES: Roles<keyof NonNullable<WorkloadVersion['writers']>> = [
+  ...OBJECT_ROLES,
+  ['replicas', ({ spec }) => spec['f:replicas'] ?? spec['f:parallelism']],
+  ['template', ({ spec }) => spec['f:template'] ?? spec['f:jobTemplate']],
+];
+
 /** Where several managers own a field, the one that wrote last is named. */
 function writers<Role extends string>(metadata: Raw, roles: Roles<Role>): Partial<Record<Role, Writer>> | undefined {
   const found: Partial<Record<Role, Writer>> = {};
@@ -55,6 +69,7 @@ function writers<Role extends string>(metadata: Raw, roles: Roles<Role>): Partia
     if (manager === undefined) continue;
     const all = fields(entry.fieldsV1);
     const owned = {
+      all,
       metadata: all['f:metadata'],
       spec: fields(all['f:spec']),
       status: fields(all['f:status']),
@@ -74,4 +89,12 @@ export function podWriters(metadata: Raw, withPhase: boolean): PodVersion['write
 
 export function nodeWriters(metadata: Raw): NodeVersion['writers'] {
   return writers(metadata, NODE_ROLES);
+}
+
+export function objectWriters(metadata: Raw): Partial<Record<'spec' | 'status', Writer>> | undefined {
+  return writers(metadata, OBJECT_ROLES);
+}
+
+export function workloadWriters(metadata: Raw): WorkloadVersion['writers'] {
+  return writers(metadata, WORKLOAD_ROLES);
 }

@@ -3,7 +3,7 @@ import { type ApiResource, resourceName, type WatchedKind } from '../../domain/k
 import type { Discovery } from './discovery.js';
 
 /** One resource in one scope. */
-export interface Target extends Pick<WatchedKind, 'need' | 'snapshots' | 'discovered' | 'onlyWith'> {
+export interface Target extends Pick<WatchedKind, 'need' | 'snapshots' | 'discovered'> {
   /** `pods`, or `<plural>.<API group>`. */
   resource: string;
   api: ApiResource;
@@ -25,8 +25,7 @@ export function targetsFor(namespaces: readonly string[]): Target[] {
 }
 
 /** Its `apiVersion` now; undefined while there is nothing to watch. */
-export async function locate({ api, discovered, onlyWith }: Target, discovery: Discovery): Promise<string | undefined> {
-  if (onlyWith && !(await Promise.all(onlyWith.map((other) => discovery.apiVersionOf(other)))).some(Boolean)) return;
+export async function locate({ api, discovered }: Target, discovery: Discovery): Promise<string | undefined> {
   if (discovered) return discovery.apiVersionOf(api);
   return api.group ? `${api.group}/${api.versions[0]}` : api.versions[0];
 }
