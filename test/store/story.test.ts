@@ -164,7 +164,7 @@ describe('a report', () => {
   it('folds like Pods, and names the node changes that came just before', async () => {
     const { story, counts } = await ask.report('all', { cluster, namespace: 'shop', since: at(60), until: at(200) });
     expect(counts).toMatchObject({ total: 40, pending: 40 });
-    expect(linesOn(story, 'nodes')).toEqual(['Node node-a was cordoned by field manager kubectl.']);
+    expect(linesOn(story, 'nodes')).toEqual(['Node node-a was cordoned through kubectl.']);
     expect(linesOn(story, 'timeline')).toEqual([
       '40 Pods of Job shop/x were created.',
       '40 Pods of Job shop/x were blocked by insufficient cpu.',

@@ -1,19 +1,31 @@
 import type { Coverage } from '../coverage/model.js';
 import type { Actor } from '../entry.js';
 import type { Resources } from '../observation.js';
-import type { Lack, ObstacleFacts, PodRef } from '../replay/model.js';
+import type { Lack, ObstacleFacts } from '../replay/model.js';
 import type { Story } from '../story/responses.js';
 import type { Instant } from '../time.js';
 import type { Cause, Check, Difference, FunnelStep, Remedy } from './model.js';
 
+export interface HeldPod {
+  uid: string;
+  namespace: string;
+  name: string;
+}
+
 /** Some Pods of one workload, or one Pod that has none. Those that the caller may not see are one, with no names. */
 export interface Holder {
   namespace: string | null;
-  /** `Kind/name`. */
+  /** `Kind/name`. A CronJob's Jobs are one. */
   workload: string | null;
+  /** Only for Pods of the explained Pod's own Deployment that are of another ReplicaSet: its name. */
+  replicaSet: string | null;
   count: number;
+  /** How many of them were being deleted. */
+  terminating: number;
+  /** How many of them were only nominated to the node, and counted as if they were on it. */
+  nominated: number;
   /** The first few. */
-  pods: PodRef[];
+  pods: HeldPod[];
   /** Of all of them together. */
   requests: Resources;
 }
@@ -34,9 +46,39 @@ export interface ExplainedNode {
   holders: Holder[];
 }
 
-/** A change that opened or closed a wait. */
-export interface Turn {
+export type TriggerKind =
+  | 'WorkloadCreated'
+  | 'Rollout'
+  | 'Rollback'
+  | 'ScaledUp'
+  | 'ScaledDown'
+  | 'WorkloadChanged'
+  | 'WorkloadFailed'
+  | 'WorkloadDeleted'
+  | 'NodeJoined'
+  | 'NodeRemoved'
+  | 'NodeDown'
+  | 'NodeUp'
+  | 'Cordoned'
+  | 'Uncordoned'
+  | 'Tainted'
+  | 'Untainted'
+  | 'NodeChanged'
+  | 'Preemption'
+  | 'Eviction'
+  | 'PodBound'
+  | 'PodFinished'
+  | 'PodDeleted'
+  | 'Ungated'
+  | 'StorageChanged'
+  | 'QuotaChanged';
+
+/** A change that bears on a wait. */
+export interface Trigger {
+  kind: TriggerKind;
   at: Instant;
+  /** Whether that time was taken from a neighbour. */
+  estimated: boolean;
   /** A sentence. */
   message: string;
   actor: Actor | null;
@@ -44,6 +86,13 @@ export interface Turn {
   /** `Kind/name`, in `namespace`. */
   workload: string | null;
   namespace: string | null;
+}
+
+/** The change that opened or closed a wait. */
+export interface Turn extends Trigger {
+  /** Others that had a part in it, such as another workload's scale-up or the preemption before. */
+  related: Trigger[];
+  /** That the change happened is on record. That it opened or closed the wait is deduced. */
   inferred: boolean;
 }
 
@@ -53,6 +102,8 @@ export interface Explanation {
   differences: Difference[];
   /** Null if nothing kept it from a node. */
   cause: Cause | null;
+  /** Who held the room or stood in the way, on all the nodes that reached the last step; largest first. */
+  holders: Holder[];
   funnel: FunnelStep[];
   remedies: Remedy[];
   began: Turn | null;
@@ -68,4 +119,17 @@ export interface Explanation {
   /** All of this in words. */
   story: Story;
   coverage: Coverage;
+}
+
+/** The explanation of the first Pod of a manifest's Pod or workload. */
+export interface Fit extends Explanation {
+  kind: string;
+  namespace: string;
+  name: string;
+  /** How many Pods it asks for at once; for a DaemonSet, how many nodes it would run on. */
+  replicas: number;
+  /** How many of them would get a node. */
+  fitting: number;
+  /** Null if the record is too thin to tell. */
+  fits: boolean | null;
 }

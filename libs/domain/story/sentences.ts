@@ -29,9 +29,9 @@ export type AnyEntry = PodEntry | GroupEntry | NodeEntry | ListedEntry;
 
 const CONTROLLER = /^system:serviceaccount:kube-system:([a-z-]+-controller)$/;
 
-/** A user is proof. A field manager is only what its writer called itself. */
+/** "by" a user, which is proof; else "through" a field manager, which is only what its writer called itself. */
 export function by({ user, impersonatedBy, manager }: Actor = {}): Part {
-  if (!user) return manager && say` by field manager ${manager}`;
+  if (!user) return manager && manager !== 'kube-controller-manager' && say` through ${manager}`;
   return say` by ${user.replace(CONTROLLER, 'the $1')}${impersonatedBy && ` (impersonated by ${impersonatedBy})`}`;
 }
 

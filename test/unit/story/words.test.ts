@@ -28,7 +28,7 @@ it.each([
   ],
   [
     { kind: 'Nominated', node: 'b', previousNode: 'a', source: 'external', actor: { manager: 'm' } },
-    'Nominated to b in place of a by field manager m.',
+    'Nominated to b in place of a through m.',
   ],
   [{ kind: 'NominationCleared', node: 'a', displacedByUid: 'u2' }, 'Lost the nomination for a to uid u2 (inferred).'],
   [{ kind: 'Finished', phase: 'Failed', reason: 'OOMKilled', exitCode: 137 }, 'Failed (OOMKilled, exit code 137).'],
