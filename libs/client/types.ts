@@ -4,7 +4,7 @@ export type * from '../domain/coverage/model.js';
 export type * from '../domain/admin.js';
 export type * from '../domain/entry.js';
 export type * from '../domain/evidence.js';
-export type * from '../domain/explanation/model.js';
+export type { Cause, CauseKind, Check, FunnelStep, PodCause, Remedy, RemedyKind } from '../domain/explanation/model.js';
 export type * from '../domain/explanation/responses.js';
 export type { Lack, ObstacleFacts, StatePart } from '../domain/replay/model.js';
 export type * from '../domain/finding.js';

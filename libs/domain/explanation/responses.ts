@@ -46,6 +46,11 @@ export interface ExplainedNode {
   holders: Holder[];
 }
 
+export interface CountDifference extends Difference {
+  /** A clause: "the scheduler counted 3 nodes in all, and the replay 2". */
+  message: string;
+}
+
 export type TriggerKind =
   | 'WorkloadCreated'
   | 'Rollout'
@@ -99,7 +104,7 @@ export interface Turn extends Trigger {
 export interface Explanation {
   at: Instant;
   check: Check;
-  differences: Difference[];
+  differences: CountDifference[];
   /** Null if nothing kept it from a node. */
   cause: Cause | null;
   /** Who held the room or stood in the way, on all the nodes that reached the last step; largest first. */
