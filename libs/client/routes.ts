@@ -204,6 +204,7 @@ export type ObservationQuery = ClusterQuery & {
 };
 export type OverviewQuery = ClusterQuery & Window & {
   /** Only this namespace. */ namespace?: string;
+  /** Only Pods whose main cause within the window is of this kind. */ cause?: 'Gated' | 'ClaimUnbound' | 'DeviceClaim' | 'NoScheduler' | 'NoNodes' | 'NoMatchingNode' | 'TooLarge' | 'VolumeUnreachable' | 'FeatureMissing' | 'NodeDown' | 'Cordoned' | 'Tainted' | 'PodAffinity' | 'PodAntiAffinity' | 'Spread' | 'PortTaken' | 'Full' | 'Fragmented' | 'Other';
 };
 export type PlacementsQuery = ClusterQuery & PageQuery & Window & {
   /** Only this namespace. */ namespace?: string;
@@ -232,6 +233,7 @@ export type PodsQuery = ClusterQuery & PageQuery & Window & {
   /** Only Pods whose wait had not ended before this instant. */ waitedSince?: Instant;
   /** Only Pods that waited within the window, or only the others. */ waited?: boolean;
   /** Only Pods that this blocked within the window. */ waitedFor?: 'NodeUnschedulable' | 'NodeName' | 'NodeCondition' | 'Taint' | 'NodeAffinity' | 'HostPort' | 'InsufficientResource' | 'Volume' | 'TopologySpread' | 'PodAffinity' | 'PodAntiAffinity' | 'DeviceClaim' | 'DeclaredFeature' | 'Quota' | 'Gang' | 'NoNodes' | 'BindError' | 'Other';
+  /** Only Pods whose main cause within the window is of this kind. */ cause?: 'Gated' | 'ClaimUnbound' | 'DeviceClaim' | 'NoScheduler' | 'NoNodes' | 'NoMatchingNode' | 'TooLarge' | 'VolumeUnreachable' | 'FeatureMissing' | 'NodeDown' | 'Cordoned' | 'Tainted' | 'PodAffinity' | 'PodAntiAffinity' | 'Spread' | 'PortTaken' | 'Full' | 'Fragmented' | 'Other';
   /** Only Pods that were waiting at this instant. */ pendingAt?: Instant;
   /** The order; `-createdAt` by default. */ sort?: 'createdAt' | '-createdAt' | 'waitSeconds' | '-waitSeconds' | 'name' | '-name' | 'windowWaitSeconds' | '-windowWaitSeconds';
 };
@@ -260,8 +262,9 @@ export type WaitStatsQuery = ClusterQuery & Window & {
   /** Only this namespace. */ namespace?: string;
   /** A name, `Kind/name` or a uid, of the owner or the workload. */ owner?: string;
   /** Only this scheduler's Pods. */ scheduler?: string;
+  /** Only Pods whose main cause within the window is of this kind. */ cause?: 'Gated' | 'ClaimUnbound' | 'DeviceClaim' | 'NoScheduler' | 'NoNodes' | 'NoMatchingNode' | 'TooLarge' | 'VolumeUnreachable' | 'FeatureMissing' | 'NodeDown' | 'Cordoned' | 'Tainted' | 'PodAffinity' | 'PodAntiAffinity' | 'Spread' | 'PortTaken' | 'Full' | 'Fragmented' | 'Other';
   /** The seconds that `shareWithin` is about; 60 by default. */ threshold?: number;
-  /** Break the figures down by this. */ groupBy?: 'cluster' | 'namespace' | 'owner' | 'priority' | 'scheduler' | 'pool' | 'blocker';
+  /** Break the figures down by this. */ groupBy?: 'cluster' | 'namespace' | 'owner' | 'priority' | 'scheduler' | 'pool' | 'blocker' | 'cause';
   /** The node label that names a pool; the server's, or the well-known ones, by default. */ poolLabel?: string;
   /** The start of a second window to compare with. */ compareSince?: Instant;
   /** The end of that window. */ compareUntil?: Instant;

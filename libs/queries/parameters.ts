@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE } from '../domain/responses.js';
+import { CAUSE_KINDS } from '../domain/explanation/model.js';
 import { GROUP_SYSTEMS } from '../domain/group/observation.js';
 import { fromMillis, type Instant, instant, parseTimestamp } from '../domain/time.js';
 
@@ -65,6 +66,7 @@ export const cluster = text('Only this cluster.').optional();
 export const namespace = text('Only this namespace.').optional();
 export const owner = text('A name, `Kind/name` or a uid, of the owner or the workload.').optional();
 export const scheduler = text("Only this scheduler's Pods.").optional();
+export const cause = choice(CAUSE_KINDS, 'Only Pods whose main cause within the window is of this kind.').optional();
 export const only = choice(['group'], "`group` leaves out the members' entries.").optional();
 export const node = text('Only this node.').optional();
 export const labelSelector = text('A label selector, as kubectl takes it.').optional();

@@ -9,6 +9,7 @@ import type { Select } from '../db/select.js';
 import { groupIdsOf } from '../projections/groups/membership.js';
 import { podOf, type PodRow } from '../projections/rows.js';
 import type { Sql } from '../db/sql.js';
+import { keepCausedBy } from './causes.js';
 import { POD_RESOURCES, scopeOf, type Scope } from './coverage.js';
 import { POD_LOST_AT } from './last-seen.js';
 import * as param from './parameters.js';
@@ -45,8 +46,8 @@ export async function podsWithin(sql: Sql, scope: Scope, rows: readonly PodRow[]
 export async function podsOf(sql: Sql, scope: Scope, rows: readonly PodRow[], window: Window = {}): Promise<Pod[]> {
   const pods = await podsWithin(sql, scope, rows, window);
   return pods.map((pod, index) => {
-    const { phases, blockers } = podOf(rows[index]!);
-    return Object.assign(pod, { phases, blockers });
+    const { phases, blockers, causes } = podAnswer(scope, rows[index]!, []);
+    return Object.assign(pod, { phases, blockers, causes });
   });
 }
 
@@ -132,6 +133,7 @@ export const podsQuery = defineQuery({
     ...param.page,
     ...podFilters,
     waitedFor: param.choice(REASON_CATEGORIES, 'Only Pods that this blocked within the window.').optional(),
+    cause: param.cause,
     pendingAt: param.time('Only Pods that were waiting at this instant.').optional(),
     sort: param.choice(POD_SORTS, 'The order; `-createdAt` by default.').optional(),
   },
@@ -143,8 +145,10 @@ export const podsQuery = defineQuery({
     const window = checkedWindow(query);
     if (query.waitedFor) await keepBlockedBy(sql, pods.andWhere(waitTouches(pods, window)), query.waitedFor, window);
     if (pendingAt) pods.through(podsPendingAt(pods, pendingAt));
-    const { items, nextCursor } = await readSorted(scope, pods, query);
     const span = pendingAt && { since: pendingAt, until: pendingAt };
+    if (query.cause && !span) pods.andWhere(waitTouches(pods, window));
+    await keepCausedBy(sql, scope, pods, query.cause, span || window);
+    const { items, nextCursor } = await readSorted(scope, pods, query);
     const coverage = scope.coverage({ ...query, ...span, resources: POD_RESOURCES });
     return { items: await podsOf(sql, scope, items, span || window), nextCursor, coverage };
   },

@@ -48,7 +48,7 @@ export function spansForWindow(sql: Sql, rows: readonly PodRow[], window: Window
 }
 
 /** The window begins or ends in the Pod's wait. */
-function cutBy(qb: Select, { since, until }: Window): string {
+export function cutBy(qb: Select, { since, until }: Window): string {
   const edges = [since, until].flatMap((edge) => (edge ? qb.bind(edge, 'timestamptz') : []));
   const cuts = edges.map((edge) => `p.created_at < ${edge} AND coalesce(p.wait_ended_at, 'infinity') >= ${edge}`);
   return cuts.join(' OR ') || 'false';
@@ -57,7 +57,7 @@ function cutBy(qb: Select, { since, until }: Window): string {
 /** Gives SQL for a jsonb value of `pods p`, and binds the parameter that it needs. */
 export type PodValue = (qb: Select) => string;
 
-function amended(field: keyof PodSummary, amendments: ReadonlyMap<string, unknown>): PodValue {
+export function amended(field: keyof PodSummary, amendments: ReadonlyMap<string, unknown>): PodValue {
   const stored = `p.summary -> '${field}'`;
   if (amendments.size === 0) return () => stored;
   const values = JSON.stringify(Object.fromEntries(amendments));
@@ -105,18 +105,19 @@ export async function keepBlockedBy(sql: Sql, pods: Select<PodRow>, category: st
     .andWhere(`p.subject <> ALL(${pods.bind(subjects, 'uuid[]')})`);
 }
 
-export const blockerColumns = (blocker: string): string =>
-  `${blocker} ->> 'category' AS category, ${blocker} ->> 'resource' AS resource,
-   CASE WHEN p.outcome = 'Pending' THEN ${POD_LOST_AT} IS NULL END AS waiting`;
+export const STILL_WAITING = `CASE WHEN p.outcome = 'Pending' THEN ${POD_LOST_AT} IS NULL END`;
 
-/** Aggregates over `blockerColumns`. */
-export const BLOCKER_COUNTS = `count(*) AS pods, count(*) FILTER (WHERE waiting) AS pending`;
+export const blockerColumns = (blocker: string): string =>
+  `${blocker} ->> 'category' AS category, ${blocker} ->> 'resource' AS resource, ${STILL_WAITING} AS waiting`;
+
+/** Aggregates over rows with the column `waiting`. */
+export const POD_COUNTS = `count(*) AS pods, count(*) FILTER (WHERE waiting) AS pending`;
 
 /** The commonest first. */
 export function countBlockers(pods: Select<PodRow>, blocker: PodValue): Promise<BlockerCount[]> {
   const qb = pods.clone().andWhere(EVER_FAILED);
   return qb.rows<BlockerCount>(
-    `SELECT category, resource, ${BLOCKER_COUNTS} FROM (SELECT ${blockerColumns(blocker(qb))} FROM pods p WHERE ${qb.whereSql}) pod
+    `SELECT category, resource, ${POD_COUNTS} FROM (SELECT ${blockerColumns(blocker(qb))} FROM pods p WHERE ${qb.whereSql}) pod
      WHERE category IS NOT NULL GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT ${MAX_BLOCKERS}`,
   );
 }

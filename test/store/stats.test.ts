@@ -53,6 +53,7 @@ describe('waits', () => {
     expect(total).toEqual({
       ...{ count: 6, bound: 3, waiting: 2, cancelled: 1, unknown: 0, unmeasured: 0, longestWaitingSeconds: 100 },
       poolAssumed: 0,
+      causes: [],
       blockers: [
         { category: 'HostPort', resource: null, pods: 1, pending: 1 },
         { category: 'InsufficientResource', resource: 'cpu', pods: 1, pending: 0 },

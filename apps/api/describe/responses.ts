@@ -2,6 +2,9 @@ import { readFileSync } from 'node:fs';
 import type { JsonSchema } from '../parse.js';
 import type { AnyQuery } from '../queries/store.js';
 
+/** Programs read CSV by position, so the fields that a row gained after its release come last, in this order. */
+const ADDED_COLUMNS = ['cause', 'causes'];
+
 /** The JSON Schemas that scripts/schema.js generates from the responses' TypeScript types. */
 export interface ResponseSchemas {
   /** By query. */
@@ -30,5 +33,6 @@ export function fieldsOf(schemas: ResponseSchemas, schema: JsonSchema | undefine
 /** From the type and not from the rows, since the header is sent before most rows are read. */
 export function columnsOf(schemas: ResponseSchemas, { name, rows = '' }: Pick<AnyQuery, 'name' | 'rows'>): string[] {
   const list = resolve(schemas, fieldsOf(schemas, schemas.responses[name])[rows]);
-  return Object.keys(fieldsOf(schemas, list.items as JsonSchema | undefined));
+  const fields = Object.keys(fieldsOf(schemas, list.items as JsonSchema | undefined));
+  return fields.sort((a, b) => ADDED_COLUMNS.indexOf(a) - ADDED_COLUMNS.indexOf(b));
 }

@@ -6,6 +6,7 @@ import type { Labels } from '../../../libs/domain/observation.js';
 import { sentencesOf } from '../../../libs/domain/story/sentences.js';
 import { waitWords } from '../../../libs/domain/story/waits.js';
 import { amount, lasting } from '../../../libs/domain/story/words.js';
+import { type CauseIdentity, isTelling } from '../../../libs/domain/wait/model.js';
 
 export type ListName = 'pods' | 'groups' | 'findings' | 'entries' | 'placements' | 'nodes';
 
@@ -25,6 +26,8 @@ const pairs = (labels: Labels | null): Cell =>
     .map((pair) => pair.join('='))
     .join(',');
 const blocker = ({ blocker }: Pod): Cell => blocker && [blocker.category, blocker.resource].filter(Boolean).join(':');
+export const causeCell = ({ kind, resource, key, claim }: CauseIdentity): Cell =>
+  [kind, resource ?? key ?? claim].filter(Boolean).join(':');
 const used = (resource: string) => (node: NodeAt) =>
   `${amount(resource, node.requested[resource] ?? 0)}/${node.allocatable ? amount(resource, node.allocatable[resource] ?? 0) : '?'}`;
 
@@ -39,13 +42,14 @@ export const LISTS: { [Name in ListName]: List<RowOf<Name>> } = {
       OUTCOME: (pod) => pod.outcome,
       WAITED: (pod) => (pod.waitSeconds !== null || pod.minWaitSeconds >= 1 ? waitWords(pod) : 'unknown'),
       NODE: (pod) => pod.node,
-      BLOCKER: blocker,
+      CAUSE: (pod) => (isTelling(pod.cause) ? causeCell(pod.cause) : blocker(pod)),
       CREATED: (pod) => time(pod.createdAt),
     },
     wide: {
       ENDED: (pod) => time(pod.endedAt),
       WORKLOAD: (pod) => pod.workload,
       PRIORITY: (pod) => pod.priority,
+      BLOCKER: blocker,
       VIA: (pod) => pod.via,
       ...CLUSTER,
       UID: (pod) => pod.uid,

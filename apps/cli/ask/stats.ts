@@ -2,8 +2,8 @@ import type { GroupStatsQuery, NominationStatsQuery, WaitStatsQuery } from '../.
 import type { Coverage } from '../../../libs/domain/coverage/model.js';
 import type { GroupFigures } from '../../../libs/domain/group/responses.js';
 import type { Difference, NominationFigures, PhaseTime, WaitFigures } from '../../../libs/domain/stats/responses.js';
-import type { BlockerCount } from '../../../libs/domain/wait/model.js';
-import type { Columns } from './columns.js';
+import { type BlockerCount, type CauseCount, isTelling } from '../../../libs/domain/wait/model.js';
+import { causeCell, type Columns } from './columns.js';
 import { queryOf, type QueryFlags } from './flags.js';
 import { withBackend } from '../backend.js';
 import { coverageNote, percent, printResponse, span, table } from './text.js';
@@ -85,6 +85,12 @@ const BLOCKERS: Columns<BlockerCount> = {
   WAITING: ({ pending }) => pending,
 };
 
+const CAUSES: Columns<CauseCount> = {
+  'MAIN CAUSE': causeCell,
+  PODS: ({ pods }) => pods,
+  WAITING: ({ pending }) => pending,
+};
+
 export async function runWaits(flags: WaitFlags): Promise<void> {
   const response = await withBackend(flags, (source) => source.waitStats(queryOf(flags)));
   const columns: Columns<WaitFigures> = {
@@ -92,10 +98,11 @@ export async function runWaits(flags: WaitFlags): Promise<void> {
     ...WAITED,
     [`WITHIN ${span(response.threshold)}`]: ({ shareWithin }) => percent(shareWithin),
   };
-  printFigures(flags, response, columns, ({ phases, blockers, unmeasured, poolAssumed }) => [
+  printFigures(flags, response, columns, ({ phases, blockers, causes, unmeasured, poolAssumed }) => [
     unmeasured > 0 && `The wait of ${unmeasured} of the bound is not on record, and is in no percentile.`,
     poolAssumed > 0 &&
       `${poolAssumed} of the bound count under the pool that their node had when it was first seen, later.`,
+    causes.some(isTelling) && table(CAUSES, causes),
     blockers.length > 0 && table(BLOCKERS, blockers),
     phases.length > 0 && table(PHASES, phases),
   ]);

@@ -1,5 +1,6 @@
 import type { Coverage } from '../coverage/model.js';
 import type { Reason } from '../entry.js';
+import type { PodCause } from '../explanation/model.js';
 import type { Outcome, PhaseSpan } from '../pod/model.js';
 import type { Instant } from '../time.js';
 import type { GroupEntry, GroupReason, GroupState, GroupSummary, Holdout, ProgressPoint } from './model.js';
@@ -51,6 +52,7 @@ export interface GroupMember {
   outcome: Outcome;
   node: string | null;
   blocker: Reason | null;
+  cause: PodCause | null;
   createdAt: Instant;
   boundAt: Instant | null;
   endedAt: Instant | null;

@@ -2,7 +2,7 @@ import type { Coverage } from '../coverage/model.js';
 import type { ReasonCategory } from '../entry.js';
 import type { WaitPhase } from '../pod/model.js';
 import type { Instant } from '../time.js';
-import type { BlockerCount } from '../wait/model.js';
+import type { BlockerCount, CauseCount } from '../wait/model.js';
 import type { Percentiles } from './percentiles.js';
 
 /** The key of whatever has no value to be grouped by. */
@@ -36,7 +36,16 @@ export interface ComparedWindow {
   compareUntil?: Instant;
 }
 
-export const WAIT_DIMENSIONS = ['cluster', 'namespace', 'owner', 'priority', 'scheduler', 'pool', 'blocker'] as const;
+export const WAIT_DIMENSIONS = [
+  'cluster',
+  'namespace',
+  'owner',
+  'priority',
+  'scheduler',
+  'pool',
+  'blocker',
+  'cause',
+] as const;
 export type WaitDimension = (typeof WAIT_DIMENSIONS)[number];
 
 export const DEFAULT_WAIT_THRESHOLD = 60;
@@ -80,6 +89,8 @@ export interface WaitFigures {
   phases: PhaseTime[];
   /** Pods by their main blocker within the window, the commonest first. */
   blockers: BlockerCount[];
+  /** The same by their main cause. */
+  causes: CauseCount[];
 }
 
 export interface WaitGroup extends WaitFigures {
@@ -187,5 +198,7 @@ export interface Overview {
   pods: number;
   /** Those Pods by their main blocker within the range, the commonest first. */
   blockers: BlockerCount[];
+  /** The same by their main cause. */
+  causes: CauseCount[];
   coverage: Coverage;
 }

@@ -3,9 +3,14 @@ import type { CauseKind } from '../explanation/model.js';
 import { compareText } from '../order.js';
 import type { PodSummary } from '../pod/model.js';
 import { isOutOfSight } from '../pod/wait.js';
+import type { Pod, Window } from '../responses.js';
 import { plural } from '../text.js';
-import { type CauseIdentity, isTelling } from '../wait/model.js';
+import { addSeconds } from '../time.js';
+import { secondsWithin } from '../wait/main-blocker.js';
+import { type CauseIdentity, causeKey, isTelling, PROMPT } from '../wait/model.js';
+import type { Stretch } from '../wait/spans.js';
 import { obstacleAmong } from './blockers.js';
+import { mainHold } from './waits.js';
 import { type Phrase, say } from './words.js';
 
 const on = (lead: string, name: string | null): string => (name ? ` ${lead} ${name}` : '');
@@ -36,12 +41,28 @@ const BECAUSE: Record<CauseKind, (cause: CauseIdentity) => string> = {
 /** To follow "because". It holds for all Pods with this cause, where `message` is about one of them. */
 export const becauseOf = (cause: CauseIdentity): string => BECAUSE[cause.kind](cause);
 
-export type HeldPod = Pick<PodSummary, 'cause' | 'blocker' | 'reasons'>;
+export interface HeldPod extends Pick<PodSummary, 'blocker' | 'reasons'> {
+  cause: CauseIdentity | null;
+}
 
 /** To follow "waited": "because no eligible node had enough free cpu", or ", blocked by X" if only that is known. */
 export function heldWords({ cause, blocker, reasons }: HeldPod): string {
   if (isTelling(cause)) return ` because ${becauseOf(cause)}`;
   return blocker ? `, blocked by ${obstacleAmong(blocker, reasons)}` : '';
+}
+
+/** The same for one Pod among others, which says if that was not all of its wait. It was measured within the window. */
+export function heldFor(pod: Pod, window: Window = {}): string {
+  const { cause, causes, phases, windowWaitSeconds } = pod;
+  const now = addSeconds(pod.createdAt, pod.minWaitSeconds);
+  const spent = (spans: readonly Stretch[]): number => secondsWithin(spans, window, now);
+  if (!isTelling(cause)) return mainHold(pod, [], window);
+  const own = spent(causes.filter((span) => causeKey(span) === causeKey(cause)));
+  const forGroup = spent(phases.filter(({ phase }) => phase === 'group'));
+  if (forGroup >= PROMPT && forGroup > own) return mainHold(pod, [], window);
+  const part =
+    own + 1 < windowWaitSeconds / 2 ? ', partly' : spent(causes) - own >= 1 || forGroup >= PROMPT ? ', mostly' : '';
+  return `${part} because ${becauseOf(cause)}`;
 }
 
 /** "3 Pods waited because ... (1 still pending)", with no full stop. */

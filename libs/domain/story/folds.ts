@@ -3,6 +3,8 @@ import type { NodeEntry } from '../node/model.js';
 import { compareText } from '../order.js';
 import { plural } from '../text.js';
 import type { Instant } from '../time.js';
+import type { CauseIdentity } from '../wait/model.js';
+import { becauseOf } from './cause-counts.js';
 import type { StoryLine } from './responses.js';
 import { type NameLookup, podLink } from './name-lookup.js';
 import { did, podDid, when } from './sentences.js';
@@ -25,6 +27,8 @@ export interface PodFold {
   count: number;
   nodes: number;
   lastAt: Instant;
+  /** Of failures, if it says more than their blocker. */
+  cause: CauseIdentity | null;
   /** Whether all agree with the earliest in these. */
   same: { actor: boolean; rival: boolean; message: boolean };
 }
@@ -52,9 +56,11 @@ function common({ entry, same }: PodFold): Entry {
 }
 
 export function podFoldLine(fold: PodFold, nameLookup: NameLookup): StoryLine {
-  const { entry, pod, pods, nodes, lastAt, workload } = fold;
-  if (fold.entries === 1) return line(say`${podLink(pod)} ${podDid(entry, nameLookup)}`, when(entry));
-  const predicate = podDid(common(fold), nameLookup, nodes > 1 ? plural(nodes, 'node') : undefined);
+  const { entry, pod, pods, nodes, lastAt, workload, cause } = fold;
+  if (fold.entries === 1 && !cause) return line(say`${podLink(pod)} ${podDid(entry, nameLookup)}`, when(entry));
+  const predicate = cause
+    ? say`could not be placed because ${becauseOf(cause)}`
+    : podDid(common(fold), nameLookup, nodes > 1 ? plural(nodes, 'node') : undefined);
   const last = isLaterSecond(lastAt, entry.at) && timed(lastAt, entry.at);
   const runs = entry.count !== undefined && fold.count > pods;
   const until: Part = runs

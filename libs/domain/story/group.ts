@@ -6,13 +6,14 @@ import { type GroupEntry, type GroupReason, type GroupState, type Holdout, isWai
 import { isPlacedWithoutSize } from '../group/model.js';
 import { plural } from '../text.js';
 import { secondsBetween } from '../time.js';
-import { blockerKey, PROMPT } from '../wait/model.js';
+import { type BlockerKind, blockerKey, type CauseIdentity, isSameBlocker, isTelling, PROMPT } from '../wait/model.js';
 import type { Story, StorySection } from './responses.js';
 import { causeOf, obstacle } from './blockers.js';
+import { becauseOf } from './cause-counts.js';
 import { groupLink } from './name-lookup.js';
 import { findingSection, gapSection, stillWaiting, type StoryFacts, waitingWhenLastSeen } from './caveats.js';
 import { inOrder, type PodFold, podFoldLine } from './folds.js';
-import { blockerOfMembers, heldBack } from './held-back.js';
+import { blockerOfMembers, causeOfMembers, heldBack } from './held-back.js';
 import { type Preemption, victimsOf } from './preemptions.js';
 import { did, groupCause, when } from './sentences.js';
 import { failureWorded, summedBy } from './waits.js';
@@ -27,6 +28,12 @@ export interface GroupFacts extends StoryFacts {
   /** If its wait is over, the members that waited to the end of it, measured within it. */
   latest: readonly Pod[];
   victims: readonly Preemption[];
+  /** While it waits, the members that are blocked now, by their blocker and its cause. */
+  standing?: readonly Standing[];
+}
+
+export interface Standing extends BlockerKind {
+  cause: CauseIdentity | null;
 }
 
 const MAX_TIMELINE_LINES = 40;
@@ -45,25 +52,29 @@ const HELD: Partial<Record<GroupReason, string>> = {
   MembersGated: 'held by scheduling gates',
 };
 
-const heldBy = ({ reason, resource, text }: Holdout): string =>
-  reason === 'Gated'
-    ? `held by the scheduling gates ${text}`
-    : `blocked by ${obstacle({ category: reason, resource })}`;
+function heldBy({ reason, resource, text }: Holdout, standing: readonly Standing[] = []): string {
+  if (reason === 'Gated') return `held by the scheduling gates ${text}`;
+  const blocker = { category: reason, resource };
+  const [only, another] = standing.filter((each) => isSameBlocker(each, blocker));
+  return !another && isTelling(only?.cause)
+    ? `waiting because ${becauseOf(only.cause)}`
+    : `blocked by ${obstacle(blocker)}`;
+}
 
-function waitingFor({ state, reason, members, minCount, holdouts }: Group): Phrase {
+function waitingFor({ state, reason, members, minCount, holdouts }: Group, standing?: readonly Standing[]): Phrase {
   const needed = minCount === null ? '' : ` of the ${minCount} needed`;
   if (reason === 'TooFewMembers') return say`only ${members.live}${needed} members exist`;
   if (reason === 'MembersGated') return say`${plural(members.gated, 'member')} held by scheduling gates`;
   if (state === 'Feasible' || !reason) return say`enough members fit, and ${members.bound}${needed} are bound`;
   const holdout = holdouts.find((each) => each.reason === reason);
   if (!holdout) return say`${groupCause(reason)}`;
-  return say`${members.feasible}${needed} members fit, with ${holdout.count} ${heldBy(holdout)}`;
+  return say`${members.feasible}${needed} members fit, with ${holdout.count} ${heldBy(holdout, standing)}`;
 }
 
 const about = ({ estimated }: Group): string => (estimated.includes('queueLatencySeconds') ? 'about ' : '');
 
 /** Follows the group's name. */
-function groupStanding(group: Group, coverage: Coverage, held: Part = ''): Phrase {
+function groupStanding(group: Group, coverage: Coverage, held: Part = '', standing?: readonly Standing[]): Phrase {
   const { state, reason, generation, lastSeenAt, queueLatencySeconds: seconds } = group;
   const retry = generation > 1 && say` in generation ${generation}`;
   const mark = group.inferred && ' (inferred)';
@@ -72,7 +83,7 @@ function groupStanding(group: Group, coverage: Coverage, held: Part = ''): Phras
   }
   if (isWaiting(state)) {
     const lead = lastSeenAt ? waitingWhenLastSeen(lastSeenAt, seconds) : stillWaiting(seconds, coverage, about(group));
-    return say`${lead}${retry}: ${waitingFor(group)}${mark}`;
+    return say`${lead}${retry}: ${waitingFor(group, standing)}${mark}`;
   }
   const cause = say`${reason && `: ${groupCause(reason)}`}${mark}`;
   const waited = say`waited ${about(group)}${lasting(seconds)}${retry}${held}`;
@@ -111,6 +122,8 @@ function reasonsOf({ group, entries }: GroupFacts): { reason: GroupReason; secon
 function causeAmongMembers({ group, latest, members }: GroupFacts, reason: GroupReason): string | undefined {
   const blocker = reason !== 'Gang' && blockerOfMembers(group, latest, reason as ReasonCategory);
   if (!blocker) return undefined;
+  const cause = causeOfMembers(group, latest, blocker.category);
+  if (isTelling(cause)) return `because ${becauseOf(cause)}`;
   const failures = members.map(({ entry }) => entry);
   const failure = failureWorded(failures, blocker);
   return `blocked by ${failure ? causeOf(failure) : obstacle(blocker)}`;
@@ -123,7 +136,7 @@ function heldBefore(facts: GroupFacts): Part {
   const cause = causeAmongMembers(facts, main.reason) ?? HELD[main.reason] ?? groupCause(main.reason);
   const kinds = facts.latest.flatMap(({ blockers }) => blockers.filter(({ category }) => category === main.reason));
   const mostly = (second?.seconds ?? 0) >= 1 || new Set(kinds.map(blockerKey)).size > 1;
-  return `, ${mostly ? 'mostly ' : ''}${cause}`;
+  return mostly ? `, mostly ${cause}` : `${cause.startsWith('because ') ? '' : ','} ${cause}`;
 }
 
 function wait({ group }: GroupFacts): StorySection[] {
@@ -156,7 +169,7 @@ function holdouts(facts: GroupFacts): StorySection[] {
       holdout.pods.map(({ uid, name }) => link('pod', uid, name)),
       holdout.count,
     );
-    const lead = line(say`${plural(holdout.count, 'member')} ${heldBy(holdout)}: ${names}`);
+    const lead = line(say`${plural(holdout.count, 'member')} ${heldBy(holdout, facts.standing)}: ${names}`);
     return holdout.reason === 'Gated' ? [lead] : [lead, detail(say`The scheduler says ${quoted(holdout.text)}`)];
   });
 
@@ -204,7 +217,7 @@ export function groupStory(facts: GroupFacts): Story {
   const identity = [`id ${id}`, system, queue, !!priority && `priority ${priority}`, `cluster ${cluster}`];
   return {
     headline: stopped(
-      say`${group.policy === 'gang' ? 'Gang' : 'Group'} ${groupLink(group)} ${groupStanding(group, coverage, heldBefore(facts))}`,
+      say`${group.policy === 'gang' ? 'Gang' : 'Group'} ${groupLink(group)} ${groupStanding(group, coverage, heldBefore(facts), facts.standing)}`,
     ).text,
     sections: [
       ...wait(facts),

@@ -1,12 +1,15 @@
 import type { Pod, Window } from '../responses.js';
 import type { Reason, ReasonCategory } from '../entry.js';
+import type { PodCause } from '../explanation/model.js';
 import type { Group } from '../group/responses.js';
 import { compareText } from '../order.js';
 import { addSeconds, type Instant, secondsBetween } from '../time.js';
 import { mainBlocker } from '../wait/main-blocker.js';
+import { mainCause } from '../wait/main-cause.js';
 import { PROMPT } from '../wait/model.js';
 import type { StoryLine } from './responses.js';
-import { mainHold, waitWords } from './waits.js';
+import { heldFor } from './cause-counts.js';
+import { waitWords } from './waits.js';
 import { line, link, listed, type Phrase, say, timed } from './words.js';
 
 const MAX_LINES = 5;
@@ -22,6 +25,13 @@ export function blockerOfMembers(group: Group, members: readonly Pod[], category
   const blockers = members.flatMap((pod) => pod.blockers.filter((span) => span.category === category));
   const wait = { createdAt: window.since, waitEndedAt: window.until, blockers, lastBlocker: null };
   return mainBlocker(wait, window, window.until);
+}
+
+/** The main cause of the members whose main blocker is in that category, likewise. */
+export function causeOfMembers(group: Group, members: readonly Pod[], category: ReasonCategory): PodCause | null {
+  const window = waitOfGroup(group);
+  const causes = members.flatMap((pod) => (pod.blocker?.category === category ? pod.causes : []));
+  return mainCause({ causes: causes.filter(({ kind }) => kind !== 'Gated') }, window, window.until);
 }
 
 /** `Gang` only says that some other member did not fit. */
@@ -75,7 +85,7 @@ export function heldBack(group: Group, members: readonly Pod[], incomplete: bool
       ? say`was bound${last && ' last,'} at ${timed(pod.boundAt, window.since)}`
       : 'was never bound';
     lines.push(
-      line(say`${link('pod', pod.uid, pod.name)} waited ${waitWords(pod)}${mainHold(pod, [], window)}, and ${end}`),
+      line(say`${link('pod', pod.uid, pod.name)} waited ${waitWords(pod)}${heldFor(pod, window)}, and ${end}`),
     );
   }
   if (slowest.length > MAX_LINES) lines.push(line(say`Also held up: ${names(slowest.slice(MAX_LINES))}`));

@@ -2,11 +2,12 @@ import type { Pod, Window } from '../responses.js';
 import type { ReasonCategory } from '../entry.js';
 import { isOutOfSight } from '../pod/wait.js';
 import { plural } from '../text.js';
-import { type BlockerCount, PROMPT } from '../wait/model.js';
+import { type BlockerCount, type CauseCount, PROMPT } from '../wait/model.js';
 import type { PodCounts, StoryLine } from './responses.js';
 import { obstacleAmong } from './blockers.js';
+import { heldFor, waitedPhrase } from './cause-counts.js';
 import { podLink } from './name-lookup.js';
-import { mainHold, waitWords } from './waits.js';
+import { waitWords } from './waits.js';
 import { joined, lasting, line, type Phrase, say } from './words.js';
 
 /** The figures of a set of Pods. */
@@ -16,7 +17,9 @@ export interface OutcomeCounts {
   unseen: number;
   /** Those of the pending ones of which the record has lost sight. */
   lost: number;
-  /** The commonest first. */
+  /** Those whose cause is known, the commonest first. */
+  causes: readonly CauseCount[];
+  /** The others, likewise. */
   blockers: readonly BlockerCount[];
   /** What else ruled out nodes for the Pods that node affinity blocked. */
   besideAffinity: readonly ReasonCategory[];
@@ -43,13 +46,20 @@ export function outcomes({ counts: { bound, pending, cancelled, unknown }, lost 
   );
 }
 
-export function blockerLines({ blockers, besideAffinity }: OutcomeCounts): StoryLine[] {
-  return blockers.map((each) =>
-    line(
-      say`${plural(each.pods, 'Pod')} blocked longest by ${obstacleAmong(each, besideAffinity)}${each.pending > 0 && say` (${each.pending} still pending)`}`,
-    ),
-  );
+/** What held how many of them, the commonest first. */
+export function holdPhrases({ causes, blockers, besideAffinity }: OutcomeCounts): Phrase[] {
+  const explained = causes.map((cause) => ({
+    ...cause,
+    words: waitedPhrase(cause.pods, cause.pending, { cause, blocker: null, reasons: [] }),
+  }));
+  const blocked = blockers.map((each) => ({
+    ...each,
+    words: say`${plural(each.pods, 'Pod')} blocked longest by ${obstacleAmong(each, besideAffinity)}${each.pending > 0 && say` (${each.pending} still pending)`}`,
+  }));
+  return [...explained, ...blocked].sort((a, b) => b.pods - a.pods).map(({ words }) => words);
 }
+
+export const blockerLines = (counts: OutcomeCounts): StoryLine[] => holdPhrases(counts).map((words) => line(words));
 
 /** Creation is dated in whole seconds, so a Pod that was placed at once can seem to have waited for one. */
 export function isWorthTelling({ windowWaitSeconds, minWaitSeconds, failedAttempts }: Pod): boolean {
@@ -62,7 +72,7 @@ export function slowestLines({ slowest, window }: OutcomeCounts): StoryLine[] {
     const cut = minWaitSeconds - windowWaitSeconds >= 1;
     const wait = cut ? `${lasting(windowWaitSeconds)} in this time (${waitWords(pod)} in all)` : waitWords(pod);
     return line(
-      say`${podLink(pod)} waited ${wait}${mainHold(pod, [], window)}, ${isOutOfSight(pod) ? LOST : FATES[outcome]}`,
+      say`${podLink(pod)} waited ${wait}${heldFor(pod, window)}, ${isOutOfSight(pod) ? LOST : FATES[outcome]}`,
     );
   });
 }

@@ -39,6 +39,13 @@ export interface CauseSpan extends PodCause {
   inferred?: boolean;
 }
 
+/** Pods by their main cause. `claim` is set only if they all have the same. */
+export interface CauseCount extends CauseIdentity {
+  pods: number;
+  /** Those of them that still wait. */
+  pending: number;
+}
+
 /** A wait with no failure that is shorter than this, in seconds, is no wait: the Pod was placed at once. */
 export const PROMPT = 2;
 

@@ -28,9 +28,13 @@ export const groupMembersQuery = defineQuery({
       const { items, nextCursor } = await readPage(joined, inOrder('groupMembers'), query);
       const endings = await endingsOf(sql, items);
       const members = items.map((each) => {
-        const { uid, name, outcome, node, blocker, createdAt, boundAt, endedAt, phases } = podAnswer(scope, each, []);
+        const { uid, name, outcome, node, blocker, cause, createdAt, boundAt, endedAt, phases } = podAnswer(
+          scope,
+          each,
+          [],
+        );
         const [generation, ending] = [each.generation, endings.get(each.subject) ?? null];
-        return { uid, name, generation, outcome, node, blocker, createdAt, boundAt, endedAt, ending, phases };
+        return { uid, name, generation, outcome, node, blocker, cause, createdAt, boundAt, endedAt, ending, phases };
       });
       return { items: members, nextCursor, coverage };
     }),

@@ -1,6 +1,7 @@
 import type { Overview } from '../../domain/stats/responses.js';
 import { type Edges, gridOf, seriesOf } from '../../domain/stats/overview.js';
 import { checkedWindow } from '../../domain/window.js';
+import { causeWithin, countCauses, keepCausedBy } from '../causes.js';
 import { ALL_RESOURCES, scopeOf } from '../coverage.js';
 import * as param from '../parameters.js';
 import { visiblePods, waitedIn, waitTouches } from '../pod-filters.js';
@@ -12,7 +13,7 @@ export const overviewQuery = defineQuery({
   name: 'overview',
   path: '/overview',
   summary: 'Pods waiting over time, by reason; by default the last day on record',
-  parameters: { ...param.window, namespace: param.namespace },
+  parameters: { ...param.window, namespace: param.namespace, cause: param.cause },
   async handler({ sql, access }, query): Promise<Overview> {
     const scope = await scopeOf(sql, access, query);
     const asked = checkedWindow(query);
@@ -23,7 +24,17 @@ export const overviewQuery = defineQuery({
       (scope.clusters.some(({ since }) => since && grid && since < grid.since) ? grid?.since : undefined);
     const coverage = scope.coverage({ ...query, since, resources: ALL_RESOURCES });
     if (!grid)
-      return { since: null, until: null, bucketSeconds: 0, buckets: [], series: [], pods: 0, blockers: [], coverage };
+      return {
+        since: null,
+        until: null,
+        bucketSeconds: 0,
+        buckets: [],
+        series: [],
+        pods: 0,
+        blockers: [],
+        causes: [],
+        coverage,
+      };
 
     const qb = visiblePods(sql, access, query);
     qb.andWhere(waitTouches(qb, grid));
@@ -31,8 +42,10 @@ export const overviewQuery = defineQuery({
     const window = { since: grid.since, until: asked.until };
     const waited = visiblePods(sql, access, query);
     waited.andWhere(waitedIn(waited, window));
+    for (const pods of [qb, waited]) await keepCausedBy(sql, scope, pods, query.cause, window);
     const [counted] = await waited.clone().select('count(*)', 'pods').rows<{ pods: number }>();
     const blockers = await countBlockers(waited, await blockerWithin(sql, scope, waited, window));
+    const causes = await countCauses(waited, await causeWithin(sql, scope, waited, window));
     const phases = await exactPhases(sql, qb);
 
     const [start, end] = [qb.bind(grid.since, 'timestamptz'), qb.bind(grid.until, 'timestamptz')];
@@ -50,6 +63,6 @@ export const overviewQuery = defineQuery({
      ) wait, LATERAL (VALUES (1, opening, opening / ${step}), (0, closing, (closing - 1) / ${step})) AS edge(opens, at, bucket)
      WHERE closing > opening GROUP BY 1, 2, 3`,
     );
-    return { ...grid, series: seriesOf(edges, grid), pods: counted!.pods, blockers, coverage };
+    return { ...grid, series: seriesOf(edges, grid), pods: counted!.pods, blockers, causes, coverage };
   },
 });

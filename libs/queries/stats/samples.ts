@@ -1,14 +1,15 @@
 import type { ClusterInfo } from '../../domain/responses.js';
 import { FINDING_KINDS } from '../../domain/finding.js';
 import type { Severity } from '../../domain/findings/model.js';
-import { NO_KEY, type WaitFigures } from '../../domain/stats/responses.js';
+import { NO_KEY } from '../../domain/stats/responses.js';
+import type { Percentiles } from '../../domain/stats/percentiles.js';
 import { proportion } from '../../domain/stats/inference.js';
 import { addSeconds, type Instant, later } from '../../domain/time.js';
 import { type Scope, scopeOf } from '../coverage.js';
 import { shownFindings } from '../findings.js';
 import { POD_LOST_AT } from '../last-seen.js';
 import type { Sql } from '../../db/sql.js';
-import { countsAgainst, WAITED, waitWindow } from './waits.js';
+import { countsAgainst, WAITED, waitPercentiles, waitWindow } from './waits.js';
 
 const WINDOW_SECONDS = 3600;
 /** In a busier cluster the window shrinks, so that a scrape's cost has a bound. */
@@ -21,6 +22,7 @@ const SEVERITIES: readonly Severity[] = ['info', 'warning', 'critical'];
 export const GAUGES = {
   podtrail_wait_seconds: ['Creation to bind, of recent Pods.', NaN],
   podtrail_wait_by_blocker_seconds: ['Creation to bind, of recent Pods, by their main blocker.', NaN],
+  podtrail_wait_by_cause_seconds: ['Creation to bind, of recent Pods, by their main cause.', NaN],
   podtrail_wait_within_ratio: ['The share of recent Pods that were bound within the threshold, in seconds.', NaN],
   podtrail_wait_phase_seconds: ['Time that recent Pods have spent in each phase, summed.', 0],
   podtrail_recent_pods: [`Pods created in the last hour, up to about ${MAX_RECENT_PODS}.`, 0],
@@ -35,8 +37,7 @@ export interface Sample {
   value: number | null;
 }
 
-const blockerLabel = (category: string | null): string =>
-  category === null || category === NO_KEY ? 'none' : category;
+const labelOf = (key: string | null): string => (key === null || key === NO_KEY ? 'none' : key);
 
 const NTH_NEWEST = `
   SELECT created_at FROM pods WHERE cluster = $1 AND created_at >= $2 ORDER BY created_at DESC OFFSET ${MAX_RECENT_PODS - 1} LIMIT 1`;
@@ -51,9 +52,10 @@ async function recentSamples(sql: Sql, scope: Scope, cluster: string, now: Insta
   const hourAgo = later(addSeconds(now, -WINDOW_SECONDS), '1970-01-02T00:00:00.000000Z');
   const since = (await sql.query<{ created_at: Instant }>(NTH_NEWEST, [cluster, hourAgo]))[0]?.created_at ?? hourAgo;
   const { total, items } = await waitWindow(sql, 'all', scope, { cluster, since, groupBy: 'blocker' });
+  const byCause = await waitPercentiles(sql, 'all', scope, { cluster, since, groupBy: 'cause' });
   type Share = { threshold: number; within: number; beyond: number };
   const shares = await sql.query<Share>(SHARES, [cluster, since, THRESHOLDS]);
-  const quantiles = (gauge: Sample['gauge'], figures: WaitFigures, labels = {}): Sample[] =>
+  const quantiles = (gauge: Sample['gauge'], figures: Percentiles, labels = {}): Sample[] =>
     Object.entries(QUANTILES).map(([field, quantile]) => ({
       gauge,
       labels: { ...labels, quantile },
@@ -62,9 +64,8 @@ async function recentSamples(sql: Sql, scope: Scope, cluster: string, now: Insta
   return [
     { gauge: 'podtrail_recent_pods', labels: {}, value: total.count },
     ...quantiles('podtrail_wait_seconds', total),
-    ...items.flatMap((item) =>
-      quantiles('podtrail_wait_by_blocker_seconds', item, { blocker: blockerLabel(item.key) }),
-    ),
+    ...items.flatMap((item) => quantiles('podtrail_wait_by_blocker_seconds', item, { blocker: labelOf(item.key) })),
+    ...byCause.flatMap((item) => quantiles('podtrail_wait_by_cause_seconds', item, { cause: labelOf(item.key) })),
     ...shares.map(({ threshold, within, beyond }): Sample => ({
       gauge: 'podtrail_wait_within_ratio',
       labels: { threshold: String(threshold) },
@@ -72,7 +73,7 @@ async function recentSamples(sql: Sql, scope: Scope, cluster: string, now: Insta
     })),
     ...total.phases.map(({ phase, category, seconds }): Sample => ({
       gauge: 'podtrail_wait_phase_seconds',
-      labels: { phase, blocker: blockerLabel(category) },
+      labels: { phase, blocker: labelOf(category) },
       value: seconds,
     })),
   ];
@@ -95,7 +96,7 @@ async function waitingSamples(sql: Sql, cluster: string): Promise<Sample[]> {
     { gauge: 'podtrail_oldest_waiting_pod_seconds', labels: {}, value: oldest },
     ...rows.map(({ phase, category, pods }): Sample => ({
       gauge: 'podtrail_waiting_pods',
-      labels: { phase, blocker: blockerLabel(category) },
+      labels: { phase, blocker: labelOf(category) },
       value: pods,
     })),
   ];

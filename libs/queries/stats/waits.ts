@@ -12,15 +12,16 @@ import {
 } from '../../domain/stats/responses.js';
 import { proportion, type Side, waitDifferences } from '../../domain/stats/inference.js';
 import type { Percentiles } from '../../domain/stats/percentiles.js';
-import type { BlockerCount } from '../../domain/wait/model.js';
+import type { BlockerCount, CauseCount } from '../../domain/wait/model.js';
 import { checkedWindow } from '../../domain/window.js';
 import type { Select } from '../../db/select.js';
+import { CAUSE_COUNTS, CAUSE_GROUP, causeColumns, causeWithin, HAS_CAUSES, keepCausedBy } from '../causes.js';
 import { POD_RESOURCES, type Scope, scopeOf } from '../coverage.js';
 import { POD_LOST_AT } from '../last-seen.js';
 import * as param from '../parameters.js';
 import { ownedBy, visiblePods } from '../pod-filters.js';
 import { defineQuery, type ParametersOf } from '../query.js';
-import { BLOCKER_COUNTS, blockerColumns, blockerWithin, EVER_FAILED, exactPhases, type PodValue } from '../waits.js';
+import { POD_COUNTS, blockerColumns, blockerWithin, EVER_FAILED, exactPhases, type PodValue } from '../waits.js';
 import type { PodRow } from '../../projections/rows.js';
 import type { Sql } from '../../db/sql.js';
 import {
@@ -39,7 +40,7 @@ import {
 import { likenessIn, likenessOfWaits } from './likeness.js';
 import { joinPoolAtBind, POOL_AT_BIND } from './pools.js';
 
-const KEYS: Record<Exclude<WaitDimension, 'blocker'>, string> = {
+const KEYS: Record<Exclude<WaitDimension, 'blocker' | 'cause'>, string> = {
   ...POD_KEYS,
   owner: `p.namespace || '/' || p.workload`,
   pool: POOL_AT_BIND,
@@ -53,9 +54,10 @@ export const countsAgainst = (threshold: string): string =>
   `count(*) FILTER (WHERE outcome = 'Bound' AND wait_known AND waited <= ${threshold}) AS within,
    count(*) FILTER (WHERE waited > ${threshold}) AS beyond`;
 
-function podsAsked(sql: Sql, access: Access, query: WaitStatsQuery): Select<PodRow> {
+async function podsAsked(sql: Sql, access: Access, scope: Scope, query: WaitStatsQuery): Promise<Select<PodRow>> {
   const qb = visiblePods(sql, access, query).within('p.created_at', query);
   ownedBy(qb, query.owner);
+  await keepCausedBy(sql, scope, qb, query.cause, query);
   return qb;
 }
 
@@ -64,18 +66,24 @@ interface Asked {
   pods: Select;
   query: WaitStatsQuery;
   blocker: PodValue;
+  cause: PodValue;
   phases: PodValue;
 }
 
-function statementOn({ pods: qb, query, blocker }: Asked): { qb: Select; key: string; from: string } {
-  const { groupBy: dimension } = query;
-  const pools = dimension === 'pool' ? joinPoolAtBind(qb, query.poolLabel) : '';
-  const from = `pods p JOIN clusters c ON c.name = p.cluster ${pools}`;
-  const key = dimension === 'blocker' ? `${blocker(qb)} ->> 'category'` : dimension && KEYS[dimension];
-  return { qb, key: keyOf(key), from };
+/** SQL for what a Pod is grouped by. */
+function groupOf({ pods: qb, query: { groupBy: dimension }, blocker, cause }: Asked): string | undefined {
+  if (dimension === 'blocker') return `${blocker(qb)} ->> 'category'`;
+  return dimension === 'cause' ? `${cause(qb)} ->> 'kind'` : dimension && KEYS[dimension];
 }
 
-type Row = Omit<WaitGroup, Exclude<keyof Percentiles, 'count'> | 'shareWithin' | 'phases' | 'blockers'> & {
+function statementOn(asked: Asked): { qb: Select; key: string; from: string } {
+  const { pods: qb, query } = asked;
+  const pools = query.groupBy === 'pool' ? joinPoolAtBind(qb, query.poolLabel) : '';
+  const from = `pods p JOIN clusters c ON c.name = p.cluster ${pools}`;
+  return { qb, key: keyOf(groupOf(asked)), from };
+}
+
+type Row = Omit<WaitGroup, Exclude<keyof Percentiles, 'count'> | 'shareWithin' | 'phases' | 'blockers' | 'causes'> & {
   waits: Percentiles;
 };
 
@@ -124,12 +132,41 @@ function phaseRows(asked: Asked, keys: readonly string[]): Promise<PhaseRow[]> {
 function blockerRows(asked: Asked, keys: readonly string[]): Promise<(BlockerCount & { key: string | null })[]> {
   const { qb, key, from } = statementOn(asked);
   return qb.rows(
-    `SELECT key, category, resource, ${BLOCKER_COUNTS}
+    `SELECT key, category, resource, ${POD_COUNTS}
      FROM (SELECT ${key} AS key, ${blockerColumns(asked.blocker(qb))} FROM ${from} WHERE ${qb.whereSql} AND ${EVER_FAILED}) pod
      GROUP BY GROUPING SETS ((category, resource), (key, category, resource))
      HAVING category IS NOT NULL AND (grouping(key) = 1 OR key = ANY(${qb.bind(keys, 'text[]')}))
      ORDER BY pods DESC, category, resource`,
   );
+}
+
+function causeRows(asked: Asked, keys: readonly string[]): Promise<(CauseCount & { group: string | null })[]> {
+  const { qb, key, from } = statementOn(asked);
+  return qb.rows(
+    `SELECT "group", ${CAUSE_COUNTS}
+     FROM (SELECT ${key} AS "group", ${causeColumns(asked.cause(qb))} FROM ${from} WHERE ${qb.whereSql} AND ${HAS_CAUSES}) pod
+     GROUP BY GROUPING SETS ((${CAUSE_GROUP}), ("group", ${CAUSE_GROUP}))
+     HAVING kind IS NOT NULL AND (grouping("group") = 1 OR "group" = ANY(${qb.bind(keys, 'text[]')}))
+     ORDER BY pods DESC, ${CAUSE_GROUP}`,
+  );
+}
+
+async function askedOf(sql: Sql, access: Access, scope: Scope, query: WaitStatsQuery): Promise<Asked> {
+  const pods = await podsAsked(sql, access, scope, query);
+  const blocker = await blockerWithin(sql, scope, pods, query);
+  const cause = await causeWithin(sql, scope, pods, query);
+  return { pods, query, blocker, cause, phases: await exactPhases(sql, pods, query) };
+}
+
+/** Only the percentiles of each group. */
+export async function waitPercentiles(
+  sql: Sql,
+  access: Access,
+  scope: Scope,
+  query: WaitStatsQuery,
+): Promise<(Percentiles & { key: string })[]> {
+  const rows = await figureRows(await askedOf(sql, access, scope, query));
+  return rows.slice(1).map(({ key, waits }) => ({ key, ...waits }));
 }
 
 export async function waitWindow(
@@ -138,32 +175,39 @@ export async function waitWindow(
   scope: Scope,
   query: WaitStatsQuery,
 ): Promise<WaitStatsWindow> {
-  const pods = podsAsked(sql, access, query);
-  const blocker = await blockerWithin(sql, scope, pods, query);
-  const asked = { pods, query, blocker, phases: await exactPhases(sql, pods, query) };
+  const asked = await askedOf(sql, access, scope, query);
   const rows = await figureRows(asked);
   const keys = rows.slice(1).map(({ key }) => key);
   const phases = groupBy(await phaseRows(asked, keys), ({ key }) => key);
   const blockers = groupBy(await blockerRows(asked, keys), ({ key }) => key);
+  const causes = groupBy(await causeRows(asked, keys), ({ group }) => group);
   const figures = rows.map(({ waits: { count, ...percentiles }, ...row }): WaitGroup => ({
     ...row,
     ...percentiles,
     shareWithin: proportion(row.within, row.within + row.beyond).value,
     phases: (phases.get(row.key) ?? []).map(({ key, ...phase }) => phase),
     blockers: (blockers.get(row.key) ?? []).map(({ key, ...count }) => count),
+    causes: (causes.get(row.key) ?? []).map(({ group, ...count }) => count),
   }));
   const resources = query.groupBy === 'pool' ? [...POD_RESOURCES, 'nodes'] : POD_RESOURCES;
   return { ...splitTotal(figures), coverage: scope.coverage({ ...query, resources }) };
 }
 
-async function sideOf(sql: Sql, access: Access, query: WaitStatsQuery, total: WaitFigures): Promise<Side<WaitFigures>> {
+async function sideOf(
+  sql: Sql,
+  access: Access,
+  scope: Scope,
+  query: WaitStatsQuery,
+  total: WaitFigures,
+): Promise<Side<WaitFigures>> {
   const from = 'pods p JOIN clusters c ON c.name = p.cluster';
-  const qb = podsAsked(sql, access, query);
+  const pods = await podsAsked(sql, access, scope, query);
+  const qb = pods.clone();
   const threshold = qb.bind(query.threshold ?? DEFAULT_WAIT_THRESHOLD, 'float8');
   const within = `CASE WHEN ${WAITED} > ${threshold} THEN false WHEN p.outcome = 'Bound' AND p.wait_known THEN true END`;
   const effects = {
     shareWithin: await likenessIn(from, qb, within),
-    medianWait: await likenessOfWaits(from, podsAsked(sql, access, query), total.p50),
+    medianWait: await likenessOfWaits(from, pods, total.p50),
   };
   return { ...total, effects };
 }
@@ -179,6 +223,7 @@ export const waitStatsQuery = defineQuery({
     namespace: param.namespace,
     owner: param.owner,
     scheduler: param.scheduler,
+    cause: param.cause,
     threshold: param
       .seconds(`The seconds that \`shareWithin\` is about; ${DEFAULT_WAIT_THRESHOLD} by default.`)
       .optional(),
@@ -196,8 +241,8 @@ export const waitStatsQuery = defineQuery({
     if (!compared) return { ...own, comparison: null, differences: [] };
     const other = { ...query, ...compared };
     const comparison = await waitWindow(sql, access, scope, other);
-    const ours = await sideOf(sql, access, query, own.total);
-    const theirs = await sideOf(sql, access, other, comparison.total);
+    const ours = await sideOf(sql, access, scope, query, own.total);
+    const theirs = await sideOf(sql, access, scope, other, comparison.total);
     return { ...own, comparison, differences: waitDifferences(ours, theirs) };
   },
 });

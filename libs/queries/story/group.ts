@@ -3,11 +3,12 @@ import type { Group } from '../../domain/group/responses.js';
 import { type GroupEntry, isWaiting } from '../../domain/group/model.js';
 import type { GroupStory } from '../../domain/story/responses.js';
 import { MAX_FINDINGS_SHOWN } from '../../domain/story/caveats.js';
-import { groupStory } from '../../domain/story/group.js';
+import { groupStory, type Standing } from '../../domain/story/group.js';
 import { waitOfGroup } from '../../domain/story/held-back.js';
 import { sentencesOf } from '../../domain/story/sentences.js';
 import { PROMPT } from '../../domain/wait/model.js';
 import { Pods } from '../../db/entities.js';
+import { identityOf } from '../causes.js';
 import { scopeOf } from '../coverage.js';
 import { findingsQuery } from '../findings.js';
 import { groupTimelineQuery } from '../groups/timeline.js';
@@ -44,6 +45,13 @@ async function latestMembers({ sql, access }: QueryContext, group: Group): Promi
   return podsWithin(sql, await scopeOf(sql, access, { cluster: group.cluster }), rows, window);
 }
 
+const STANDING = `
+  SELECT DISTINCT blocker ->> 'category' AS category, blocker ->> 'resource' AS resource, ${identityOf('cause')} AS cause
+  FROM (
+    SELECT summary -> 'lastBlocker' AS blocker, summary -> 'causes' -> -1 AS cause FROM pods
+    WHERE subject IN (SELECT pod FROM group_entries WHERE group_id = $1::uuid AND kind = 'Created') AND outcome = 'Pending') member
+  WHERE blocker IS NOT NULL`;
+
 export const groupStoryQuery = defineQuery({
   name: 'groupStory',
   path: '/groups/{id}/story',
@@ -70,7 +78,18 @@ export const groupStoryQuery = defineQuery({
     const entries = own.map(({ entry }) => entry).reverse();
     const mentions = [...entries, ...timeline.entries, ...folds.map(({ entry }) => entry), ...victims];
     const nameLookup = await nameLookupOf(sql, access, [cluster], mentions);
-    const story = groupStory({ group, entries, members: folds, latest, victims, nameLookup, findings, coverage });
+    const standing = isWaiting(group.state) ? await sql.query<Standing>(STANDING, [id]) : [];
+    const story = groupStory({
+      group,
+      entries,
+      members: folds,
+      latest,
+      standing,
+      victims,
+      nameLookup,
+      findings,
+      coverage,
+    });
     return { ...timeline, story, sentences: sentencesOf(timeline.entries, nameLookup) };
   },
 });

@@ -3,7 +3,9 @@ import type { ReasonCategory } from '../../domain/entry.js';
 import type { PodCounts } from '../../domain/story/responses.js';
 import { MASKING } from '../../domain/story/blockers.js';
 import type { OutcomeCounts } from '../../domain/story/outcome-counts.js';
+import { isTelling } from '../../domain/wait/model.js';
 import type { Select } from '../../db/select.js';
+import { causeWithin, countCauses, tells } from '../causes.js';
 import type { Scope } from '../coverage.js';
 import { POD_LOST_AT } from '../last-seen.js';
 import { waitInWindow } from '../pod-filters.js';
@@ -12,7 +14,7 @@ import { blockerWithin, countBlockers } from '../waits.js';
 import { type PodRow } from '../../projections/rows.js';
 import type { Sql } from '../../db/sql.js';
 
-const MAX_BLOCKERS = 8;
+const MAX_COUNTED = 8;
 const MAX_SLOWEST = 5;
 
 const having = (outcome: string): string => `count(*) FILTER (WHERE p.outcome = '${outcome}')`;
@@ -35,7 +37,10 @@ export async function outcomeCountsOf(
        count(CASE WHEN p.outcome = 'Pending' THEN ${POD_LOST_AT} END) AS lost ${from}`,
   );
   const { unseen, lost, ...counts } = counted!;
-  const blockers = await countBlockers(qb, await blockerWithin(sql, scope, qb, window));
+  const cause = await causeWithin(sql, scope, qb, window);
+  const causes = (await countCauses(qb, cause)).filter(isTelling);
+  const unexplained = qb.clone().andWhere(`NOT ${tells(cause(qb))}`);
+  const blockers = await countBlockers(unexplained, await blockerWithin(sql, scope, unexplained, window));
   const ranked = qb.clone().orderBy(waitInWindow(qb, window), 'DESC').addOrderBy('p.namespace, p.name');
   const slowest = await ranked.limit(MAX_SLOWEST).rows();
   const onAffinity = blockers.some(({ category }) => category === MASKING.blocker);
@@ -44,7 +49,8 @@ export async function outcomeCountsOf(
     counts,
     unseen,
     lost,
-    blockers: blockers.slice(0, MAX_BLOCKERS),
+    causes: causes.slice(0, MAX_COUNTED),
+    blockers: blockers.slice(0, MAX_COUNTED),
     besideAffinity: besides.map(({ category }) => category),
     slowest: await podsWithin(sql, scope, slowest, window),
     window,
