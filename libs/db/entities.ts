@@ -7,6 +7,7 @@ import type { StoredFigures } from '../domain/group/figures.js';
 import type { GroupEntry, GroupSummary, ProgressPoint } from '../domain/group/model.js';
 import type { NodeEntry, NodeState } from '../domain/node/model.js';
 import type { Labels } from '../domain/observation.js';
+import type { Overstay } from '../domain/outage/model.js';
 import type { Outcome, PodSummary } from '../domain/pod/model.js';
 import { column, each, Entity, flag, integer, numeric, orNull, text, texts, time, unread, uuid } from './entity.js';
 
@@ -78,6 +79,17 @@ export const NodeEntries = new Entity('node_entries', ['cluster', 'name', 'ordin
   digest: unread(orNull(uuid)),
 });
 
+export const Overstays = new Entity('overstays', ['subject'], {
+  ...each(unread(uuid), 'subject', 'owner'),
+  cluster: text,
+  namespace: unread(text),
+  node: unread(orNull(text)),
+  at: time,
+  goneAt: unread(orNull(time)),
+  overstay: column<Overstay>('jsonb'),
+  digest: unread(orNull(uuid)),
+});
+
 export const Groups = new Entity('groups', ['id'], {
   id: uuid,
   ...each(unread(uuid), 'subject', 'digest'),
@@ -137,6 +149,7 @@ export const ENTITIES = [
   Findings,
   NodeStates,
   NodeEntries,
+  Overstays,
   Groups,
   Generations,
   GroupEntries,

@@ -1,5 +1,6 @@
 import { boundOnUndeclaredNode } from './findings/bound-on-undeclared-node.js';
 import { declarationTampered } from './findings/declaration-tampered.js';
+import { drainBlocked } from './findings/drain-blocked.js';
 import { featureWithdrawn } from './findings/feature-withdrawn.js';
 import { groupStarved } from './findings/group-starved.js';
 import { halfPreemptedGang } from './findings/half-preempted-gang.js';
@@ -11,6 +12,7 @@ import { schedulerBypassed } from './findings/scheduler-bypassed.js';
 import { slowVictim } from './findings/slow-victim.js';
 import { staleMember } from './findings/stale-member.js';
 import { staleNomination } from './findings/stale-nomination.js';
+import { stuckTerminating } from './findings/stuck-terminating.js';
 import { wastedPreemption } from './findings/wasted-preemption.js';
 import type { Instant } from './time.js';
 
@@ -27,6 +29,8 @@ const RULES = [
   boundOnUndeclaredNode,
   declarationTampered,
   featureWithdrawn,
+  drainBlocked,
+  stuckTerminating,
 ] as const;
 
 export type FindingKind = (typeof RULES)[number]['kind'];

@@ -17,6 +17,8 @@ const OWNERS: { [Kind in keyof Subjects]: (subject: Subjects[Kind]) => [Owner, s
   placement: ({ pod }) => [pod, [pod.cluster, pod.uid]],
   preemptor: ({ pod }) => [pod, [pod.cluster, pod.uid]],
   node: (node) => [node, []],
+  outage: ({ outage: { cluster, node } }) => [{ cluster }, [cluster, node]],
+  overstayers: (whose) => [whose, [whose.cluster]],
   group: ({ group }) => [group, [group.id]],
   overtaken: ({ group }) => [group, [group.id]],
 };

@@ -3,6 +3,7 @@ import type { MemberSet } from '../group/member-set.js';
 import type { GroupIdentity, GroupReason } from '../group/model.js';
 import type { Placement } from '../node/placements.js';
 import type { DeclarationWrite } from '../node/tampering.js';
+import type { Fates, Outage, Overstay } from '../outage/model.js';
 import type { PodState } from '../pod/state.js';
 import type { Totals } from '../pod/totals.js';
 import type { Preemptor } from '../related/preemption.js';
@@ -35,6 +36,9 @@ export interface Subjects {
   placement: Placement;
   preemptor: Preemptor;
   node: { cluster: string; name: string; foreignWrites: readonly DeclarationWrite[] };
+  outage: { outage: Outage; fates: Fates };
+  /** Those of one workload or, with no namespace, of one node that was down. */
+  overstayers: { cluster: string; namespace?: string; overstays: readonly Overstay[] };
   /** `caveat` ends a message that the group's unseen beginning could make wrong. */
   group: { group: NamedGroup; steps: readonly GroupStep[]; caveat: string };
   /** A generation that competed for room since `from`, and the first bind that overtook it. */

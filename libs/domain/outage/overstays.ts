@@ -1,0 +1,38 @@
+import type { Entry } from '../entry.js';
+import { compareText } from '../order.js';
+import { addSeconds, type Instant, later, NEVER } from '../time.js';
+import type { Overstay } from './model.js';
+
+/** How long after its grace period a Pod may take to go: the kubelet has yet to unmount and to report. */
+export const CLEANUP_SECONDS = 30;
+
+type Deletion = Pick<Entry, 'at' | 'gracePeriodSeconds'>;
+
+/** From when on a Pod that is still there has overstayed. */
+export const overdueAt = ({ at, gracePeriodSeconds = 0 }: Deletion, limit: number): Instant =>
+  addSeconds(at, gracePeriodSeconds + Math.min(limit, CLEANUP_SECONDS));
+
+/** It is stuck once it has been terminating for the limit, but never while a longer grace period runs. */
+export const stuckAt = (deletion: Deletion, limit: number): Instant =>
+  later(addSeconds(deletion.at, limit), overdueAt(deletion, limit));
+
+/** Runs of Pods that were stuck at the same time, each with the first to fall due at its head. */
+export function stuckTogether(overstays: readonly Overstay[]): Overstay[][] {
+  const stuck = overstays.filter(({ dueAt, goneAt }) => (goneAt ?? NEVER) > dueAt);
+  const runs: Overstay[][] = [];
+  let until = '';
+  for (const each of stuck.sort((a, b) => compareText(a.dueAt, b.dueAt) || compareText(a.uid, b.uid))) {
+    if (each.askedAt > until) runs.push([]);
+    runs.at(-1)!.push(each);
+    until = later(until, each.goneAt ?? NEVER);
+  }
+  return runs;
+}
+
+/** What kept these Pods from going, as a clause. Null if the record does not say. */
+export function overstayCause([first, ...others]: readonly Overstay[]): string | null {
+  const { node, nodeDown, finalizers } = first!;
+  if (nodeDown) return `node ${node} was down, so no kubelet could confirm that ${others.length > 0 ? 'they' : 'it'} had stopped`;
+  if (finalizers.length === 0) return null;
+  return `the finalizer${finalizers.length > 1 ? 's' : ''} ${finalizers.join(', ')} had not been removed`;
+}
