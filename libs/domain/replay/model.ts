@@ -26,6 +26,8 @@ export interface PodRef {
 export interface Tenant {
   shape: TenantShape;
   terminating: boolean;
+  /** The claims that it mounts. Needed only in the candidate's namespace, if one of its claims is `ReadWriteOncePod`. */
+  claims?: string[];
   /** Filled in only for the nodes that an answer shows, since no filter needs it. */
   pod?: PodRef;
 }
@@ -96,10 +98,18 @@ export interface Obstacle extends ObstacleFacts {
   tenants?: readonly Tenant[];
 }
 
+/** What a scheduler's message counts a node under. */
+export interface Clause extends Pick<ObstacleFacts, 'category' | 'resource'> {
+  /** Tells apart the wordings of one category. For a taint it is the key, which older schedulers name. */
+  detail: string | null;
+}
+
 export interface NodeVerdict {
   node: NodeInfo;
   /** All of them, in the scheduler's filter order. */
   obstacles: Obstacle[];
+  /** The reasons of the first plugin that would reject it. */
+  clauses: Clause[];
 }
 
 /** What stops a Pod before the scheduler looks at any node. */

@@ -1,0 +1,26 @@
+import type { ObservationOf } from '../observation.js';
+import type { Candidate, ClusterState } from './model.js';
+import { type NodeSelector, nodeSelectorOf } from './selectors.js';
+
+export type Claim = ObservationOf<'claim'>;
+export type Volume = ObservationOf<'volume'>;
+
+/** Those of the Pod's claims that are on record. */
+export function claimsOf(pod: Candidate, state: ClusterState): Claim[] {
+  return [...new Set(pod.volumeClaims)].flatMap((name) => state.claims.get(name) ?? []);
+}
+
+export function hasUnseenClaims(pod: Candidate, state: ClusterState): boolean {
+  return pod.volumeClaims?.some((name) => !state.claims.has(name)) ?? false;
+}
+
+/** A claim may name its volume long before it is bound to it. */
+export function isBound(claim: Claim): claim is Claim & { volume: string } {
+  return claim.volume !== undefined && (claim.bindCompleted === true || claim.phase === 'Bound');
+}
+
+/** The nodes that can reach a volume. The scheduler matches it against their labels alone, so `matchFields` holds for all. */
+export function placeOf(volume: Volume): NodeSelector {
+  const { terms } = nodeSelectorOf(volume.nodeAffinity);
+  return { always: [], terms: terms?.map((term) => term.filter(({ isField }) => !isField)) ?? null };
+}
