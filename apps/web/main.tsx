@@ -8,6 +8,7 @@ import './styles/base.css';
 import './styles/charts.css';
 import './styles/frame.css';
 import './styles/parts.css';
+import './styles/causes.css';
 import { FindingsView } from './views/findings.js';
 import { GroupView } from './views/group.js';
 import { GroupWaitsView } from './views/group-waits.js';

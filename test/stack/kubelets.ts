@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '../support/wait.js';
@@ -31,6 +32,7 @@ export class Kubelets {
     private readonly kube: Kube,
     private readonly options: KubeletOptions = {},
   ) {
+    setMaxListeners(0, this.stopping.signal);
     this.spawn(() => this.watch());
     this.spawn(() => this.beat());
   }

@@ -1,10 +1,16 @@
 import { LineChart } from 'echarts/charts';
-import { BrushComponent, GridComponent, MarkAreaComponent, TooltipComponent } from 'echarts/components';
+import {
+  BrushComponent,
+  GridComponent,
+  MarkAreaComponent,
+  MarkLineComponent,
+  TooltipComponent,
+} from 'echarts/components';
 import { type EChartsCoreOption, type EChartsType, init, use } from 'echarts/core';
 import { CanvasRenderer } from 'echarts/renderers';
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { formatCount } from '../logic/format.js';
-import { zoomRange } from '../logic/geometry.js';
+import { type Stretch, zoomRange } from '../logic/geometry.js';
 import type { Layer } from '../logic/layers.js';
 import { formatTick, formatTime, type Range, type Zone } from '../logic/time.js';
 import { useTheme, useZone } from '../state/preferences.js';
@@ -13,10 +19,13 @@ export interface TimeChartProps {
   layers: readonly Layer[];
   view: Range;
   gaps: readonly Range[];
+  /** Stretches to tint, and instants to mark. */
+  bands?: readonly Stretch[];
+  marks?: readonly { ms: number; label: string }[];
   onZoom: (range: Range) => void;
 }
 
-use([LineChart, GridComponent, TooltipComponent, BrushComponent, MarkAreaComponent, CanvasRenderer]);
+use([LineChart, GridComponent, TooltipComponent, BrushComponent, MarkAreaComponent, MarkLineComponent, CanvasRenderer]);
 
 /** The same as `--axis` in the styles, which lines a group's lanes up with its chart. */
 const AXIS_PX = 44;
@@ -48,7 +57,7 @@ function tooltipOf(hovered: Hovered[], zone: Zone): HTMLElement {
 
 /** A canvas cannot use the theme's variables, so it takes the colours that they give its element. */
 function optionOf(
-  { layers, view, gaps }: Omit<TimeChartProps, 'onZoom'>,
+  { layers, view, gaps, bands = [], marks }: Omit<TimeChartProps, 'onZoom'>,
   zone: Zone,
   style: CSSStyleDeclaration,
 ): EChartsCoreOption {
@@ -65,20 +74,31 @@ function optionOf(
     lineStyle: { width: style === 'area' ? 0 : 2, type: style === 'dashed' ? 'dashed' : 'solid' },
     ...(style === 'area' && { stack: 'all', areaStyle: { opacity: 0.9 } }),
   }));
+  const areaOf = ({ fromMs, toMs }: Range, name: string, itemStyle?: object) => [
+    { xAxis: fromMs, name: toMs - fromMs > (view.toMs - view.fromMs) / 8 ? name : '', itemStyle },
+    { xAxis: toMs },
+  ];
   const markArea = {
     silent: true,
     itemStyle: { color: 'rgba(128, 136, 150, 0.2)', borderColor: color, borderWidth: 1, borderType: 'dashed' },
     label: { position: 'insideTop', distance: 14, color, fontSize: 12, textBorderWidth: 0 },
-    data: gaps.map(({ fromMs, toMs }) => [
-      { xAxis: fromMs, name: toMs - fromMs > (view.toMs - view.fromMs) / 8 ? 'Not fully recorded' : '' },
-      { xAxis: toMs },
-    ]),
+    data: [
+      ...gaps.map((gap) => areaOf(gap, 'Not fully recorded')),
+      ...bands.map((band) => areaOf(band, band.label, { color: `${band.colour}2e`, borderWidth: 0 })),
+    ],
+  };
+  const markLine = {
+    silent: true,
+    symbol: 'none',
+    lineStyle: { color, type: 'dotted' },
+    label: { color, fontWeight: 600, textBorderWidth: 0, formatter: '{b}' },
+    data: marks?.map(({ ms, label }) => ({ xAxis: ms, name: label })),
   };
   return {
     animation: false,
     useUTC: zone === 'utc',
     textStyle: { fontFamily },
-    grid: { left: AXIS_PX, right: 0, top: 10, bottom: 24, outerBoundsMode: 'none' },
+    grid: { left: AXIS_PX, right: 0, top: marks ? 22 : 10, bottom: 24, outerBoundsMode: 'none' },
     xAxis: {
       type: 'time',
       min: view.fromMs,
@@ -95,6 +115,8 @@ function optionOf(
     yAxis: {
       type: 'value',
       minInterval: 1,
+      // A band's name goes above the lines.
+      boundaryGap: [0, bands.length > 0 ? '15%' : 0],
       splitNumber: 4,
       axisLabel: { color },
       splitLine: { lineStyle: { color: line } },
@@ -113,7 +135,7 @@ function optionOf(
       transformable: false,
       brushStyle: { color: 'rgba(79, 142, 240, 0.2)', borderWidth: 0 },
     },
-    series: [...lines, { type: 'line', data: [], markArea }],
+    series: [...lines, { type: 'line', data: [], markArea, markLine }],
   };
 }
 

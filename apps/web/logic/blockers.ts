@@ -1,8 +1,9 @@
-import type { Pod, Reason, Window } from '../../../libs/client/api.js';
+import type { Pod, PodCause, Reason, Window } from '../../../libs/client/api.js';
 import type { Failure } from '../../../libs/domain/story/blockers.js';
 import { fromMillis } from '../../../libs/domain/time.js';
 import { outlastingPhase } from '../../../libs/domain/wait/main-blocker.js';
-import { type Look, lookOf, REASONS } from './palette.js';
+import { isTelling } from '../../../libs/domain/wait/model.js';
+import { CAUSES, type Look, lookOf, REASONS } from './palette.js';
 import { toMs } from './time.js';
 
 export function lookOfBlocker({ category, resource }: Pick<Reason, 'category' | 'resource'>): Look {
@@ -10,15 +11,22 @@ export function lookOfBlocker({ category, resource }: Pick<Reason, 'category' | 
   return category === 'InsufficientResource' && resource ? { ...look, label: `Not enough ${resource}` } : look;
 }
 
-/** The main blocker that the server names for the window, after any other kind of wait that took longer there. */
+export function lookOfCause({ kind, resource }: Pick<PodCause, 'kind' | 'resource'>): Look {
+  const look = CAUSES[kind];
+  return resource ? { ...look, label: `${look.label} (${resource})` } : look;
+}
+
+/** The main cause that the server names for the window, else its blocker, after any other kind of wait that took longer there. */
 export function heldUpBy(
-  pod: Pick<Pod, 'phases' | 'blocker' | 'blockers'>,
+  pod: Pick<Pod, 'phases' | 'blocker' | 'blockers' | 'cause'>,
   { since, until }: Window,
   nowMs: number,
 ): Look[] {
   const [from, to] = [since, until].map((time) => time && fromMillis(toMs(time)));
   const phase = outlastingPhase(pod, { since: from, until: to }, fromMillis(nowMs));
-  return [...(phase ? [lookOf({ phase })] : []), ...(pod.blocker ? [lookOfBlocker(pod.blocker)] : [])];
+  const main = isTelling(pod.cause) ? lookOfCause(pod.cause) : pod.blocker && lookOfBlocker(pod.blocker);
+  const other = phase && lookOf({ phase });
+  return [...(other && other.label !== main?.label ? [other] : []), ...(main ? [main] : [])];
 }
 
 export interface RuledOut extends Reason {

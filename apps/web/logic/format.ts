@@ -49,10 +49,11 @@ export function gpusOf({ allocatable, requested }: Pick<NodeAt, 'allocatable' | 
   return [...new Set(amounts.filter(([name, amount]) => amount > 0 && /gpu|\/mig-/.test(name)).map(([name]) => name))];
 }
 
+export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
 /** `WastedPreemption` as "Wasted preemption". */
 export function words(name: string): string {
-  const spaced = name.replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
-  return spaced.charAt(0).toUpperCase() + spaced.slice(1);
+  return capital(name.replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`));
 }
 
 export function fileName(parts: readonly (string | undefined)[], extension: string): string {

@@ -10,7 +10,7 @@ export interface Layer extends Look {
 }
 
 /** The last value is repeated at the end, or its step would have no width. */
-function held(points: Layer['points'], endMs: number): Layer['points'] {
+export function held(points: Layer['points'], endMs: number): Layer['points'] {
   const last = points.at(-1);
   return last && last[0] < endMs ? [...points, [endMs, last[1]]] : points;
 }

@@ -1,4 +1,5 @@
-import type { GroupState, ReasonCategory, WaitPhase } from '../../../libs/client/api.js';
+import type { CauseKind, GroupState, Incident, ReasonCategory, WaitPhase } from '../../../libs/client/api.js';
+import { words } from './format.js';
 
 export interface Look {
   label: string;
@@ -29,6 +30,33 @@ export const REASONS: Record<ReasonCategory, Look> = {
   Other: look('Other', '#b0a8a0'),
 };
 
+// Each has the colour of the reason under which the scheduler counts it.
+export const CAUSES: Record<CauseKind, Look> = {
+  Gated: look('Gated', '#8b7cf6'),
+  ClaimUnbound: look('Claim not bound', REASONS.Volume.colour),
+  DeviceClaim: REASONS.DeviceClaim,
+  NoScheduler: look('No scheduler', REASONS.NodeName.colour),
+  NoNodes: REASONS.NoNodes,
+  NoMatchingNode: look('No matching node', REASONS.NodeAffinity.colour),
+  TooLarge: look('Too large for any node', REASONS.InsufficientResource.colour),
+  VolumeUnreachable: look('Volume out of reach', REASONS.Volume.colour),
+  FeatureMissing: look('Feature missing', REASONS.DeclaredFeature.colour),
+  NodeDown: look('Node down', REASONS.NodeCondition.colour),
+  Cordoned: REASONS.NodeUnschedulable,
+  Tainted: REASONS.Taint,
+  PodAffinity: REASONS.PodAffinity,
+  PodAntiAffinity: REASONS.PodAntiAffinity,
+  Spread: REASONS.TopologySpread,
+  PortTaken: look('Host port taken', REASONS.HostPort.colour),
+  Full: look('Nodes full', REASONS.InsufficientResource.colour),
+  Fragmented: look('Room fragmented', REASONS.InsufficientResource.colour),
+  Other: REASONS.Other,
+};
+
+/** For the workloads on a node. None is red, which marks what is short. */
+export const HOLDER_COLOURS = ['#4f8ef0', '#eda23a', '#1f9488', '#a855c9', '#93ab33', '#8fc1f7', '#a9744a', '#dc7fca'];
+export const OTHERS_COLOUR = '#8a94a6';
+
 export type Phase = WaitPhase | 'holding';
 
 const PHASES: Record<Phase, Look> = {
@@ -58,13 +86,18 @@ export function lookOf({ phase, category }: { phase: Phase; category?: ReasonCat
   return phase === 'blocked' && category ? REASONS[category] : PHASES[phase];
 }
 
+export function lookOfIncident({ kind, causeKind }: Pick<Incident, 'kind' | 'causeKind'>): Look {
+  if (causeKind) return CAUSES[causeKind];
+  return look(words(kind), kind === 'CreateRefused' ? REASONS.Quota.colour : PHASES.victims.colour);
+}
+
 export type Tone = 'good' | 'waiting' | 'bad' | 'note' | 'plain';
 
 const TONES: Record<Exclude<Tone, 'plain'>, string[]> = {
-  good: ['Bound', 'Running', 'Succeeded', 'Started', 'Ready', 'go', 'match'],
+  good: ['Bound', 'Running', 'Succeeded', 'Started', 'Ready', 'go', 'match', 'Fits', 'agrees'],
   waiting: [
     ...['Pending', 'PendingGroup', 'WaitingCapacity', 'FilterFailed', 'Gated', 'StartBlocked', 'WriteConflict'],
-    ...['Cordoned', 'EvictionRefused', 'ReportStale', 'warning', 'unknown', 'unread'],
+    ...['Cordoned', 'EvictionRefused', 'ReportStale', 'warning', 'unknown', 'unread', 'differs'],
   ],
   bad: ['Failed', 'Preempted', 'Evicted', 'Rejected', 'UpdateRejected', 'NotReady', 'critical', 'stop', 'mismatch'],
   note: ['Nominated', 'ScaleUp', 'Feasible', 'info', 'note'],

@@ -45,11 +45,17 @@ export interface Paged<Page> extends Loading<Pages<Page>> {
   isFetching: boolean;
 }
 
-export function usePages<Name extends RouteName>(name: Name, query: Asked<Name>): Paged<AnswerOf<Name>> {
+/** `laterLimit` is for a list whose first page is kept short. */
+export function usePages<Name extends RouteName>(
+  name: Name,
+  query: Asked<Name>,
+  laterLimit?: number,
+): Paged<AnswerOf<Name>> {
   const asked = { cluster: useCluster()?.name, ...query };
   const { data, error, isPlaceholderData, isFetching, refetch, hasNextPage, fetchNextPage } = useInfiniteQuery({
     queryKey: [name, asked, 'pages'],
-    queryFn: ({ signal, pageParam }) => ask(name, { ...asked, cursor: pageParam }, signal),
+    queryFn: ({ signal, pageParam }) =>
+      ask(name, { ...asked, cursor: pageParam, ...(pageParam && laterLimit && { limit: laterLimit }) }, signal),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => (page as { nextCursor: string | null }).nextCursor,
     placeholderData: (previous) => previous,

@@ -29,12 +29,22 @@ export function Heading({ title, above, badge, children }: HeadingProps): ReactN
   );
 }
 
-export function Card({ title, aside, children }: { title: string; aside?: ReactNode; children: ReactNode }): ReactNode {
+interface CardProps {
+  title: string;
+  badge?: ReactNode;
+  aside?: ReactNode;
+  children: ReactNode;
+}
+
+export function Card({ title, badge, aside, children }: CardProps): ReactNode {
   const id = useId();
   return (
     <section className="card stack" aria-labelledby={id}>
       <div className="card-head row">
-        <h2 id={id}>{title}</h2>
+        <div className="row">
+          <h2 id={id}>{title}</h2>
+          {badge}
+        </div>
         {aside && <div className="row muted">{aside}</div>}
       </div>
       {children}

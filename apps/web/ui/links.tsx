@@ -1,5 +1,8 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import type { Holder } from '../../../libs/client/api.js';
+import { plural } from '../logic/format.js';
+import { holderNotes } from '../logic/room.js';
 import { type Params, useHref } from '../state/scope.js';
 
 export function Go({ to, params, children }: { to: string[]; params?: Params; children: ReactNode }): ReactNode {
@@ -16,6 +19,35 @@ export function PodLink({ uid, namespace, name }: { uid: string; namespace?: str
       {namespace && <span className="muted">{namespace}/</span>}
       {name}
     </Go>
+  );
+}
+
+export function WorkloadLink({ namespace, kind, name }: Record<'namespace' | 'kind' | 'name', string>): ReactNode {
+  return (
+    <Go to={['workloads', namespace, kind, name]}>
+      {kind} {namespace}/{name}
+    </Go>
+  );
+}
+
+export function HolderLink({ holder }: { holder: Holder }): ReactNode {
+  const { namespace, workload, pods, count } = holder;
+  if (!namespace) return `${plural(count, 'Pod')} that you may not see`;
+  const [kind, name] = workload?.split('/') ?? [];
+  const notes = holderNotes(holder);
+  return (
+    <>
+      {kind && name ? (
+        <Go to={['workloads', namespace, kind, name]}>
+          {namespace}/{name}
+        </Go>
+      ) : pods[0] ? (
+        <PodLink {...pods[0]} />
+      ) : (
+        `a Pod of ${namespace}`
+      )}
+      {notes && <span className="muted"> ({notes})</span>}
+    </>
   );
 }
 

@@ -13,7 +13,7 @@ function HeldUp({ pod, range }: { pod: Pod; range: Window }): ReactNode {
   const looks = heldUpBy(pod, range, useNowMs());
   if (looks.length === 0) return NONE;
   return (
-    <span className="row">
+    <span className="row" title={pod.cause?.message}>
       {looks.map((look) => (
         <Keyed key={look.label} look={look} />
       ))}

@@ -17,7 +17,8 @@ export function Linked(line: Pick<StoryLine, 'text' | 'links'>): ReactNode {
   );
 }
 
-export function Lines({ lines }: { lines: readonly StoryLine[] }): ReactNode {
+/** `note` follows the first line. */
+export function Lines({ lines, note }: { lines: readonly StoryLine[]; note?: string }): ReactNode {
   return (
     <ul className="lines">
       {lines.map((line, index) => (
@@ -29,6 +30,7 @@ export function Lines({ lines }: { lines: readonly StoryLine[] }): ReactNode {
             </span>
           )}
           <Linked {...line} />
+          {index === 0 && note && <span className="footnote"> {note}</span>}
         </li>
       ))}
     </ul>

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
-import type { NodeAt, NodeHolder, NodeState, Page } from '../../../libs/client/api.js';
+import type { NodeAt, NodeHolder, NodeState, Page, StoryTopic } from '../../../libs/client/api.js';
 import { NODE_ENTRY_KINDS } from '../../../libs/domain/node/model.js';
 import { formatResources, NONE } from '../logic/format.js';
 import { current, useAnswer, usePages } from '../state/queries.js';
@@ -13,6 +13,7 @@ import { Badge, Card, Chips, Empty, Facts, Heading, Labels } from '../ui/layout.
 import { PodLink } from '../ui/links.js';
 import { Loaded, More } from '../ui/loaded.js';
 import { NodeStatus, Usage } from '../ui/nodes.js';
+import { Sections } from '../ui/story.js';
 import { type Column, Table } from '../ui/table.js';
 import { Time } from '../ui/time.js';
 
@@ -20,6 +21,9 @@ const HOLDERS: Column<NodeHolder>[] = [
   ['Pod', (pod) => <PodLink uid={pod.uid} namespace={pod.namespace} name={pod.name} />],
   ['Requests', (pod) => formatResources(pod.requests)],
 ];
+
+/** These topics of its story have cards of their own. */
+const LISTED: StoryTopic[] = ['timeline', 'findings', 'gaps'];
 
 const SUBJECTS: Choice[] = [
   ['node', 'The node itself'],
@@ -99,20 +103,24 @@ export function NodeView(): ReactNode {
       </Filters>
       <Loaded from={story}>
         {(pages) => (
-          <div className="columns">
-            <Card title="History">
-              <Entries pages={pages} here={name} />
-              <More of={story} />
-              <CoverageNote times={['since', 'until']} coverage={pages[0].coverage} />
-            </Card>
-            <div className="stack">
-              <FindingsOn node={name} since={since} until={until} />
-              <Card title="Who held it" aside={choice}>
-                <Loaded from={held}>{(answer) => <Held {...answer} />}</Loaded>
+          <>
+            <p className="headline">{pages[0].story.headline}</p>
+            <Sections sections={pages[0].story.sections.filter(({ topic }) => !LISTED.includes(topic))} />
+            <div className="columns">
+              <Card title="History">
+                <Entries pages={pages} here={name} />
+                <More of={story} />
+                <CoverageNote times={['since', 'until']} coverage={pages[0].coverage} />
               </Card>
-              {node && <Details title={at ? 'As it was then' : 'As last seen'} node={node} />}
+              <div className="stack">
+                <FindingsOn node={name} since={since} until={until} />
+                <Card title="Who held it" aside={choice}>
+                  <Loaded from={held}>{(answer) => <Held {...answer} />}</Loaded>
+                </Card>
+                {node && <Details title={at ? 'As it was then' : 'As last seen'} node={node} />}
+              </div>
             </div>
-          </div>
+          </>
         )}
       </Loaded>
     </>

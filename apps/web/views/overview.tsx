@@ -21,6 +21,7 @@ import { Go } from '../ui/links.js';
 import { Loaded } from '../ui/loaded.js';
 import { PodTable } from '../ui/pods.js';
 import { Span } from '../ui/time.js';
+import { Incidents } from './incidents.js';
 
 const LONGEST = 10;
 const FINDINGS = 4;
@@ -147,26 +148,27 @@ export function OverviewView(): ReactNode {
         <ScopeFilters />
       </Filters>
       <Loaded from={overview}>
-        {(answer) =>
-          answer.since && answer.until ? (
+        {(answer) => {
+          if (!answer.since || !answer.until)
+            return (
+              <>
+                <Empty title="Nothing is on record for this cluster yet">This page fills by itself.</Empty>
+                <CoverageNote coverage={answer.coverage} />
+              </>
+            );
+          const view = { fromMs: toMs(answer.since), toMs: toMs(answer.until) };
+          const cut = { ...scope, since: scope.since ?? cutOf(answer, recordSince) };
+          return (
             <>
-              <Waiting
-                overview={answer}
-                scope={shown}
-                view={{ fromMs: toMs(answer.since), toMs: toMs(answer.until) }}
-              />
+              <Incidents scope={cut} view={view} />
+              <Waiting overview={answer} scope={shown} view={view} />
               <div className="columns">
                 <LongestWaits scope={shown} />
-                <FirstFindings scope={{ ...scope, since: scope.since ?? cutOf(answer, recordSince) }} />
+                <FirstFindings scope={cut} />
               </div>
             </>
-          ) : (
-            <>
-              <Empty title="Nothing is on record for this cluster yet">This page fills by itself.</Empty>
-              <CoverageNote coverage={answer.coverage} />
-            </>
-          )
-        }
+          );
+        }}
       </Loaded>
     </>
   );

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { REASONS } from '../logic/palette.js';
+import { CAUSES, REASONS } from '../logic/palette.js';
 import { parseSearch, pathOfId } from '../logic/search.js';
 import { type Asked, usePages } from '../state/queries.js';
 import { type Params, scopeOf, useUrl } from '../state/scope.js';
@@ -12,6 +12,7 @@ import { PodTable } from '../ui/pods.js';
 import { Suggestions } from './suggestions.js';
 
 const REASON_CHOICES = Object.entries(REASONS).map(([category, { label }]): Choice => [category, label]);
+const CAUSE_CHOICES = Object.entries(CAUSES).map(([kind, { label }]): Choice => [kind, label]);
 const SORTS: Choice[] = [
   ['createdAt', 'Oldest first'],
   ['-waitSeconds', 'Longest wait'],
@@ -25,10 +26,10 @@ const WAITED: Choice[] = [
 ];
 
 function queryOf(params: Params): Asked<'pods'> {
-  const { outcome, reason, waited, waitedFor, labelSelector, pendingAt, sort } = params;
+  const { outcome, cause, reason, waited, waitedFor, labelSelector, pendingAt, sort } = params;
   const { namespace = params.namespace, node = params.node, namePrefix, owner } = parseSearch(params.q ?? '');
   const named = { namespace, namePrefix, owner, node, labelSelector };
-  return { ...scopeOf(params), ...named, outcome, reason, waited, waitedFor, pendingAt, sort };
+  return { ...scopeOf(params), ...named, outcome, cause, reason, waited, waitedFor, pendingAt, sort };
 }
 
 function csvQueryOf(params: Params): Asked<'pods'> {
@@ -54,6 +55,7 @@ export function PodsView(): ReactNode {
       </Filters>
       <Filters>
         <SelectFilter name="outcome" label="Outcome" choices={['Pending', 'Bound', 'Cancelled', 'Unknown']} />
+        <SelectFilter name="cause" label="Cause" choices={CAUSE_CHOICES} />
         <SelectFilter name="reason" label="Kept off a node by" choices={REASON_CHOICES} />
         <SelectFilter name="waited" label="In the range" choices={WAITED} />
         <SelectFilter name="waitedFor" label="Blocked in the range by" choices={REASON_CHOICES} />

@@ -69,7 +69,7 @@ export function WaitsView(): ReactNode {
           name="groupBy"
           label="Split by"
           placeholder="Namespace"
-          choices={['owner', 'priority', 'scheduler', 'pool', 'blocker']}
+          choices={['cause', 'owner', 'priority', 'scheduler', 'pool', 'blocker']}
         />
         <TextFilter name="threshold" label="Threshold in seconds" placeholder="60" />
       </Filters>

@@ -1,33 +1,52 @@
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
+import type { StoryTopic } from '../../../libs/client/api.js';
 import { useAnswer } from '../state/queries.js';
+import { useScope } from '../state/scope.js';
 import { CoverageNote } from '../ui/coverage.js';
+import { Filters, RangeFilter } from '../ui/filters.js';
 import { Card, Empty, Heading } from '../ui/layout.js';
 import { Go } from '../ui/links.js';
 import { Loaded } from '../ui/loaded.js';
 import { PodTable } from '../ui/pods.js';
 import { Sections } from '../ui/story.js';
+import { Course } from './workload-course.js';
+
+const DRAWN: StoryTopic[] = ['gaps'];
 
 export function WorkloadView(): ReactNode {
   const { namespace = '', kind = '', name = '' } = useParams();
+  const { since, until } = useScope();
+  const story = useAnswer('workloadStory', { namespace, kind, name, since, until });
+  const workload = story.data?.workload ?? { namespace, kind, name };
   const all = (
     <Go to={['pods']} params={{ namespace, q: `${namespace}/${kind}/${name}` }}>
       Search its Pods
     </Go>
   );
   return (
-    <Loaded from={useAnswer('workloadStory', { namespace, kind, name })} title="Workload">
-      {({ workload, story, pods, coverage }) => (
-        <>
-          <Heading title={workload.name} above={`${workload.kind} in ${workload.namespace}`} />
-          <p className="headline">{story.headline}</p>
-          <Sections sections={story.sections.filter(({ topic }) => topic !== 'gaps')} />
-          <Card title="Its newest Pods" aside={all}>
-            <PodTable pods={pods} empty={<Empty title="No Pod of it is on record" />} />
-            <CoverageNote times={[]} coverage={coverage} />
-          </Card>
-        </>
-      )}
-    </Loaded>
+    <>
+      <Heading title={workload.name} above={`${workload.kind} in ${workload.namespace}`} />
+      <Filters>
+        <RangeFilter />
+      </Filters>
+      <Loaded from={story}>
+        {(course) => (
+          <>
+            <p className="headline">{course.story.headline}</p>
+            <Course course={course} />
+            <Sections sections={course.story.sections.filter(({ topic }) => !DRAWN.includes(topic))} />
+            <Card title="Its newest Pods" aside={all}>
+              <PodTable
+                pods={course.pods}
+                range={{ since, until }}
+                empty={<Empty title="No Pod of it is on record" />}
+              />
+              <CoverageNote times={['since', 'until']} coverage={course.coverage} />
+            </Card>
+          </>
+        )}
+      </Loaded>
+    </>
   );
 }
