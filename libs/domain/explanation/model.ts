@@ -76,6 +76,7 @@ export type RemedyKind =
   | 'RelaxRule'
   | 'RemovePods'
   | 'DropPort'
+  | 'BindClaim'
   | 'RemoveGates';
 
 /** A small change with which the replay leaves a node that fits. Which facts it has depends on its kind. */
@@ -94,6 +95,11 @@ export interface Remedy {
   /** For `RelaxRule`, which of the Pod's own rules on `key` to make a preference. */
   rule?: 'PodAffinity' | 'PodAntiAffinity' | 'Spread';
   port?: string;
+  claim?: string;
   /** For `RemovePods`, as far as the caller may see them. */
   podUids?: string[];
+}
+
+export function causeWith(kind: CauseKind, message: string, facts: Partial<PodCause> = {}): PodCause {
+  return { kind, message, node: null, resource: null, key: null, claim: null, ...facts };
 }

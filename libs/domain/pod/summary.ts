@@ -8,7 +8,7 @@ import { phasesOf } from './phases.js';
 import type { PodState } from './state.js';
 import { endSpans, resumeOutlasting, type Totals } from './totals.js';
 
-function workloadOf(pod: PodVersion | undefined): string | null {
+export function workloadOf(pod: Pick<PodVersion, 'owners' | 'labels'> | undefined): string | null {
   const owner = pod?.owners?.[0];
   if (!owner) return null;
   // A Deployment names each ReplicaSet after itself and the template's hash.

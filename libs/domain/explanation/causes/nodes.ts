@@ -1,0 +1,53 @@
+// The causes that lie in what the nodes are.
+import { labelOf } from '../../replay/selectors.js';
+import { taintKey } from '../steps.js';
+import { allOf, distinct, domainName, domainWord } from '../terms.js';
+import { hasAlternatives } from '../traits.js';
+import { type Finalists, ofAll, shared, type Told } from './finalists.js';
+
+/** What the nodes have for the label that the obstacle is about. */
+function valuesOf({ verdicts }: Finalists, key: string | undefined): string[] {
+  return key ? distinct(verdicts.map(({ node }) => labelOf(node.labels, key))).sort() : [];
+}
+
+export function noMatchingNode(all: Finalists): Told {
+  const { pod, each, closest, obstacle } = all;
+  const [wanted] = hasAlternatives(pod) ? [] : shared(all, (own) => own.wanted);
+  if (wanted === undefined) {
+    const unmet = allOf(distinct(each[0]!.map((own) => own.wanted)));
+    const nearest = unmet && `; the closest, ${closest}, did not match ${unmet}`;
+    return [`no node matched all that it asks of a node${nearest}`, { key: obstacle.key ?? null }];
+  }
+  const { key, category } = each[0]!.find((own) => own.wanted === wanted)!;
+  if (category === 'NodeName') return [`there was no node ${wanted}`];
+  const there = valuesOf(all, key);
+  const labelled = key && key !== 'metadata.name';
+  const have =
+    there.length > 0
+      ? `the only ${there.length > 1 ? 'values' : 'value'} of ${key} ${there.length > 1 ? 'were' : 'was'} ${allOf(there)}`
+      : `none had the label ${key}`;
+  return [`no node matched ${wanted}${labelled ? `; ${have}` : ''}`, { key: key ?? null }];
+}
+
+export function volumeUnreachable(all: Finalists): Told {
+  const { who, by, obstacle } = all;
+  const [claim] = shared(all, (own) => own.claim);
+  if (claim === undefined)
+    return [`of ${who}, none could reach all of its claims ${allOf(ofAll(all, (own) => own.claim))}`];
+  const { key, wanted, tenants } = all.each[0]!.find((own) => own.claim === claim)!;
+  if (tenants?.length) return [`its claim ${claim} allows one Pod at a time, and another had it`, { claim }];
+  if (!wanted) return [`${who} had no volume for its claim ${claim}`, { claim }];
+  const [there, word] = [valuesOf(all, key), domainWord(key)];
+  const value = /^[^ =!]+(?:=| in \()([^,()]+)\)?$/.exec(wanted)?.[1];
+  const place = key && value ? domainName(key, value) : wanted;
+  const elsewhere = word && word !== 'node' && there.length > 0 ? `in ${allOf(there)}` : 'elsewhere';
+  const message = `its claim ${claim} is tied to ${place}, and ${who} ${by('was', 'were')} ${elsewhere}`;
+  return [message, { claim, key: obstacle.key ?? null }];
+}
+
+export function tainted(all: Finalists): Told {
+  const [common] = shared(all, (own) => own.taint);
+  const key = taintKey(common ?? all.obstacle.taint!);
+  const taints = common ? `the taint ${common}` : `the taints ${allOf(ofAll(all, (own) => own.taint))} among them`;
+  return [`${all.who} had ${taints}, which it does not tolerate`, { key }];
+}
