@@ -1,4 +1,5 @@
-# The least that podtrail needs in order to say who bound, nominated, evicted or deleted a Pod, and who changed a node.
+# The least that podtrail needs in order to say who bound, nominated, evicted or deleted a Pod, and who changed a node
+# or a workload.
 # An API server has one policy and the first matching rule wins, so put these rules above broader ones in yours.
 apiVersion: audit.k8s.io/v1
 kind: Policy
@@ -37,6 +38,33 @@ rules:
     resources:
       - group: ''
         resources: [nodes/status]
+  # Who scaled a workload. The response holds only the number of replicas.
+  - level: RequestResponse
+    verbs: [update, patch]
+    resources:
+      - group: apps
+        resources: [deployments/scale, statefulsets/scale]
+  # Who rolled out a workload, or changed what holds Pods back. A template holds env values, which the rules for Pods
+  # log anyway. No status is logged: that would be several entries for each Pod, and the collector sees it all.
+  - level: RequestResponse
+    verbs: [create, update, patch, delete, deletecollection]
+    resources:
+      - group: apps
+        resources: [deployments, statefulsets, daemonsets]
+      - group: batch
+        resources: [jobs, cronjobs]
+      - group: policy
+        resources: [poddisruptionbudgets]
+      - group: ''
+        resources: [resourcequotas, persistentvolumeclaims, namespaces]
+  # A driver's parameters may hold credentials, so these bodies stay out of the log. The time ties a user to a write.
+  - level: Metadata
+    verbs: [create, update, patch, delete, deletecollection]
+    resources:
+      - group: ''
+        resources: [persistentvolumes]
+      - group: storage.k8s.io
+        resources: [storageclasses]
   # Each API server renews its own lease every ten seconds. That tells a quiet cluster from a log that has stopped.
   - level: Metadata
     users: [system:apiserver]

@@ -15,6 +15,7 @@ import { removals } from './1798400009000-removals.js';
 import { nodeWrites } from './1798400010000-node-writes.js';
 import { groupMarks } from './1798400011000-group-marks.js';
 import { storedResults } from './1798400012000-stored-results.js';
+import { objects } from './1798500001000-objects.js';
 import { overstays } from './1798500005000-overstays.js';
 
 export const MIGRATIONS = [
@@ -35,5 +36,6 @@ export const MIGRATIONS = [
   nodeWrites,
   groupMarks,
   storedResults,
+  objects,
   overstays,
 ];

@@ -7,3 +7,12 @@ export function compareText(a: string, b: string): number {
 export function compareVersions(a: string, b: string): number {
   return a.length - b.length || compareText(a, b);
 }
+
+/** Text by which to compare two values, whatever the order of their keys. */
+export function orderedJson(value: unknown): string {
+  return JSON.stringify(value ?? null, (_key, inner: unknown) =>
+    typeof inner === 'object' && inner !== null && !Array.isArray(inner)
+      ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => compareText(a, b)))
+      : inner,
+  );
+}

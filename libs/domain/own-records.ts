@@ -12,8 +12,8 @@ const request = f.shape(
     type: z.literal('request'),
     auditId: f.text,
     verb: f.text,
-    /** A write to the old `bindings` resource is recorded as `pods` with the subresource `binding`. */
-    resource: z.enum(['pods', 'nodes']),
+    /** As coverage names it. A write to the old `bindings` resource is recorded as `pods` with the subresource `binding`. */
+    resource: f.name,
     name: f.name,
     /** Who the request ran as. */
     user: f.text,
@@ -30,6 +30,8 @@ const request = f.shape(
     completedAt: f.time,
     /** A binding's target, or the `spec.nodeName` of a create. */
     node: f.name,
+    /** What a write to a workload's `scale` left it at. */
+    replicas: f.int,
     /** The nomination that the request's patch set; "" if it cleared it. */
     nominated: f.name,
     /** The patch named a node's `status.declaredFeatures`. */

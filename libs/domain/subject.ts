@@ -1,5 +1,5 @@
 import { derivedId } from './ids.js';
-import { isWatchedKind, kindOf, kindRegarded, type KindSubject } from './kinds/index.js';
+import { isVersion, kindOf, kindRegarded, type KindSubject, typeOfResource } from './kinds/index.js';
 import type { Observation } from './observation.js';
 
 /** The thing that an observation is about. */
@@ -27,15 +27,23 @@ function subject(cluster: string, kind: Subject['kind'], { namespace = '', name,
   return uid ? { cluster, kind, namespace, name, uid } : { cluster, kind: 'podName', namespace, name };
 }
 
+function filed(cluster: string, kind: ReturnType<typeof kindOf>, named: Named): Subject {
+  return subject(cluster, kind.subject, kind.namespaced ? named : { name: named.name });
+}
+
+/** Where the Events about an object are filed. `kind` is as Kubernetes spells it. */
+export function subjectOfEvents(cluster: string, regarding: Named & { kind: string }): Subject {
+  const kind = kindRegarded(regarding.kind);
+  return filed(cluster, kind && !kind.eventsAsOwner ? kind : kindOf({ type: 'event' }), regarding);
+}
+
 export function subjectOf(observation: Observation): Subject {
   const { cluster, type } = observation;
-  if (isWatchedKind(observation)) {
-    const named = observation.type === 'event' ? observation.regarding : observation;
-    const kind = (type === 'event' && kindRegarded(observation.regarding.kind)) || kindOf(observation);
-    return subject(cluster, kind.subject, kind.namespaced ? named : { name: named.name });
-  }
-  if (type === 'request' && observation.resource === 'pods') return subject(cluster, 'pod', observation);
-  if (type === 'request' || type === 'report') return subject(cluster, 'node', { name: observation.name });
+  if (type === 'event') return subjectOfEvents(cluster, observation.regarding);
+  if (isVersion(observation)) return filed(cluster, kindOf(observation), observation);
+  if (type === 'request')
+    return filed(cluster, kindOf({ type: typeOfResource(observation.resource) ?? 'event' }), observation);
+  if (type === 'report') return subject(cluster, 'node', { name: observation.name });
   return subject(cluster, 'cluster', { name: type });
 }
 

@@ -5,6 +5,7 @@ import { observationPages } from '../eventstore/observations.js';
 import type { Sql } from '../db/sql.js';
 import { CLUSTER_TABLES, writeClusterRecords } from './inline/cluster-records.js';
 import { ChangeSet } from './change-set.js';
+import { OBJECT_RECORDS } from './objects/records.js';
 import { runApart } from './async/apart.js';
 import { NO_CHANGES } from './async/changes.js';
 import { PROJECTIONS, deriveRound, foldAfresh } from './async/round.js';
@@ -12,6 +13,7 @@ import { PROJECTIONS, deriveRound, foldAfresh } from './async/round.js';
 export const DERIVED_TABLES = [
   'clusters',
   ...Object.values(CLUSTER_TABLES),
+  OBJECT_RECORDS,
   'stray_names',
   'pods',
   'entries',

@@ -42,7 +42,7 @@ const KEEPING_EVENTS = new Map<string, AnyKind>(
   KINDS.flatMap((kind) => (kind.keepsEvent ? kind.resources.map((api) => [api.kind, kind] as const) : [])),
 );
 
-export const kindOf = ({ type }: Watched): AnyKind => BY_TYPE.get(type)!;
+export const kindOf = ({ type }: Pick<Watched, 'type'>): AnyKind => BY_TYPE.get(type)!;
 
 /** The watched kind that has the say over an Event about an object of this Kubernetes kind. */
 export const kindRegarded = (kind: string): AnyKind | undefined => KEEPING_EVENTS.get(kind);
@@ -56,3 +56,14 @@ export function resourceOf(observation: Watched): string {
   const kind = kindOf(observation);
   return resourceName(kind.resourceOf?.(observation) ?? kind.resources[0]);
 }
+
+/** As coverage names it. */
+export const resourceOfType = (type: Watched['type']): string => resourceName(BY_TYPE.get(type)!.resources[0]);
+
+const TYPES_BY_RESOURCE = new Map<string, Watched['type']>(
+  KINDS.flatMap(({ resources, schema }) =>
+    resources.map((api) => [resourceName(api), schema.shape.type.value] as const),
+  ),
+);
+
+export const typeOfResource = (resource: string): Watched['type'] | undefined => TYPES_BY_RESOURCE.get(resource);

@@ -37,7 +37,10 @@ export interface WatchedKind<Schema extends z.ZodType = z.ZodType, Subject exten
   /** What the collector watches, the importer recognises and the chart grants. */
   resources: readonly [ApiResource, ...ApiResource[]];
   namespaced: boolean;
-  /** `required`: not ready without it. `covered`: its loss is a gap. `optional`: its loss is a line in the log. */
+  /**
+   * Its loss is always a gap for the answers that ask for its resource. `required`: not ready without it. `optional`: a
+   * role may well not grant it, so its loss raises no alarm, and after a refusal it is asked for less often.
+   */
   need: 'required' | 'covered' | 'optional';
   /** Each complete list is recorded, which shows what vanished while nobody watched. */
   snapshots: boolean;
@@ -47,8 +50,10 @@ export interface WatchedKind<Schema extends z.ZodType = z.ZodType, Subject exten
   resourceOf?(version: z.infer<Schema>): ApiResource;
   /** By default, only when it was created. */
   times?(version: z.infer<Schema>, seenAt: Instant): Times;
-  /** Which Events about it are kept. They are filed with its versions. */
+  /** Which Events about it are kept. */
   keepsEvent?: (event: EventWords) => boolean;
+  /** Its Events are filed with those of other owners of the name, not with its versions. */
+  eventsAsOwner?: true;
 }
 
 export function watchedKind<Schema extends z.ZodType, const Subject extends string>(

@@ -1,6 +1,6 @@
 // A version that two releases slimmed is on record in two forms, and only the later one has ports and volumes.
 import type { PodVersion } from '../observation.js';
-import { compareText } from '../order.js';
+import { orderedJson } from '../order.js';
 
 /** Otherwise its `hostPorts` and `volumeClaims` are unknown, and `key` among its tolerations may stand for `key=`. */
 export const knowsPortsAndVolumes = ({ edition }: Pick<PodVersion, 'edition'>): boolean => edition !== undefined;
@@ -15,9 +15,5 @@ export function withLaterEdition(pod: PodVersion, form: PodVersion): PodVersion 
 
 /** Equal for the forms that any two releases made of one object. */
 export function acrossEditions({ edition, hostPorts, volumeClaims, tolerations, ...rest }: PodVersion): string {
-  const sorted = (_: string, value: unknown): unknown =>
-    typeof value === 'object' && value !== null
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => compareText(a, b)))
-      : value;
-  return JSON.stringify([rest, tolerations?.map((each) => each.replace(/=(?=:|$)/, ''))], sorted);
+  return orderedJson([rest, tolerations?.map((each) => each.replace(/=(?=:|$)/, ''))]);
 }

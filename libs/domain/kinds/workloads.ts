@@ -66,11 +66,16 @@ const KEPT_REASONS = new Set([
   ...['FailedPlacement', 'FailedDaemonPod', 'RecreatingFailedPod'],
 ]);
 
-function workload<Type extends string>(type: Type, group: string, kind: string) {
+function workload<Type extends string, const Subject extends string>(
+  type: Type,
+  subject: Subject,
+  group: string,
+  kind: string,
+) {
   return watchedKind({
     schema: f.shape({ ...f.versionOf(type), namespace: f.name }, fields),
-    // Their `FailedCreate` Events have always been filed here.
-    subject: 'owner',
+    subject,
+    eventsAsOwner: true,
     resources: [{ group, versions: ['v1'], plural: `${kind.toLowerCase()}s`, kind }],
     namespaced: true,
     need: 'optional',
@@ -88,11 +93,11 @@ function workload<Type extends string>(type: Type, group: string, kind: string) 
 }
 
 export const WORKLOADS = [
-  workload('deployment', 'apps', 'Deployment'),
-  workload('statefulSet', 'apps', 'StatefulSet'),
-  workload('daemonSet', 'apps', 'DaemonSet'),
-  workload('job', 'batch', 'Job'),
-  workload('cronJob', 'batch', 'CronJob'),
+  workload('deployment', 'deployment', 'apps', 'Deployment'),
+  workload('statefulSet', 'statefulSet', 'apps', 'StatefulSet'),
+  workload('daemonSet', 'daemonSet', 'apps', 'DaemonSet'),
+  workload('job', 'owner', 'batch', 'Job'),
+  workload('cronJob', 'cronJob', 'batch', 'CronJob'),
 ] as const;
 
 export type WorkloadVersion = z.infer<(typeof WORKLOADS)[number]['schema']>;

@@ -1,4 +1,7 @@
 import { PodtrailError } from '../../domain/errors.js';
+import { KINDS, typeOfResource } from '../../domain/kinds/index.js';
+import { resourceName } from '../../domain/kinds/kind.js';
+import { isObjectType } from '../../domain/objects/model.js';
 import { OBSERVATION_VERSION, type AuditedRequest, type Observation } from '../../domain/observation.js';
 import { parseTimestamp } from '../../domain/time.js';
 import { slim } from '../kinds/index.js';
@@ -17,11 +20,14 @@ import {
 const WRITES = new Set(['create', 'update', 'patch', 'delete', 'deletecollection']);
 /** The others (exec, attach, proxy and the like) do not write to the object. */
 const SUBRESOURCES = new Set([undefined, 'status', 'binding', 'eviction', 'resize', 'ephemeralcontainers']);
-const KINDS = new Map([
-  ['pods', 'Pod'],
-  ['nodes', 'Node'],
-  ['events', 'Event'],
-]);
+const OBJECT_SUBRESOURCES = new Set([undefined, 'status', 'scale']);
+
+/** By resource. */
+const RECORDED = new Map(
+  KINDS.flatMap(({ resources, namespaced }) =>
+    resources.map((api) => [resourceName(api), { kind: api.kind, namespaced }] as const),
+  ),
+);
 
 /** A finished write, as its audit entry tells it. */
 interface Write {
@@ -30,8 +36,8 @@ interface Write {
   verb: string;
   code: number;
   ref: Raw;
-  /** Undefined outside the core API group. */
-  resource?: string;
+  /** As coverage names it. */
+  resource: string;
   subresource?: string;
   user?: string;
 }
@@ -60,7 +66,7 @@ function writeOf(event: Raw, cluster: string): Write | undefined {
   const verb = text(event.verb) ?? lacks('verb');
   if (!WRITES.has(verb) || isDryRun(event.requestURI, verb, fields(event.requestObject))) return undefined;
   const ref = fields(event.objectRef);
-  const resource = ref.apiGroup ? undefined : text(ref.resource);
+  const resource = resourceName({ plural: text(ref.resource) ?? '', group: text(ref.apiGroup) ?? '' });
   return {
     event,
     cluster,
@@ -85,9 +91,10 @@ function patchedFields({ verb, resource, subresource, event }: Write): string[] 
   return !subresource || named?.includes('labels') ? named : undefined;
 }
 
-/** Kubelets and problem detectors patch a Node's status all day long. */
-function isHeartbeat(write: Write): boolean {
+/** Kubelets and problem detectors patch a Node's status all day long, and every Pod changes a quota's. */
+function isChurn(write: Write): boolean {
   const { resource, subresource, verb, user = '', event } = write;
+  if (resource === 'resourcequotas') return subresource === 'status';
   if (resource !== 'nodes' || subresource !== 'status') return false;
   if (verb !== 'patch') return user.startsWith('system:node:');
   const changes =
@@ -95,10 +102,18 @@ function isHeartbeat(write: Write): boolean {
   return user.startsWith('system:') && !changes;
 }
 
+function isRecorded({ resource, subresource, code }: Write, object: Raw): boolean {
+  if (resource === 'pods' || resource === 'nodes') return SUBRESOURCES.has(subresource);
+  if (!isObjectType(typeOfResource(resource)) || !OBJECT_SUBRESOURCES.has(subresource) || code >= 300) return false;
+  // A controller's write to a status is of use only for dating a version that has no time of its own.
+  const { uid, managedFields } = fields(object.metadata);
+  return subresource !== 'status' || (uid !== undefined && managedFields === undefined);
+}
+
 /** `object` is what the request returned, if that was the object itself. */
 function requestOf(write: Write, object: Raw): AuditedRequest | undefined {
   const { event, cluster, verb, code, ref, resource, subresource } = write;
-  if ((resource !== 'pods' && resource !== 'nodes') || !SUBRESOURCES.has(subresource)) return undefined;
+  if (!isRecorded(write, object)) return undefined;
   const creates = verb === 'create' && !subresource;
   // Neither is about an object that exists; by name alone, it would be pinned on another one.
   if (code === 404 || (creates && code >= 300)) return undefined;
@@ -120,7 +135,7 @@ function requestOf(write: Write, object: Raw): AuditedRequest | undefined {
     verb,
     resource,
     subresource,
-    namespace: resource === 'pods' ? (namespace ?? lacks('objectRef.namespace')) : undefined,
+    namespace: RECORDED.get(resource)?.namespaced ? (namespace ?? lacks('objectRef.namespace')) : undefined,
     name,
     // The server gives a new object its own uid, whatever the client sent.
     uid: text(metadata.uid) ?? (creates ? undefined : intended),
@@ -136,6 +151,7 @@ function requestOf(write: Write, object: Raw): AuditedRequest | undefined {
       subresource === 'binding'
         ? text(fields(body.target).name)
         : text(creates && fields(object.spec ?? body.spec).nodeName),
+    replicas: object.kind === 'Scale' ? (integer(fields(object.spec).replicas) ?? 0) : undefined,
     nominated: nominated === undefined ? undefined : (text(nominated) ?? ''),
     declaresFeatures: flag(declaresFeatures(write)),
     patched: patchedFields(write),
@@ -145,14 +161,16 @@ function requestOf(write: Write, object: Raw): AuditedRequest | undefined {
   });
 }
 
-function versionsOf({ cluster, verb, resource = '', subresource, event }: Write, object: Raw): Observation[] {
+function versionsOf({ cluster, verb, resource, subresource, event }: Write, object: Raw): Observation[] {
   const { uid, deletionGracePeriodSeconds, finalizers } = fields(object.metadata);
-  if (uid === undefined) return [];
+  if (uid === undefined || subresource === 'scale') return [];
+  // A namespace has its own in its spec.
+  const lingers = items(finalizers ?? fields(object.spec).finalizers).length > 0;
   return slim(object, {
     cluster,
-    kind: KINDS.get(resource),
+    kind: RECORDED.get(resource)?.kind,
     apiVersion: text(fields(event.responseObject).apiVersion),
-    removed: verb === 'delete' && !integer(deletionGracePeriodSeconds) && items(finalizers).length === 0,
+    removed: verb === 'delete' && !integer(deletionGracePeriodSeconds) && !lingers,
     sawCreation: verb === 'create' && !subresource,
   });
 }
@@ -162,7 +180,7 @@ export function auditObservations(event: Raw, cluster: string): Observation[] {
   if ((event.stage ?? 'ResponseComplete') !== 'ResponseComplete') return [];
   if (event.verb === 'get' || event.verb === 'list') return versionsRead(event, cluster);
   const write = writeOf(event, cluster);
-  if (!write || isHeartbeat(write)) return [];
+  if (!write || isChurn(write)) return [];
   const response = fields(event.responseObject);
   const isObject = write.code < 300 && response.kind !== 'Status';
   const objects = write.verb === 'deletecollection' ? items(response.items).map(fields) : [isObject ? response : {}];

@@ -56,15 +56,14 @@ export class ResourceWatch {
     this.handler = new ObjectHandler(context, this.target, options.observer);
   }
 
-  /** The reason of the gap that is open now. */
+  /** The reason of the gap that is open now, if it is one to raise an alarm for. */
   get gap(): CoverageSpan['state'] | undefined {
     return this.target.need === 'optional' ? undefined : this.cursor.trouble;
   }
 
   takeSpans(now: number): CoverageSpan[] {
     this.cursor.capAt(now);
-    const spans = this.cursor.takeSpans(now);
-    return this.target.need === 'optional' ? [] : spans;
+    return this.cursor.takeSpans(now);
   }
 
   async run(): Promise<void> {

@@ -15,6 +15,7 @@ import { earlier, type Instant } from '../../domain/time.js';
 import { type Columns, fieldsOf, insertRows, rowSet } from '../../db/bulk.js';
 import { clustersUnder } from '../settings.js';
 import type { Sql } from '../../db/sql.js';
+import { indexObjectRecords } from '../objects/records.js';
 import { nowOf } from './cluster-now.js';
 import type { ChangeSet } from '../change-set.js';
 
@@ -126,6 +127,7 @@ export async function writeClusterRecords(tx: Sql, records: readonly Recorded[],
   await merge(tx, MERGE_SETTINGS, SETTINGS, observed<Setting>('setting'));
   const dated = observed<NamespaceVersion>('namespace').filter(({ created }) => created);
   await merge(tx, MERGE_NAMESPACES, NAMESPACES, dated);
+  await indexObjectRecords(tx, records);
 
   for (const { cluster, resource, at } of observed<ListSnapshot>('manifest'))
     changeSet.lists.push({ cluster, resource, at });

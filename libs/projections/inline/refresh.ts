@@ -5,6 +5,7 @@ import { observationPages } from '../../eventstore/observations.js';
 import type { Sql } from '../../db/sql.js';
 import { CLUSTER_TABLES, writeClusterRecords } from './cluster-records.js';
 import { ChangeSet } from '../change-set.js';
+import { dropObjectRecords } from '../objects/records.js';
 import { writePods } from './pods.js';
 
 async function refreshClusterRecords(tx: Sql, subject: Subject, changeSet: ChangeSet): Promise<void> {
@@ -36,6 +37,7 @@ export async function refreshSubjects(tx: Sql, subjects: readonly Subject[]): Pr
   await writePods(tx, pods, changeSet);
   if (changeSet.faults[0]) throw changeSet.faults[0];
   await tx.query('SELECT FROM head FOR UPDATE');
+  await dropObjectRecords(tx, [...distinct.keys()]);
   for (const subject of distinct.values()) {
     if (subject.kind === 'cluster' || subject.kind === 'namespace') await refreshClusterRecords(tx, subject, changeSet);
     if (subject.kind !== 'pod') changeSet.subjects.push(subject);
