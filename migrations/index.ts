@@ -16,6 +16,7 @@ import { nodeWrites } from './1798400010000-node-writes.js';
 import { groupMarks } from './1798400011000-group-marks.js';
 import { storedResults } from './1798400012000-stored-results.js';
 import { objects } from './1798500001000-objects.js';
+import { tenancies } from './1798500002000-tenancies.js';
 import { overstays } from './1798500005000-overstays.js';
 
 export const MIGRATIONS = [
@@ -37,5 +38,6 @@ export const MIGRATIONS = [
   groupMarks,
   storedResults,
   objects,
+  tenancies,
   overstays,
 ];

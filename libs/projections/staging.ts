@@ -17,6 +17,7 @@ export const DERIVED_TABLES = [
   'stray_names',
   'pods',
   'entries',
+  'tenancies',
   'findings',
   ...PROJECTIONS.flatMap(({ tables }) => tables),
 ];

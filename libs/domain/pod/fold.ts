@@ -17,6 +17,7 @@ import { Basis } from './time-evidence.js';
 import { initialState, type Identity } from './state.js';
 import { FIRST, idsOf, stepsOf, succeeded, type Step } from './steps.js';
 import { summaryOf } from './summary.js';
+import { tenanciesOf } from './tenancies.js';
 import { countEntry, emptyTotals } from './totals.js';
 
 /** A history of more observations than this gets a checkpoint. */
@@ -62,13 +63,15 @@ function finish({ state, totals }: PodFoldState, context: PodContext, birth?: Bi
     return { entry, rv: pendingEntry.rv };
   });
   const { firstRv, pod } = state;
+  const summary = summaryOf(state, totals);
   return {
-    pod: summaryOf(state, totals),
+    pod: summary,
     firstRv,
     removed,
     nodeSelector: pod?.features && !pod.node ? pod.nodeSelector : undefined,
     firstOrdinal,
     entries,
+    tenancies: tenanciesOf(state, totals.tenure, summary),
     findings: findingsOn('pod', { state, totals }),
   };
 }

@@ -153,7 +153,7 @@ export function noteStart(state: PodState, step: VersionStep, previous?: PodVers
   if (first === 'likely') pendingEntry.inferred = true;
 }
 
-const isFinal = (pod?: PodVersion): boolean => pod?.phase === 'Succeeded' || pod?.phase === 'Failed';
+export const isFinal = (pod?: PodVersion): boolean => pod?.phase === 'Succeeded' || pod?.phase === 'Failed';
 
 function exitOf({ phase, reason, exitCodes = {}, exitReasons = {} }: PodVersion): EntryFields {
   // By name, because a map's order does not survive every store.

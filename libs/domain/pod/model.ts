@@ -3,6 +3,7 @@ import type { PodCause } from '../explanation/model.js';
 import type { DerivedFinding } from '../findings/model.js';
 import type { GroupLink } from '../group/observation.js';
 import type { AuditedRequest, EventVersion, Json, Labels, Owner, PodVersion, Resources } from '../observation.js';
+import type { Tenancy } from '../state/model.js';
 import type { Instant } from '../time.js';
 import type { BlockerSpan, CauseSpan } from '../wait/model.js';
 
@@ -124,6 +125,8 @@ export interface PodFold {
   /** How many entries come before `entries`. The checkpoint that was passed in has settled those. */
   firstOrdinal: number;
   entries: PlacedEntry[];
+  /** All of them, with or without a checkpoint. */
+  tenancies: Tenancy[];
   /** Those that its own observations prove. */
   findings: DerivedFinding[];
   /** Only for a long history: a state to resume from, and the ids of the observations that it does not yet hold. */

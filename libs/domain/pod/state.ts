@@ -1,5 +1,6 @@
 import type { Actor, EntryFields, NominationDecision, NominationSource, PodEntryKind } from '../entry.js';
 import type { AuditedRequest, PodVersion } from '../observation.js';
+import type { Change } from '../state/moment.js';
 import type { Instant } from '../time.js';
 import type { TimeEvidence } from './time-evidence.js';
 
@@ -87,6 +88,14 @@ export interface PodState extends Identity {
   firstRv: string | null;
   pod?: PodVersion;
   sawUnbound?: boolean;
+  /** Of the very version that the bind made. */
+  boundRv?: string;
+  /** When the API server learned that it had finished. */
+  finishWrite?: Change;
+  /** The labels and requests that it had on its node before the present ones. */
+  earlierShapes?: (Pick<PodVersion, 'labels' | 'requests'> & { until: Change })[];
+  /** What it was like on its node before this time is not on record. */
+  shapeSeenAt?: Instant;
   /** From its context. */
   schedulerUsers?: string[];
   /** The id of the run of failures that the next like failure would join. */

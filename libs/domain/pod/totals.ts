@@ -6,6 +6,7 @@ import { enterBlocker } from '../wait/spans.js';
 import { type Doubts, isUndated, noteDoubts } from './doubts.js';
 import type { NominationSummary, PodTime } from './model.js';
 import { enterPhase, type Phase, type Span } from './phases.js';
+import { noteTenure, type Tenure } from './tenure.js';
 import { isClearlyAfter } from './time-evidence.js';
 import type { PendingEntry } from './state.js';
 
@@ -34,6 +35,7 @@ export interface Totals {
   /** Those of these times that nothing on record gives. */
   estimated: PodTime[];
   doubts: Doubts;
+  tenure: Tenure;
   blocker: Reason | null;
   reasons: ReasonCategory[];
   spans: Span[];
@@ -63,6 +65,7 @@ export function emptyTotals(): Totals {
     entries: 0,
     estimated: [],
     doubts: { moments: [] },
+    tenure: {},
     blocker: null,
     reasons: [],
     spans: [],
@@ -162,6 +165,7 @@ export function countEntry(totals: Totals, entry: Entry, pendingEntry: PendingEn
   if (WHILE_WAITING.includes(kind)) totals.lastWaitingAt = later(totals.lastWaitingAt ?? at, entry.lastAt ?? at);
   if (kind === 'Bound' || kind === 'StartBlocked') totals.lastStartingAt = entry.lastAt ?? at;
   if (!totals.done) noteDoubts(totals.doubts, entry, pendingEntry, totals.standing);
+  noteTenure(totals.tenure, entry, pendingEntry);
   switch (kind) {
     case 'Created':
       totals.createdAt = at;

@@ -7,6 +7,7 @@ import { failureOf, noteFailureCondition } from './failures.js';
 import { noteEnd, noteStart } from './kubelet.js';
 import { noteNomination } from './nominations.js';
 import { attribute } from './requests.js';
+import { noteShape } from './shapes.js';
 import { clusterTime, isClearlyAfter } from './time-evidence.js';
 import type { PodState } from './state.js';
 import type { VersionStep } from './steps.js';
@@ -61,6 +62,7 @@ export function applyVersion(state: PodState, step: VersionStep): void {
   state.pod = pod;
   if (!previous) noteCreation(state, step);
   noteGates(state, step, previous);
+  noteShape(state, step, previous);
   if (!pod.node) {
     state.sawUnbound = true;
     noteNomination(state, step, noteFailureCondition(state, step, previous), !previous);

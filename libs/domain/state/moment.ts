@@ -38,7 +38,13 @@ function isOfAnotherOrder({ at, rv, loose }: Change, moment: Moment): boolean {
   return !loose && rv !== null && compareVersions(rv, moment.rv!) > 0 && secondsBetween(at, moment.at) >= CLOSE_SECONDS;
 }
 
+/** Of one object's changes in their order, the last before `index` whose time can be trusted. */
+export function anchorOf(versions: readonly Change[], index: number): Change | undefined {
+  while (versions[--index]?.loose);
+  return versions[index];
+}
+
 /** Of one object's changes in their order, the last that was made by a moment. */
 export function lastBy<Version extends Change>(versions: readonly Version[], moment: Moment): Version | undefined {
-  return versions.findLast((version, index) => hasHappened(version, moment, versions[index - 1]));
+  return versions.findLast((version, index) => hasHappened(version, moment, anchorOf(versions, index)));
 }

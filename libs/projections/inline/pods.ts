@@ -10,6 +10,7 @@ import type { PodChange } from '../async/projection.js';
 import { replaceFindings } from '../findings.js';
 import { columnsOf, insertRows, overwrite } from '../../db/bulk.js';
 import { summaryOf } from '../rows.js';
+import { writeTenancies } from '../state/tenancies.js';
 import type { Sql } from '../../db/sql.js';
 import { type Timeline, writeEntries, type WrittenTimeline } from './entries.js';
 import { type Folded, foldPods, type FoldRequest } from './fold.js';
@@ -111,6 +112,8 @@ async function writeStep(
   await insertRows(tx, 'pods', COLUMNS, kept, overwrite(COLUMNS, ['subject']));
   const gone = folded.filter(({ before, fold }) => before && !fold);
   await removePods(tx, gone, changeSet);
+
+  await writeTenancies(tx, folded);
 
   const written = await writeEntries(tx, folded.flatMap(timelineOf), changeSet);
   for (const job of folded) {

@@ -1,0 +1,23 @@
+import { type ClusterSpans, gapsOf, touching } from '../coverage/gaps.js';
+import type { Lack } from '../replay/model.js';
+import type { Instant } from '../time.js';
+
+/**
+ * What coverage says of one resource at an instant. A file is taken at its word from its first time on. The instant is
+ * its own clock, so that the answer does not change while the next heartbeat is awaited.
+ */
+export function lackOf(
+  record: ClusterSpans,
+  resource: string,
+  at: Instant,
+  namespace?: string,
+): Lack['reason'] | undefined {
+  const own = record.spans.filter((span) => span.resource === resource || span.resource === '*');
+  if (!own.some(({ state }) => state === 'Watched' || state === 'Imported')) {
+    // An audit log tells of whatever was written while it ran, and of nothing else.
+    const audited = record.spans.some((span) => span.resource === 'audit');
+    return audited && (resource === 'pods' || resource === 'nodes') ? 'Gap' : 'NotRecorded';
+  }
+  const gaps = touching(gapsOf(record, resource, namespace, at), { since: at, until: at });
+  return gaps.some(({ reason }) => reason !== 'Imported') ? 'Gap' : undefined;
+}

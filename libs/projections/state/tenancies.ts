@@ -1,0 +1,93 @@
+import { sameMap } from '../../domain/node/edits.js';
+import { derivedId } from '../../domain/ids.js';
+import type { PodFold, PodSummary } from '../../domain/pod/model.js';
+import type { TenantShape } from '../../domain/replay/model.js';
+import type { Tenancy } from '../../domain/state/model.js';
+import { splitLabels } from '../../domain/state/shape.js';
+import type { Columns } from '../../db/bulk.js';
+import type { Sql } from '../../db/sql.js';
+import { canonicalJson } from '../../ledger/canonical.js';
+import { DerivedTable } from '../derived-table.js';
+
+interface Row {
+  subject: string;
+  ordinal: number;
+  cluster: string;
+  tenancy: Tenancy;
+  shape: string | null;
+  detail: string | null;
+}
+
+const COLUMNS: Columns<Row> = {
+  subject: ['uuid', ({ subject }) => subject],
+  ordinal: ['integer', ({ ordinal }) => ordinal],
+  cluster: ['text', ({ cluster }) => cluster],
+  node: ['text', ({ tenancy }) => tenancy.node],
+  role: ['text', ({ tenancy }) => tenancy.role],
+  from_at: ['timestamptz', ({ tenancy }) => tenancy.from.at],
+  from_rv: ['numeric', ({ tenancy }) => tenancy.from.rv],
+  from_loose: ['boolean', ({ tenancy }) => tenancy.from.loose ?? false],
+  to_at: ['timestamptz', ({ tenancy }) => tenancy.to?.at],
+  to_rv: ['numeric', ({ tenancy }) => tenancy.to?.rv],
+  to_loose: ['boolean', ({ tenancy }) => tenancy.to?.loose ?? false],
+  terminating_at: ['timestamptz', ({ tenancy }) => tenancy.terminating?.at],
+  terminating_rv: ['numeric', ({ tenancy }) => tenancy.terminating?.rv],
+  seen_at: ['timestamptz', ({ tenancy }) => tenancy.seenAt],
+  shape: ['uuid', ({ shape }) => shape],
+  detail: ['jsonb', ({ detail }) => detail],
+  individual: ['jsonb', ({ tenancy }) => tenancy.individual && canonicalJson(tenancy.individual)],
+};
+
+const TENANCIES = new DerivedTable<Row>('tenancies', ['subject', 'ordinal'], COLUMNS);
+
+/** The part of a shape that a Pod's summary gives. */
+export type Exemplar = Pick<PodSummary, 'namespace' | 'workload'> &
+  Partial<Pick<PodSummary, 'labels' | 'requests' | 'owner' | 'priority'>>;
+
+export function shapeFrom(pod: Exemplar, detail: Partial<TenantShape> | null): TenantShape {
+  return {
+    namespace: pod.namespace,
+    workload: pod.workload,
+    owner: pod.owner?.name ?? null,
+    labels: splitLabels(pod.labels ?? {}).shared,
+    requests: pod.requests ?? {},
+    priority: pod.priority ?? 0,
+    hostPorts: [],
+    ...detail,
+  };
+}
+
+function detailOf({ labels, requests, affinity, hostPorts }: TenantShape, pod: PodSummary): string | null {
+  const detail: Partial<TenantShape> = {};
+  if (labels !== pod.labels && !sameMap(labels, splitLabels(pod.labels).shared)) detail.labels = labels;
+  if (requests !== pod.requests && !sameMap(requests, pod.requests)) detail.requests = requests;
+  if (affinity) detail.affinity = affinity;
+  if (hostPorts?.length !== 0) detail.hostPorts = hostPorts;
+  return Object.keys(detail).length > 0 ? canonicalJson(detail) : null;
+}
+
+function rowsOf(subject: string, { pod, tenancies }: PodFold): Row[] {
+  return tenancies.map((tenancy, ordinal) => ({
+    subject,
+    ordinal,
+    cluster: pod.cluster,
+    tenancy,
+    shape: tenancy.shape && derivedId(canonicalJson(tenancy.shape)),
+    detail: tenancy.shape && detailOf(tenancy.shape, pod),
+  }));
+}
+
+/** In the transaction that writes the Pods' summaries, since a row's `detail` is relative to its summary. */
+export async function writeTenancies(
+  tx: Sql,
+  pods: readonly { subject: string; before?: object; fold: PodFold | undefined }[],
+): Promise<void> {
+  const known = pods.filter(({ before }) => before).map(({ subject }) => subject);
+  const text = `SELECT ${TENANCIES.stored} FROM tenancies WHERE subject = ANY($1::uuid[])`;
+  const stored = known.length > 0 ? await tx.query<{ digest: string }>(text, [known]) : [];
+  await TENANCIES.write(
+    tx,
+    stored,
+    pods.flatMap(({ subject, fold }) => (fold ? rowsOf(subject, fold) : [])),
+  );
+}
