@@ -1,4 +1,4 @@
-import type { Access, NodeTimeline } from '../domain/responses.js';
+import type { Access, NodeTimeline, Window } from '../domain/responses.js';
 import { EXPULSION_KINDS, NODE_ENTRY_KINDS, type NodeEntry, VISIT_KINDS } from '../domain/node/model.js';
 import type { Select } from '../db/select.js';
 import { Entries, NodeEntries, Pods } from '../db/entities.js';
@@ -9,7 +9,7 @@ import { grantedNamespaces, podOwnership, visible } from './access.js';
 import { ALL_RESOURCES, scopeOf, type Scope } from './coverage.js';
 import * as param from './parameters.js';
 import { theOnly } from './pods.js';
-import { defineQuery } from './query.js';
+import { defineQuery, type QueryContext } from './query.js';
 import { type Order, paged, readMerged } from './paging.js';
 
 /** A part for the entries of the Pods that the caller may see in a cluster, as `e` and `p`. `cluster` is SQL. */
@@ -26,7 +26,7 @@ const expelling = (name: string): string => `p.node = ${name} AND ${isOneOf('e.k
 
 type FoundNode = { cluster: string } & (NodeStateRow | { name: null });
 
-async function findNode(sql: Sql, access: Access, scope: Scope, asked: string): Promise<FoundNode> {
+export async function findNode(sql: Sql, access: Access, scope: Scope, asked: string): Promise<FoundNode> {
   const qb = sql.select<FoundNode>('clusters', 'c');
   const name = qb.bind(asked);
   const visited = podEntriesIn(qb, access, 'c.cluster').select('true').andWhere(visiting(name)).limit(1);
@@ -48,6 +48,27 @@ const podColumns = (node: string): string => `NULL::jsonb AS entry, e.id, e.kind
 const ownColumns = (entry: string): string => `${entry}, NULL::uuid, NULL::text, e.at, NULL::text,
   NULL::text, NULL::bytea, NULL::jsonb, NULL::text, NULL::text, NULL::text`;
 
+/** An autoscaler's Event can name any tenant's Pod, and who runs the nodes is not a tenant's business. */
+function shownChange(changes: Select, access: Access, cluster: string): string {
+  if (grantedNamespaces(access, cluster) === 'all') return 'e.entry';
+  changes.andWhere(`e.entry ->> 'kind' <> 'NodeEvent'`);
+  return `e.entry - 'actor'`;
+}
+
+/** The last few of a node's own changes within the window, oldest first. */
+export async function latestChanges(
+  { sql, access }: QueryContext,
+  cluster: string,
+  name: string,
+  window: Window,
+  limit: number,
+): Promise<NodeEntry[]> {
+  const qb = sql.select<{ entry: NodeEntry }>(NodeEntries, 'e').filterBy({ cluster, name }, 'cluster', 'name');
+  qb.select(`${shownChange(qb, access, cluster)} AS entry`).within('e.at', window);
+  const rows = await qb.orderBy('e.at DESC, e.ordinal', 'DESC').limit(limit).rows();
+  return rows.map(({ entry }) => entry).reverse();
+}
+
 export const nodeTimelineParameters = {
   name: param.text("The node's name."),
   ...param.page,
@@ -66,7 +87,6 @@ export const nodeTimelineQuery = defineQuery({
   async handler({ sql, access }, query): Promise<NodeTimeline> {
     const scope = await scopeOf(sql, access, query);
     const node = await findNode(sql, access, scope, query.name);
-    const whole = grantedNamespaces(access, node.cluster) === 'all';
     const by = (subject: string): Order => ({
       list: `node ${query.name}`,
       keys: { 'e.at': 'timestamptz', [subject]: 'uuid', 'e.ordinal': 'bigint' },
@@ -82,11 +102,9 @@ export const nodeTimelineQuery = defineQuery({
       const entries = podEntriesIn<TimelineRow>(own, access, cluster).select(podColumns(name)).andWhere(onNode(name));
       return page(entries, podOrder, 'pods', 'e.kind');
     });
-    // An autoscaler's Event can name any tenant's Pod, and who runs the nodes is not a tenant's business.
     own
-      .select(ownColumns(whole ? 'e.entry' : `e.entry - 'actor'`))
+      .select(ownColumns(shownChange(own, access, node.cluster)))
       .andWhere(`e.cluster = ${cluster} AND e.name = ${name}`);
-    if (!whole) own.andWhere(`e.entry ->> 'kind' <> 'NodeEvent'`);
     parts.push(page(own, ownOrder, 'node', `e.entry ->> 'kind'`));
     const { items, nextCursor } = await readMerged(parts, ownOrder, query);
     return {

@@ -10,13 +10,11 @@ import { type QueryFlags, queryOf } from './flags.js';
 import { layOut } from './layout.js';
 import { withBackend } from '../backend.js';
 
-export interface StoryFlags extends QueryFlags {
+export interface StoryFlags extends QueryFlags, Window {
   namespace?: string;
   filename?: string[];
   output?: 'json';
 }
-
-export interface ReportFlags extends StoryFlags, Window {}
 
 async function ask(flags: StoryFlags, work: (source: StoreApi) => Promise<void>): Promise<void> {
   return flags.filename
@@ -58,21 +56,27 @@ function chosen({ matches, near }: Lookup, target: string, namespace: string | u
   if (matches[0]) return matches[0];
   const remedy = near.length > 0 ? `Did you mean one of these?${choices(near)}` : '"podtrail pods" lists what is.';
   const place = namespace === undefined ? '' : ` in namespace ${JSON.stringify(namespace)}`;
-  throw new PodtrailError('NOT_FOUND', `No Pod, group or workload ${asked} is on record${place}. ${remedy}`);
+  throw new PodtrailError('NOT_FOUND', `No Pod, group, workload or node ${asked} is on record${place}. ${remedy}`);
 }
 
 function storyOf(
   source: StoreApi,
   { type, cluster, namespace, kind, name, id }: LookupMatch,
   limit: number,
+  window: Window,
 ): Promise<{ story: Story }> {
-  if (id === null) return source.workloadStory({ cluster, namespace, kind, name });
+  if (id === null) return source.workloadStory({ cluster, namespace, kind, name, ...window });
+  if (window.since ?? window.until)
+    throw new PodtrailError(
+      'BAD_INPUT',
+      `A ${type === 'pod' ? 'Pod' : type}'s story is told whole. Leave out --since and --until.`,
+    );
   return type === 'pod' ? source.podStory({ cluster, uid: id, limit }) : source.groupStory({ cluster, id, limit });
 }
 
 export function runWhy(given: string | undefined, flags: StoryFlags): Promise<void> {
   const [target, filename] = separate(given, flags.filename);
-  const { cluster, namespace } = queryOf(flags);
+  const { cluster, namespace, since, until } = queryOf(flags);
   return ask({ ...flags, filename }, async (source) => {
     const found = await source.lookup({ cluster, namespace, target });
     const width = process.stdout.isTTY ? process.stdout.columns || 100 : Infinity;
@@ -85,14 +89,18 @@ export function runWhy(given: string | undefined, flags: StoryFlags): Promise<vo
       );
     }
     // The story tells of the whole timeline, however little of it comes along.
-    const response = await storyOf(source, chosen(found, target, namespace), flags.output ? MAX_PAGE_SIZE : 1);
+    const limit = flags.output ? MAX_PAGE_SIZE : 1;
+    const response = found.nodes
+      ? await source.nodeStory({ cluster, name: found.nodes[0]!.name, since, until, limit })
+      : await storyOf(source, chosen(found, target, namespace), limit, { since, until });
     if (flags.output) return print(JSON.stringify(response, null, 2));
     print(layOut(response.story, width));
-    if (found.others.length > 0) print(`\nThe name also stands for:${choices(found.others)}`);
+    const others = found.nodes ? [...found.matches, ...found.others] : found.others;
+    if (others.length > 0) print(`\nThe name also stands for:${choices(others)}`);
   });
 }
 
-export function runReport(flags: ReportFlags): Promise<void> {
+export function runReport(flags: StoryFlags): Promise<void> {
   return ask(flags, async (source) => {
     const { cluster, namespace, since, until } = queryOf(flags);
     const report = await source.report({ cluster, since, until, namespace });

@@ -3,8 +3,9 @@ import { DEFAULT_WAIT_THRESHOLD } from '../../../libs/domain/stats/responses.js'
 import type { ListName } from '../ask/columns.js';
 import type { ListFlags } from '../ask/list.js';
 import type { GroupFlags, NominationFlags, WaitFlags } from '../ask/stats.js';
-import type { ReportFlags, StoryFlags } from '../ask/why.js';
+import type { StoryFlags } from '../ask/why.js';
 import { withSchedulersOfFiles } from '../limit-flags.js';
+import { time } from '../values.js';
 import { withFilters } from './filters.js';
 import { queryCommand, withNamespace } from './flags.js';
 
@@ -20,19 +21,22 @@ A target is one of:
   NAMESPACE/NAME, or NAME      a Pod, else a group, else a workload; NAME alone is looked for in every namespace
   pod/NAME, group/NAME         with or without -n, like the next
   deploy/NAME, job/NAME        also sts/, ds/, rs/ and kubectl's long forms
+  node/NAME                    its drains and deaths; NAME alone will do if nothing else has it
   NAMESPACE/KIND/NAME          leaves no doubt
   a Pod's uid, a group's id`;
 
 export function storyCommands(program: Command): void {
-  withNamespace(storyCommand(program, 'why', "tell a Pod's, a group's or a workload's story"))
+  withNamespace(storyCommand(program, 'why', "tell a Pod's, a group's, a workload's or a node's story"))
     .argument('[target]', 'such as shop/web-0, deploy/web or a uid')
+    .option('--since <time>', 'of a workload or a node, tell only from this time on', time)
+    .option('--until <time>', 'of a workload or a node, tell only before this time', time)
     .addHelpText('after', TARGETS)
     .action(async (target: string | undefined, flags: StoryFlags) =>
       (await import('../ask/why.js')).runWhy(target, flags),
     );
 
   withFilters(storyCommand(program, 'report', 'write a postmortem of a stretch of time, in Markdown'), 'report').action(
-    async (flags: ReportFlags) => (await import('../ask/why.js')).runReport(flags),
+    async (flags: StoryFlags) => (await import('../ask/why.js')).runReport(flags),
   );
 }
 

@@ -2,7 +2,7 @@ import type { Entry } from '../entry.js';
 import { compareText } from '../order.js';
 import type { PodSummary } from '../pod/model.js';
 import type { Fates, Outage, PodEvent, Resident } from './model.js';
-import { impairmentOf, isWithin, wholeSecond } from './outages.js';
+import { endedByRemoval, impairmentOf, isWithin, wholeSecond } from './outages.js';
 
 /** A drain leaves these where they are. A static Pod is owned by its node. */
 const staysWithNode = ({ owner }: PodSummary): boolean => owner?.kind === 'DaemonSet' || owner?.kind === 'Node';
@@ -21,7 +21,8 @@ export function fatesIn(outage: Outage, residents: readonly Resident[]): Fates {
     if (leftAt !== null && leftAt < wholeSecond(outage.from)) continue;
     const own = entries.filter(({ at }) => isWithin(outage, at));
     const departure = own.find(displaces);
-    if (departure) fates.displaced.push({ pod, entry: departure });
+    // A DaemonSet's Pod has nowhere else to go, so it is not missed once its node is gone.
+    if (departure && !(staysWithNode(pod) && endedByRemoval(outage))) fates.displaced.push({ pod, entry: departure });
     for (const entry of own) if (entry.kind === 'EvictionRefused') fates.refusals.push({ pod, entry, leftAt });
     if (!staysWithNode(pod) && pod.boundAt! <= outage.from) fates.movable.push({ pod, leftAt });
   }
@@ -32,7 +33,13 @@ export function fatesIn(outage: Outage, residents: readonly Resident[]): Fates {
 }
 
 /** These evict without anyone draining: the kubelet, the taint manager and the garbage collector. */
-const UNASKED = ['Evicted', 'TerminationByKubelet', 'DeletionByTaintManager', 'TaintManagerEviction', 'DeletionByPodGC'];
+const UNASKED = [
+  'Evicted',
+  'TerminationByKubelet',
+  'DeletionByTaintManager',
+  'TaintManagerEviction',
+  'DeletionByPodGC',
+];
 
 export const wasAskedFor = ({ reason = '' }: Entry): boolean => !UNASKED.includes(reason);
 

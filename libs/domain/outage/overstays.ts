@@ -1,7 +1,8 @@
 import type { Entry } from '../entry.js';
 import { compareText } from '../order.js';
-import { addSeconds, type Instant, later, NEVER } from '../time.js';
-import type { Overstay } from './model.js';
+import { addSeconds, earlier, type Instant, later, NEVER } from '../time.js';
+import type { Outage, Overstay } from './model.js';
+import { isWithin } from './outages.js';
 
 /** How long after its grace period a Pod may take to go: the kubelet has yet to unmount and to report. */
 export const CLEANUP_SECONDS = 30;
@@ -32,7 +33,12 @@ export function stuckTogether(overstays: readonly Overstay[]): Overstay[][] {
 /** What kept these Pods from going, as a clause. Null if the record does not say. */
 export function overstayCause([first, ...others]: readonly Overstay[]): string | null {
   const { node, nodeDown, finalizers } = first!;
-  if (nodeDown) return `node ${node} was down, so no kubelet could confirm that ${others.length > 0 ? 'they' : 'it'} had stopped`;
+  if (nodeDown)
+    return `node ${node} was down, so no kubelet could confirm that ${others.length > 0 ? 'they' : 'it'} had stopped`;
   if (finalizers.length === 0) return null;
   return `the finalizer${finalizers.length > 1 ? 's' : ''} ${finalizers.join(', ')} had not been removed`;
 }
+
+/** Whether the outage is why it was deleted, or why it could not go. */
+export const overstayedIn = (outage: Outage, { askedAt, dueAt, nodeDown, goneAt }: Overstay): boolean =>
+  isWithin(outage, askedAt) || (nodeDown && isWithin(outage, earlier(dueAt, goneAt ?? NEVER)));

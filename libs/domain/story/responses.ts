@@ -175,6 +175,8 @@ export interface Lookup {
   others: LookupMatch[];
   /** Similar names, if nothing matches. */
   near: LookupMatch[];
+  /** The nodes that it means: as `node/NAME`, or as a bare name that nothing else has. */
+  nodes?: NameMatch[];
   /** If nothing matches, but the name is on record. */
   traces?: NameTraces[];
   /** With `partial`: groups, workloads and nodes whose names hold the target's. `more` says that some were left out. */

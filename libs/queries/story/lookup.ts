@@ -1,7 +1,8 @@
 import { MAX_PAGE_SIZE } from '../../domain/responses.js';
 import type { Group } from '../../domain/group/responses.js';
 import { kindByName } from '../../domain/related/kin.js';
-import type { Lookup, LookupMatch } from '../../domain/story/responses.js';
+import type { Lookup, LookupMatch, NameMatch } from '../../domain/story/responses.js';
+import { soughtBy } from '../../domain/story/search.js';
 import { nearest, type Reading, readingsOf } from '../../domain/story/target.js';
 import { Groups } from '../../db/entities.js';
 import type { PodRow } from '../../projections/rows.js';
@@ -115,6 +116,18 @@ async function findNear(context: QueryContext, asked: Asked): Promise<LookupMatc
   return nearest(asked, await qb.rows<LookupMatch>(parts.join(' UNION ALL ')));
 }
 
+/** Any grant in a cluster shows its nodes. */
+async function findNodes({ sql, access }: QueryContext, { cluster }: LookupQuery, name: string): Promise<NameMatch[]> {
+  return sql
+    .select<NameMatch>('nodes', 'n')
+    .select(`'node' AS type, n.cluster, NULL AS namespace, 'Node' AS kind, n.name`)
+    .among('n.cluster', (await scopeOf(sql, access, { cluster })).names, 'text')
+    .equals('n.name', name)
+    .orderBy('n.cluster')
+    .limit(MAX_MATCHES)
+    .rows();
+}
+
 const FINDERS = { pod: findPods, group: findGroups, workload: findWorkloads };
 
 async function lookup(context: QueryContext, query: LookupQuery): Promise<Lookup> {
@@ -123,7 +136,11 @@ async function lookup(context: QueryContext, query: LookupQuery): Promise<Lookup
   const readings = readingsOf(query).map((reading) => ({ ...reading, cluster: query.cluster }));
   const found = await Promise.all(readings.map((reading) => FINDERS[reading.type](context, reading)));
   const [matches, ...others] = found.filter((some) => some.length > 0);
-  if (matches) return { matches, others: others.flat(), near: [] };
+  const { type, name } = soughtBy(query.target);
+  const nodes =
+    type === 'node' || (!matches && !query.target.includes('/')) ? await findNodes(context, query, name) : [];
+  if (matches ?? nodes[0])
+    return { matches: matches ?? [], others: others.flat(), near: [], ...(nodes[0] && { nodes }) };
   const pod = readings.find(({ type }) => type === 'pod');
   const traces = pod ? await findTraces(context, pod) : [];
   const near = await findNear(context, readings[0]!);
@@ -133,7 +150,7 @@ async function lookup(context: QueryContext, query: LookupQuery): Promise<Lookup
 export const lookupQuery = defineQuery({
   name: 'lookup',
   path: '/lookup',
-  summary: 'The Pod, group or workload that a name or an id stands for',
+  summary: 'The Pod, group, workload or node that a name or an id stands for',
   parameters: {
     target: param.text("`NAME`, `NAMESPACE/NAME`, `KIND/NAME`, `NAMESPACE/KIND/NAME`, a Pod's uid or a group's id."),
     namespace: param.namespace,
