@@ -24,10 +24,15 @@ export interface Shortfall {
   from: Instant;
   /** Null while it lasts. */
   to: Instant | null;
+  /** Its beginning was not seen, and may lie earlier. */
+  estimated: boolean;
+  /** All lengths are of the part that lies within the window. */
   seconds: number;
   /** The part of `seconds` in which fewer were ready than desired. */
   shortSeconds: number;
-  /** These three are of the state that weighed most: Pods missing, times how long. */
+  /** The longest part of it in which the numbers desired and ready stood still. */
+  standstill: { from: Instant; to: Instant | null; seconds: number };
+  /** These three are of the standstill. Without `desired`, `missing` is the most Pods that were held up at once. */
   desired: number | null;
   ready: number | null;
   missing: number;

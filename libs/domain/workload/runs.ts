@@ -1,0 +1,23 @@
+import { compareText } from '../order.js';
+import { addSeconds, later } from '../time.js';
+import type { Stretch } from '../wait/spans.js';
+
+export interface Run<Member> extends Stretch {
+  /** Oldest first. */
+  members: Member[];
+}
+
+/** Joins the stretches that overlap, or that lie at most `seconds` apart. */
+export function runsOf<Member extends Stretch>(stretches: readonly Member[], seconds: number): Run<Member>[] {
+  const runs: Run<Member>[] = [];
+  for (const member of stretches.toSorted((a, b) => compareText(a.from, b.from))) {
+    const last = runs.at(-1);
+    if (!last || (last.to !== null && member.from > last.to && member.from > addSeconds(last.to, seconds))) {
+      runs.push({ from: member.from, to: member.to, members: [member] });
+      continue;
+    }
+    last.members.push(member);
+    last.to = last.to && member.to && later(last.to, member.to);
+  }
+  return runs;
+}
