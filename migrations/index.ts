@@ -17,6 +17,7 @@ import { groupMarks } from './1798400011000-group-marks.js';
 import { storedResults } from './1798400012000-stored-results.js';
 import { objects } from './1798500001000-objects.js';
 import { tenancies } from './1798500002000-tenancies.js';
+import { workloads } from './1798500004000-workloads.js';
 import { overstays } from './1798500005000-overstays.js';
 
 export const MIGRATIONS = [
@@ -39,5 +40,6 @@ export const MIGRATIONS = [
   storedResults,
   objects,
   tenancies,
+  workloads,
   overstays,
 ];

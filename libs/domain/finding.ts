@@ -14,6 +14,7 @@ import { staleMember } from './findings/stale-member.js';
 import { staleNomination } from './findings/stale-nomination.js';
 import { stuckTerminating } from './findings/stuck-terminating.js';
 import { wastedPreemption } from './findings/wasted-preemption.js';
+import { workloadStuck } from './findings/workload-stuck.js';
 import type { Instant } from './time.js';
 
 const RULES = [
@@ -31,6 +32,7 @@ const RULES = [
   featureWithdrawn,
   drainBlocked,
   stuckTerminating,
+  workloadStuck,
 ] as const;
 
 export type FindingKind = (typeof RULES)[number]['kind'];

@@ -7,6 +7,7 @@ import { checkedWindow } from '../domain/window.js';
 import type { Select } from '../db/select.js';
 import { type Sql, storedInstant } from '../db/sql.js';
 import { refuseUnknownCluster } from '../projections/clusters.js';
+import { WORKLOAD_RULE } from '../projections/workloads/projection.js';
 import { grantedNamespaces, seesCluster } from './access.js';
 import { dueUnseen } from './last-seen.js';
 import { PROGRESS, progressOf, type StoreProgress } from './progress.js';
@@ -114,7 +115,8 @@ export class Scope {
 
   /**
    * The condition that a row of `findings` shows: one that rests on something not happening waits until the cluster's
-   * now has reached it, and never shows across a gap or beyond the last sight of its subject.
+   * now has reached it, and never shows across a gap or beyond the last sight of its subject. A workload's does show across
+   * a gap, since a Pod that is still pending after one was pending all through it.
    */
   findingStands(qb: Select, alias: string): string {
     const blind = this.records.map(ofKeptHistories).flatMap((record) => {
@@ -136,7 +138,7 @@ export class Scope {
       AND NOT EXISTS (
         SELECT FROM jsonb_to_recordset(${qb.bind(JSON.stringify(blind), 'jsonb')})
           AS gap(cluster text, namespace text, others jsonb, since timestamptz, until timestamptz)
-        WHERE gap.cluster = ${alias}.cluster AND gap.since < greatest(${alias}.at, ${alias}.quiet_from)
+        WHERE ${alias}.rule <> '${WORKLOAD_RULE}' AND gap.cluster = ${alias}.cluster AND gap.since < greatest(${alias}.at, ${alias}.quiet_from)
           AND gap.until > least(${alias}.at, ${alias}.quiet_from)
           AND coalesce(gap.namespace = ${alias}.namespace, gap.namespace IS NULL)
           AND NOT gap.others ? coalesce(${alias}.namespace, ''))))`;

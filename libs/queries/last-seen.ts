@@ -3,6 +3,7 @@
 import { fileEndResource } from '../domain/coverage/file-ends.js';
 import { SILENCE_SECONDS } from '../domain/coverage/gaps.js';
 import { Pods } from '../db/entities.js';
+import { WORKLOAD_RULE } from '../projections/workloads/projection.js';
 
 const RECENTLY = `known.now - interval '${SILENCE_SECONDS} seconds'`;
 
@@ -48,7 +49,13 @@ export const GROUP_LOST_AT = `CASE WHEN g.ended_at IS NULL THEN ${lostSight(
      WHERE m.subject = g.subject AND m.group_id = g.id)`,
 )} END`;
 
-/** The condition that a row of `findings` fell due only after the record had lost sight of its Pod or group. */
+/** For a `row` with a `cluster`, a `namespace` and, as `created_at`, a time at which something there was seen. */
+export const sightLostAfter = (row: string): string => lostSight(row, `'pods'`, 'NULL');
+
+/** The condition that a row of `findings` fell due only after the record had lost sight of what it is about. */
 export const dueUnseen = (finding: string): string => `(
   EXISTS (SELECT FROM pods p WHERE p.subject = ${finding}.subject AND p.wait_ended_at IS NULL AND ${finding}.at > ${POD_LOST_AT})
-  OR EXISTS (SELECT FROM groups g WHERE g.id = ${finding}.group_id::uuid AND ${finding}.at > ${GROUP_LOST_AT}))`;
+  OR EXISTS (SELECT FROM groups g WHERE g.id = ${finding}.group_id::uuid AND ${finding}.at > ${GROUP_LOST_AT})
+  OR (${finding}.rule = '${WORKLOAD_RULE}' AND EXISTS (
+    SELECT FROM (SELECT ${finding}.cluster, ${finding}.namespace, ${finding}.quiet_from AS created_at) w
+    WHERE ${finding}.at > ${sightLostAfter('w')})))`;

@@ -5,6 +5,7 @@ import { OUTCOMES } from '../domain/pod/model.js';
 import { PROMPT } from '../domain/wait/model.js';
 import { podSuffixOf } from '../domain/related/kin.js';
 import { checkedTime, checkedWindow } from '../domain/window.js';
+import { RUN_SUFFIX } from '../domain/workload/names.js';
 import type { Sql } from '../db/sql.js';
 import type { Select } from '../db/select.js';
 import { Pods } from '../db/entities.js';
@@ -77,10 +78,18 @@ export function splitOwner(asked: string): [kind: string | undefined, name: stri
   return [slash < 0 ? undefined : asked.slice(0, slash), asked.slice(slash + 1)];
 }
 
+/** `job` is an expression for a Job's name. */
+export function isRunOf(qb: Select, job: string, cronJob: string): string {
+  const prefix = qb.bind(`${cronJob}-`);
+  return `starts_with(${job}, ${prefix}) AND substr(${job}, length(${prefix}) + 1) ~ '^${RUN_SUFFIX}$'`;
+}
+
 /** A ReplicaSet that could make no Pod is asked for by its Deployment, whose name it bears with a hash after it. */
 export function refusedOwner(qb: Select, asked: string): string {
   const owner = `e.detail -> 'owner'`;
   const [kind = 'deployment', name] = splitOwner(asked);
+  if (kind.toLowerCase() === 'cronjob')
+    return `${owner} ->> 'kind' = 'Job' AND ${isRunOf(qb, `${owner} ->> 'name'`, name)}`;
   if (kind.toLowerCase() !== 'deployment') return isOwner(qb, owner, asked);
   return `${isOwner(qb, owner, asked)} OR (${owner} ->> 'kind' = 'ReplicaSet'
     AND regexp_replace(${owner} ->> 'name', '-[^-]*$', '') = ${qb.bind(name)})`;
@@ -108,6 +117,11 @@ export function ownedBy(qb: Select, asked: string | undefined): void {
   if (asked === undefined) return;
   const [kind, name] = splitOwner(asked);
   const workloadName = `split_part(p.workload, '/', 2)`;
+  if (kind?.toLowerCase() === 'cronjob') {
+    // The first condition has an index.
+    qb.andWhere(`starts_with(p.name, ${qb.bind(`${name}-`)}) AND starts_with(p.workload, 'Job/')`);
+    return void qb.andWhere(isRunOf(qb, workloadName, name));
+  }
   // A workload has its Pods' owner's name, or that less a suffix: this much an index can find.
   const stems = [name, name.replace(/-[^-]*$/, '')];
   const kin = namedAfter(qb, kind, name);

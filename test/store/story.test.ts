@@ -102,8 +102,8 @@ describe('a target', () => {
     ['shop/train', ['shop/pod/train'], ['shop/group/train']],
     ['group/train', ['shop/group/train'], []],
     ['job/web', [], []],
-    ['cronjob/backup', ['shop/job/backup-29538060'], []],
-    ['shop/cj/sync', ['shop/job/sync-29538060'], []],
+    ['cronjob/backup', ['shop/cronjob/backup'], []],
+    ['shop/cj/sync', ['shop/cronjob/sync'], []],
     ['test/cronjob/backup', [], []],
   ])('%s means %j', async (target, matches, others) => {
     const found = await ask.lookup('all', { cluster, target });

@@ -19,6 +19,10 @@ const OWNERS: { [Kind in keyof Subjects]: (subject: Subjects[Kind]) => [Owner, s
   node: (node) => [node, []],
   outage: ({ outage: { cluster, node } }) => [{ cluster }, [cluster, node]],
   overstayers: (whose) => [whose, [whose.cluster]],
+  workload: ({ workload: { cluster, namespace, kind, name } }) => [
+    { cluster, namespace },
+    [cluster, namespace, kind, name],
+  ],
   group: ({ group }) => [group, [group.id]],
   overtaken: ({ group }) => [group, [group.id]],
 };

@@ -8,6 +8,8 @@ import type { PodState } from '../pod/state.js';
 import type { Totals } from '../pod/totals.js';
 import type { Preemptor } from '../related/preemption.js';
 import type { Instant } from '../time.js';
+import type { Holdup } from '../workload/holdups.js';
+import type { WorkloadRef } from '../workload/model.js';
 import type { Severity, Violation } from './model.js';
 
 export type NamedGroup = Pick<GroupIdentity, 'id' | 'cluster' | 'namespace' | 'name'>;
@@ -39,6 +41,7 @@ export interface Subjects {
   outage: { outage: Outage; fates: Fates };
   /** Those of one workload or, with no namespace, of one node that was down. */
   overstayers: { cluster: string; namespace?: string; overstays: readonly Overstay[] };
+  workload: { workload: WorkloadRef; holdups: readonly Holdup[] };
   /** `caveat` ends a message that the group's unseen beginning could make wrong. */
   group: { group: NamedGroup; steps: readonly GroupStep[]; caveat: string };
   /** A generation that competed for room since `from`, and the first bind that overtook it. */

@@ -1,5 +1,5 @@
 // Desired against ready, from a workload's own object.
-import type { WorkloadType, WorkloadVersion } from '../kinds/workloads.js';
+import type { WorkloadVersion } from '../kinds/workloads.js';
 import type { DatedObject } from '../objects/model.js';
 import { compareText } from '../order.js';
 import type { Window } from '../responses.js';
@@ -7,7 +7,7 @@ import type { Instant } from '../time.js';
 import type { ReplicaPoint } from './model.js';
 
 /** One state of a workload's object. A history is in order, and holds all the objects that have had the name. */
-export type DatedWorkload = DatedObject<WorkloadType>;
+export type DatedWorkload = DatedObject<WorkloadVersion>;
 
 export interface Level extends ReplicaPoint {
   /** Pods of an earlier revision are left, and the controller is to replace them. */

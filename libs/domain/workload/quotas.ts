@@ -1,11 +1,11 @@
 import type { Trigger } from '../explanation/responses.js';
-import type { DatedObject, ObjectHistory } from '../objects/model.js';
+import type { DatedObject, ObjectHistory, ObjectOf } from '../objects/model.js';
 import { compareText } from '../order.js';
 import { by } from '../story/sentences.js';
 import { amount, listed, type Phrase, say, stopped } from '../story/words.js';
 import { fieldChanges, fieldWords } from './fields.js';
 
-type Quota = DatedObject<'quota'>;
+type Quota = DatedObject<ObjectOf<'quota'>>;
 
 /** The resource of Pods that a quota's name for it stands for; none for limits, which are not recorded. */
 export function requestCountedBy(resource: string): string | undefined {
@@ -32,7 +32,7 @@ function whatChanged(version: Quota, before: Quota | undefined): Phrase | undefi
 }
 
 /** Oldest first. */
-export function quotaChangesIn(quotas: readonly ObjectHistory<'quota'>[]): Trigger[] {
+export function quotaChangesIn(quotas: readonly ObjectHistory<ObjectOf<'quota'>>[]): Trigger[] {
   const changes = quotas.flatMap(({ namespace, name, versions }) =>
     versions.flatMap((version, index): Trigger[] => {
       const words = whatChanged(version, versions[index - 1]);

@@ -19,6 +19,8 @@ export interface PodChange {
   lifespan?: true;
   /** It may have a `Preempted` entry. */
   victim?: true;
+  /** It may hold its workload up, or did before. */
+  heldUp?: true;
 }
 
 /** What has been stored since the async projections last ran. A rebuild reports everything, in several rounds. */

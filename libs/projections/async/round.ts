@@ -4,6 +4,7 @@ import { nodeProjection } from '../nodes/projection.js';
 import type { Sql } from '../../db/sql.js';
 import { ChangeSet } from '../change-set.js';
 import { writePods } from '../inline/pods.js';
+import { workloadProjection } from '../workloads/projection.js';
 import { runApart, type Step } from './apart.js';
 import { type Barrier, requeueBarriers } from './barriers.js';
 import { merged, NO_CHANGES } from './changes.js';
@@ -13,7 +14,12 @@ import { preemptionProjection } from './preemptions.js';
 import { deriveRefusals } from './refusals.js';
 import { withOwed } from './underived.js';
 
-export const PROJECTIONS: readonly Projection[] = [preemptionProjection, nodeProjection, groupProjection];
+export const PROJECTIONS: readonly Projection[] = [
+  preemptionProjection,
+  nodeProjection,
+  groupProjection,
+  workloadProjection,
+];
 
 /** About how many Pods and other subjects one round takes on. */
 const ROUND_WEIGHT = 4000;

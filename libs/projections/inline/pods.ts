@@ -4,6 +4,7 @@ import type { EntryKind } from '../../domain/entry.js';
 import { mayBeToldToFit } from '../../domain/group/fits.js';
 import type { PodFold, PodSummary } from '../../domain/pod/model.js';
 import { isWaitKnown } from '../../domain/pod/wait.js';
+import { mayBeHeldUp } from '../../domain/workload/holdups.js';
 import { Pods } from '../../db/entities.js';
 import { canonicalJson } from '../../ledger/canonical.js';
 import type { PodChange } from '../async/projection.js';
@@ -64,6 +65,9 @@ function changeOf({ subject, before, fold }: Folded, kinds: ReadonlySet<EntryKin
   if (states.some(({ nomination }) => nomination)) change.nominated = true;
   if (fold && (fold.firstOrdinal > 0 || fold.entries.some(({ entry }) => entry.kind === 'Preempted')))
     change.victim = true;
+  const mayHave = (kind: EntryKind): boolean =>
+    !fold || fold.firstOrdinal > 0 || kinds.has(kind) || fold.entries.some(({ entry }) => entry.kind === kind);
+  if (states.some((state) => mayBeHeldUp(state, mayHave))) change.heldUp = true;
   return change;
 }
 

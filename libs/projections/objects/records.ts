@@ -2,6 +2,7 @@ import { type ObjectRecord, objectTypeOf } from '../../domain/objects/model.js';
 import { roughTimeOf } from '../../domain/objects/times.js';
 import type { Recorded } from '../../domain/observation.js';
 import { subjectKey, subjectOf } from '../../domain/subject.js';
+import { tellsOfTrouble } from '../../domain/workload/controller-holdups.js';
 import { type Columns, insertRows } from '../../db/bulk.js';
 import type { Sql } from '../../db/sql.js';
 
@@ -19,6 +20,7 @@ const COLUMNS: Columns<Recorded<ObjectRecord>> = {
   name: ['text', ({ observation }) => observation.name],
   born: ['timestamptz', ({ observation }) => (observation.type === 'request' ? null : observation.created)],
   gone: ['boolean', ({ observation, seen }) => 'removed' in observation && seen.via === 'watch'],
+  troubled: ['boolean', ({ observation: o }) => (o.type === 'deployment' || o.type === 'job') && tellsOfTrouble(o)],
 };
 
 export async function indexObjectRecords(tx: Sql, records: readonly Recorded[]): Promise<void> {

@@ -14,7 +14,7 @@ import { ownedBy, visiblePods } from '../pod-filters.js';
 import { podsAmong } from '../pods.js';
 import { defineQuery, type ParametersOf, type QueryContext } from '../query.js';
 import { findContaining } from './name-parts.js';
-import { findNewestRuns } from './runs.js';
+import { findRecorded } from '../workloads/find.js';
 import { findTraces } from './traces.js';
 import { type Place, selectVisible } from '../access.js';
 
@@ -46,11 +46,10 @@ function findGroups({ sql, access }: QueryContext, { cluster, namespace, name }:
     .rows();
 }
 
-/** Those that have Pods on record, or that were refused some. A CronJob stands for its newest Job. */
+/** Those that are on record themselves, have Pods on record, or were refused some. */
 export async function findWorkloads(context: QueryContext, reading: Asked): Promise<LookupMatch[]> {
   const { cluster, namespace, kind, name } = reading;
   if (name.includes('/')) return [];
-  if (kind === 'CronJob') return findNewestRuns(context, reading, MAX_MATCHES);
   const owner = kind ? `${kind}/${name}` : name;
   const qb = visiblePods(context.sql, context.access, { cluster, namespace });
   ownedBy(qb, owner);
@@ -62,8 +61,9 @@ export async function findWorkloads(context: QueryContext, reading: Asked): Prom
   const refusals = { cluster, namespace, owner, kind: 'CreateRefused', limit: MAX_PAGE_SIZE } as const;
   const refused = await entriesQuery.handler(context, refusals);
   const kindIn = (named: string | null | undefined): string | undefined =>
-    named?.endsWith(`/${name}`) ? named.split('/')[0] : undefined;
+    kind === 'CronJob' ? kind : named?.endsWith(`/${name}`) ? named.split('/')[0] : undefined;
   const found = [
+    ...(await findRecorded(context, reading, MAX_MATCHES)),
     ...owners.flatMap((row) => {
       if (row.owner) return { ...row, kind: kindIn(row.workload) ?? row.owner };
       // Only its name suggests whose it is, and a Pod that says so itself knows better.

@@ -10,6 +10,9 @@ import * as param from '../parameters.js';
 import { filteredPods } from '../pod-filters.js';
 import { podsQuery, theOnly } from '../pods.js';
 import { defineQuery, type QueryContext } from '../query.js';
+import { courseFrom } from '../../domain/workload/course.js';
+import { courseFactsOf } from '../workloads/course.js';
+import { lostPodsOf } from '../workloads/pods.js';
 import { nameLookupOf, preemptionsWhere, victimsOf } from './name-lookup.js';
 import { outcomeCountsOf } from './outcome-counts.js';
 import { foldsWhere } from './folds.js';
@@ -79,7 +82,16 @@ export const workloadStoryQuery = defineQuery({
       findings: (await findingsByRef(sql, access, pods)).flat(),
       coverage,
     });
-    const course = { workload, recorded: false, replicas: [], shortfalls: [], changes: [], endings: [], causes: [] };
-    return { ...course, lostPods: [], counts: outcomeCounts.counts, pods, refusals, story, coverage };
+    const facts = await courseFactsOf(context, workload, { since: query.since, until: query.until });
+    const course = courseFrom(facts);
+    return {
+      ...course,
+      lostPods: await lostPodsOf(own, facts.losses),
+      counts: outcomeCounts.counts,
+      pods,
+      refusals,
+      story,
+      coverage,
+    };
   },
 });

@@ -1,7 +1,7 @@
 // A workload's own object, as far as the caller may see it.
 import { WORKLOAD_TYPES } from '../../domain/kinds/workloads.js';
 import { bornAt } from '../../domain/objects/lives.js';
-import type { ObjectHistory, ObjectType } from '../../domain/objects/model.js';
+import type { ObjectHistory, ObjectOf, ObjectType } from '../../domain/objects/model.js';
 import type { Trigger } from '../../domain/explanation/responses.js';
 import type { Window } from '../../domain/responses.js';
 import { addSeconds, type Instant } from '../../domain/time.js';
@@ -35,7 +35,7 @@ async function visibleHistories<Type extends ObjectType>(
   context: QueryContext,
   filter: ObjectFilter<Type> & Place,
   window: Window,
-): Promise<ObjectHistory<Type>[]> {
+): Promise<ObjectHistory<ObjectOf<Type>>[]> {
   const from = await visibleFrom(context, filter);
   if (from === undefined) return [];
   const histories = await withWitnesses(context.sql, filter.cluster, await historiesOf(context.sql, filter, window));
@@ -57,7 +57,9 @@ export async function historyOfWorkload(
   window: Window,
 ): Promise<DatedWorkload[]> {
   const type = WORKLOAD_TYPES.get(kind);
-  const [history] = type ? await visibleHistories(context, { cluster, namespace, type, names: [name] }, withRunUp(window)) : [];
+  const [history] = type
+    ? await visibleHistories(context, { cluster, namespace, type, names: [name] }, withRunUp(window))
+    : [];
   return history?.versions ?? [];
 }
 
@@ -89,12 +91,20 @@ export async function reportedEndings(context: QueryContext, workload: WorkloadR
 }
 
 /** Oldest first. */
-export async function changesOf(context: QueryContext, workload: WorkloadRef, window: Window): Promise<WorkloadChange[]> {
+export async function changesOf(
+  context: QueryContext,
+  workload: WorkloadRef,
+  window: Window,
+): Promise<WorkloadChange[]> {
   const history = await historyOfWorkload(context, workload, window);
   return changesIn(workload, history).filter(({ at }) => liesIn(window, at));
 }
 
-export async function endingsOf(context: QueryContext, workload: WorkloadRef, window: Window): Promise<WorkloadEnding[]> {
+export async function endingsOf(
+  context: QueryContext,
+  workload: WorkloadRef,
+  window: Window,
+): Promise<WorkloadEnding[]> {
   const history = await historyOfWorkload(context, workload, window);
   const endings = history.length > 0 ? endingsIn(history) : await reportedEndings(context, workload);
   return endings.filter(({ at }) => liesIn(window, at));
