@@ -127,7 +127,7 @@ export type FeedQuery = ClusterQuery & PageQuery & {
   /** Only this namespace. */ namespace?: string;
 };
 export type FindingsQuery = ClusterQuery & PageQuery & Window & {
-  /** Only this kind. */ kind?: 'SchedulerBypassed' | 'WastedPreemption' | 'NominationWriteWar' | 'StaleNomination' | 'SlowVictim' | 'PartialGang' | 'HalfPreemptedGang' | 'StaleMember' | 'GroupStarved' | 'BoundOnUndeclaredNode' | 'DeclarationTampered' | 'FeatureWithdrawn' | 'DrainBlocked' | 'StuckTerminating';
+  /** Only this kind. */ kind?: 'SchedulerBypassed' | 'WastedPreemption' | 'NominationWriteWar' | 'StaleNomination' | 'SlowVictim' | 'PartialGang' | 'HalfPreemptedGang' | 'StaleMember' | 'GroupStarved' | 'BoundOnUndeclaredNode' | 'DeclarationTampered' | 'FeatureWithdrawn' | 'DrainBlocked' | 'StuckTerminating' | 'WorkloadStuck';
   /** Only this severity. */ severity?: 'info' | 'warning' | 'critical';
   /** Only this namespace. */ namespace?: string;
   /** Only this Pod. */ podUid?: string;
