@@ -1,3 +1,4 @@
+import { UNDATED } from '../coverage/model.js';
 import type { Entry } from '../entry.js';
 import { parseFailure } from '../messages/parse.js';
 import type { PodVersion, Recorded } from '../observation.js';
@@ -8,10 +9,10 @@ import type { PodObservation } from '../pod/model.js';
 import { sequence } from '../pod/sequence.js';
 import { isMadeByBind } from '../pod/shapes.js';
 import { eventTime, type EventStep, idsOf, latestTimeIn, type Step, stepsOf, type VersionStep } from '../pod/steps.js';
-import { isSameAct } from '../pod/time-evidence.js';
+import { isClearlyAfter, isSameAct } from '../pod/time-evidence.js';
 import type { Candidate } from '../replay/model.js';
-import { instant, type Instant } from '../time.js';
-import type { Attempt } from './model.js';
+import { instant, type Instant, later } from '../time.js';
+import type { Attempt, KnownCandidate } from './model.js';
 import { knownVersion, type Moment } from './moment.js';
 
 const isVersion = (step: Step): step is VersionStep => step.type === 'version';
@@ -30,13 +31,21 @@ function asCandidate(pod: PodVersion, { pod: first }: VersionStep): Candidate {
   return unbound;
 }
 
+/** It shows more than a new Pod does, so there were versions before it. */
+const isLate = ({ node, createdBound, nominated, deletion, gates, scheduled }: PodVersion): boolean =>
+  (!!node && !createdBound) || !!nominated || !!deletion || (!node && !gates && !!scheduled);
+
 /** The last version before a moment or, if none is that early, the first. Undefined if none is on record. */
-export function candidateOf(steps: readonly Step[], moment: Moment): Candidate | undefined {
+export function candidateOf(steps: readonly Step[], moment: Moment): KnownCandidate | undefined {
   const versions = steps.filter(isVersion);
   const [first] = versions;
+  if (!first) return undefined;
   const isMade = (step: VersionStep): boolean =>
     moment.rv !== null && step.rv !== '0' ? compareVersions(step.rv, moment.rv) < 0 : writtenAt(step) <= moment.at;
-  return first && asCandidate((versions.findLast(isMade) ?? first).pod, first);
+  const step = versions.findLast(isMade) ?? first;
+  const candidate = asCandidate(step.pod, first);
+  const standsIn = step === first && isLate(first.pod) && !isClearlyAfter(moment.at, later(writtenAt(first), UNDATED));
+  return standsIn ? { ...candidate, standsIn } : candidate;
 }
 
 /** A Pod's observations in order, from which any number of its attempts can be told. */

@@ -1,117 +1,54 @@
-import { compareVersions } from '../order.js';
-import type { Lack, NodeInfo } from '../replay/model.js';
-import { addSeconds, earlier, later } from '../time.js';
-import { anchorOf, type Change, CLOSE_SECONDS, type Moment } from './moment.js';
-import { nodeAt, type NodeAtMoment, type NodeHistory, type Stay, type View, viewAt } from './node-history.js';
+import type { ClusterSpans } from '../coverage/gaps.js';
+import { knowsPortsAndVolumes } from '../kinds/pod-editions.js';
+import type { Candidate, ClusterState, Lack } from '../replay/model.js';
+import { podKey } from '../subject.js';
+import { type Belongings, belongingsAt } from './belongings.js';
+import type { NodesThroughTime, Turnover } from './nodes-through-time.js';
+import { lackOf } from './lacks.js';
+import type { KnownCandidate } from './model.js';
+import type { Moment } from './moment.js';
+import { neighboursOf } from './neighbours.js';
 
-/** A change that has no good time is near a moment if at most this many writes lie between them. */
-export const CLOSE_VERSIONS = 64n;
+/** A cluster through a stretch of time. It answers only the questions that it was loaded for. */
+export class ClusterHistory<Source = unknown> {
+  constructor(
+    private readonly nodes: NodesThroughTime,
+    private readonly belongings: Belongings,
+    private readonly coverage: ClusterSpans,
+    /** The individual labels that the rules of some tenant select by. */
+    readonly labelsRead: readonly string[],
+    private readonly source: Source,
+  ) {}
 
-/** A change of a node or of one of its tenants. */
-export interface Turnover {
-  /** Its node's place in the history. */
-  place: number;
-  change: Change;
-  previous?: Change;
-  stay?: Stay;
-}
-
-/** The first index from which `isPast` holds. */
-function firstPast<Item>(sorted: readonly Item[], isPast: (item: Item) => boolean): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (isPast(sorted[middle]!)) high = middle;
-    else low = middle + 1;
-  }
-  return low;
-}
-
-function turnoversOf({ versions, stays }: NodeHistory, place: number): Turnover[] {
-  const own: Turnover[] = versions.map((change, index) => ({ place, change, previous: anchorOf(versions, index) }));
-  for (const stay of stays) {
-    own.push({ place, change: stay.from, stay });
-    for (const change of [stay.terminating, stay.to])
-      if (change) own.push({ place, change, previous: stay.from, stay });
-  }
-  return own;
-}
-
-function lacksOf(nodes: readonly (NodeAtMoment | undefined)[], { at }: Moment): Lack[] {
-  const lacks: Lack[] = [];
-  if (nodes.some((node) => node?.version.standsIn)) lacks.push({ part: 'nodes', reason: 'LaterVersion' });
-  if (nodes.some((node) => node && node.doubts.seenAt > at)) lacks.push({ part: 'pods', reason: 'LaterVersion' });
-  if (nodes.some((node) => node?.doubts.unseen)) lacks.push({ part: 'pods', reason: 'NotRecorded' });
-  if (nodes.some((node) => node?.doubts.portsUnknown)) lacks.push({ part: 'hostPorts', reason: 'NotRecorded' });
-  return lacks;
-}
-
-/**
- * A cluster's nodes and their tenants through a stretch of time. Going from one moment to another costs only the changes
- * between them. A node that did not change is the same object, and so is the list if none did.
- */
-export class NodesThroughTime {
-  private readonly byTime: Turnover[];
-  private readonly loose: Turnover[];
-  private readonly placesOfPod = new Map<string, number[]>();
-  private readonly current: (NodeAtMoment | undefined)[] = [];
-  private last?: { moment: Moment; singled: number[] };
-  private nodes: NodeInfo[] = [];
-
-  /** `histories` are in the order of the nodes' names. */
-  constructor(private readonly histories: readonly NodeHistory[]) {
-    this.byTime = histories
-      .flatMap(turnoversOf)
-      .sort(({ change: a }, { change: b }) => +(a.at > b.at) - +(a.at < b.at));
-    this.loose = this.byTime.filter(({ change }) => change.loose);
-    this.loose.sort((a, b) => compareVersions(a.change.rv!, b.change.rv!));
-    for (const { place, stay } of this.byTime) {
-      if (stay) this.placesOfPod.set(stay.key, [...new Set(this.placesOfPod.get(stay.key)).add(place)]);
+  /** While nothing changes, one moment after another gives the very same `nodes`. */
+  stateAt(moment: Moment, candidate: KnownCandidate, flipped?: readonly Turnover[]): ClusterState & { source: Source } {
+    const { nodes, lacks: doubts } = this.nodes.at(moment, this.keyOf(candidate), flipped);
+    const { lacks: missing, ...objects } = belongingsAt(this.belongings, this.coverage, moment, candidate);
+    const lacks = (['nodes', 'pods'] as const).flatMap((part): Lack[] => {
+      const reason = lackOf(this.coverage, part, moment.at);
+      const later: Lack[] = candidate.standsIn && reason !== 'NotRecorded' ? [{ part, reason: 'LaterVersion' }] : [];
+      return reason ? [{ part, reason }, ...later] : later;
+    });
+    if (candidate.uid && !knowsPortsAndVolumes(candidate)) {
+      lacks.push({ part: 'hostPorts', reason: 'NotRecorded' }, { part: 'claims', reason: 'NotRecorded' });
     }
+    // Other Pods' ports matter only to a Pod that has some.
+    lacks.push(...doubts.filter(({ part }) => part !== 'hostPorts' || candidate.hostPorts), ...missing);
+    const distinct = new Map(lacks.map((lack) => [`${lack.part} ${lack.reason}`, lack]));
+    return { at: moment.at, nodes, ...objects, lacks: [...distinct.values()], source: this.source };
   }
 
-  /** The changes that lie between two moments, or too close to one of them for their times to tell. */
-  around(a: Moment, b: Moment = a): Turnover[] {
-    const from = addSeconds(earlier(a.at, b.at), -CLOSE_SECONDS);
-    const to = addSeconds(later(a.at, b.at), CLOSE_SECONDS);
-    const timed = this.byTime.slice(
-      firstPast(this.byTime, ({ change }) => change.at >= from),
-      firstPast(this.byTime, ({ change }) => change.at > to),
+  /** For `stateAt`: the other views that the scheduler may have had, likeliest first. */
+  neighbours(moment: Moment, candidate: Candidate, nodes: number): Iterable<Turnover[]> {
+    const own = this.keyOf(candidate);
+    return neighboursOf(
+      this.nodes.around(moment).filter(({ owner }) => owner !== own),
+      moment,
+      nodes,
     );
-    if (a.rv === null || b.rv === null) return timed;
-    const [low, high] = [a.rv, b.rv].sort(compareVersions).map(BigInt) as [bigint, bigint];
-    const numbered = this.loose.slice(
-      firstPast(this.loose, ({ change }) => BigInt(change.rv!) >= low - CLOSE_VERSIONS),
-      firstPast(this.loose, ({ change }) => BigInt(change.rv!) > high + CLOSE_VERSIONS),
-    );
-    return [...new Set([...timed, ...numbered])];
   }
 
-  /** `without` is the key of the Pod that is to be placed. The `flipped` changes count as made if they were not, and the reverse. */
-  at(moment: Moment, without?: string, flipped: readonly Turnover[] = []): { nodes: NodeInfo[]; lacks: Lack[] } {
-    const singled = [...flipped.map(({ place }) => place), ...(this.placesOfPod.get(without ?? '') ?? [])];
-    const [plain, changes] = [viewAt(moment), new Set(flipped.map(({ change }) => change))];
-    const view: View = (change, previous) => plain(change, previous) !== changes.has(change);
-    let changed = false;
-    for (const place of this.placesToRedo(moment, singled)) {
-      const before = this.current[place];
-      this.current[place] = nodeAt(this.histories[place]!, moment, view, without, before);
-      changed ||= this.current[place] !== before;
-    }
-    this.last = { moment, singled };
-    if (changed) this.nodes = this.current.filter((node) => node !== undefined).map(({ info }) => info);
-    return { nodes: this.nodes, lacks: lacksOf(this.current, moment) };
-  }
-
-  private placesToRedo(moment: Moment, singled: readonly number[]): Iterable<number> {
-    const { last } = this;
-    if (!last) return this.histories.keys();
-    const places = new Set([...singled, ...last.singled]);
-    for (const { place } of this.around(last.moment, moment)) places.add(place);
-    // Time and version need not have moved together, and then any loose change may now be judged the other way.
-    const [was, is] = [last.moment.rv, moment.rv];
-    const together = was !== null && is !== null && compareVersions(was, is) < 0 === last.moment.at < moment.at;
-    if (!together && (was ?? is) !== null) for (const { place } of this.loose) places.add(place);
-    return places;
+  private keyOf({ uid }: Candidate): string | undefined {
+    return uid && podKey(this.coverage.cluster, uid);
   }
 }

@@ -1,6 +1,18 @@
 import { type ClusterSpans, gapsOf, touching } from '../coverage/gaps.js';
+import type { CoverageSpan, Gap } from '../coverage/model.js';
 import type { Lack } from '../replay/model.js';
 import type { Instant } from '../time.js';
+
+/** A file begins with its oldest object, though it also tells that there was none before. It counts as far as the Pods' does. */
+function wasSavedWithPods({ spans }: ClusterSpans, own: readonly CoverageSpan[], at: Instant): boolean {
+  return spans.some(
+    (pods) =>
+      pods.resource === 'pods' &&
+      pods.state === 'Imported' &&
+      pods.from <= at &&
+      own.some(({ state, from }) => state === 'Imported' && from <= pods.to),
+  );
+}
 
 /**
  * What coverage says of one resource at an instant. A file is taken at its word from its first time on. The instant is
@@ -19,5 +31,7 @@ export function lackOf(
     return audited && (resource === 'pods' || resource === 'nodes') ? 'Gap' : 'NotRecorded';
   }
   const gaps = touching(gapsOf(record, resource, namespace, at), { since: at, until: at });
-  return gaps.some(({ reason }) => reason !== 'Imported') ? 'Gap' : undefined;
+  const isExcused = ({ reason }: Gap): boolean =>
+    reason === 'Imported' || (reason === 'BeforeRecording' && wasSavedWithPods(record, own, at));
+  return gaps.every(isExcused) ? undefined : 'Gap';
 }

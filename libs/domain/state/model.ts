@@ -4,6 +4,11 @@ import type { Candidate, TenantShape } from '../replay/model.js';
 import type { Instant } from '../time.js';
 import type { Change, Moment } from './moment.js';
 
+export interface KnownCandidate extends Candidate {
+  /** It is on record only as it was later. So nothing was being watched then, and the same goes for all else. */
+  standsIn?: true;
+}
+
 /** A Pod that is to be placed, and when. */
 export interface Question {
   moment: Moment;

@@ -50,6 +50,7 @@ export function addDoubts(doubts: Doubts, shape: KnownShape, seenAt: Instant | n
 
 /** One node through a stretch of time. */
 export interface NodeHistory {
+  name: string;
   /** In order, from the one that held when the stretch began. */
   versions: NodeVersionAt[];
   /** Those that held it all along, in the order of their shapes. */

@@ -47,8 +47,16 @@ export function shapeOf(
 }
 
 /** The individual labels that a Pod's rules may select others by. */
-export function individualLabelsRead({ affinity, spread }: Candidate): string[] {
+export function individualLabelsRead({ affinity, spread }: Pick<Candidate, 'affinity' | 'spread'>): string[] {
   if (!affinity && !spread) return [];
   const rules = JSON.stringify([affinity, spread]);
   return INDIVIDUAL_LABELS.filter((key) => rules.includes(key));
+}
+
+/** A Pod less what makes no difference to where it may go. Other Pods' rules select by the labels in `read`. */
+export function likenessOf(candidate: Candidate, read: readonly string[]): object {
+  const { uid, name, created, annotations, scheduled, writers, deletion, removed, ...rest } = candidate;
+  const isRead = read.length > 0 || individualLabelsRead(candidate).length > 0;
+  const labels = isRead ? rest.labels : splitLabels(rest.labels).shared;
+  return { ...rest, labels, rv: undefined, manifest: uid === undefined && name };
 }

@@ -47,7 +47,7 @@ const RECORDS = `
       ORDER BY at, rv, observation LIMIT ${MARGIN})) r`;
 
 /** The states within the window, and some on each side of it. */
-async function around<Type extends ObjectType>(
+export async function historiesAround<Type extends ObjectType>(
   sql: Sql,
   { cluster, type, namespace, names }: ObjectFilter<Type>,
   { since = '-infinity', until = 'infinity', changedOnly = false }: HistoryWindow,
@@ -80,7 +80,7 @@ export async function historiesOf<Type extends ObjectType>(
   filter: ObjectFilter<Type>,
   window: HistoryWindow = {},
 ): Promise<ObjectHistory<ObjectOf<Type>>[]> {
-  return (await around(sql, filter, window))
+  return (await historiesAround(sql, filter, window))
     .map((history) => ({ ...history, versions: statesWithin(history.versions, window) }))
     .filter(({ versions }) => versions.length > 0);
 }
@@ -91,7 +91,7 @@ export async function objectsAt<Type extends ObjectType>(
   filter: ObjectFilter<Type>,
   moment: Moment,
 ): Promise<HeldObject<ObjectOf<Type>>[]> {
-  const found = await around(sql, filter, { since: moment.at, until: moment.at });
+  const found = await historiesAround(sql, filter, { since: moment.at, until: moment.at });
   const histories = moment.rv === null ? await withWitnesses(sql, filter.cluster, found) : found;
   return histories.flatMap(({ versions }) => heldAt(versions, moment) ?? []);
 }

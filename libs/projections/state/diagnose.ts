@@ -1,0 +1,74 @@
+import { type Diagnosis, diagnose, type Said } from '../../domain/explanation/diagnose.js';
+import { blockerOf } from '../../domain/messages/index.js';
+import type { NodeInfo } from '../../domain/replay/model.js';
+import type { Turnover } from '../../domain/state/nodes-through-time.js';
+import type { Attempt } from '../../domain/state/model.js';
+import { keyOfView } from '../../domain/state/neighbours.js';
+import { likenessOf } from '../../domain/state/shape.js';
+import type { StoredHistory } from './history.js';
+import type { StoredState } from './names.js';
+
+export interface Diagnosed {
+  state: StoredState;
+  diagnosis: Diagnosis;
+}
+
+/** A diagnosis holds a verdict for every node, so only the last few are kept. */
+const MAX_REMEMBERED = 64;
+
+/** For the nodes of a moment, what was found for each kind of Pod in each view. */
+const remembered = new WeakMap<readonly NodeInfo[], Map<string, Diagnosed>>();
+
+function bearsOut({ check, verdicts }: Diagnosis, { node, candidate }: Attempt): boolean {
+  // A Pod that came with its node passed no filter.
+  if (node === null || candidate.node) return check !== 'differs';
+  return verdicts.some((verdict) => verdict.node.name === node && verdict.obstacles.length === 0);
+}
+
+/**
+ * The cluster as the scheduler saw it at an attempt, and what the replay makes of it. If the state at the attempt's own
+ * moment does not bear out what the scheduler said or did, a neighbouring one that does is taken. Like Pods that are
+ * tried while nothing changes share one diagnosis.
+ */
+export function diagnoseAttempt(
+  history: StoredHistory,
+  attempt: Attempt,
+  { schedulerActs }: Pick<Said, 'schedulerActs'> = {},
+): Diagnosed {
+  const { moment, candidate } = attempt;
+  const failure = attempt.failure && { ...attempt.failure, blocker: blockerOf(attempt.failure.reasons) };
+  const plain = history.stateAt(moment, candidate);
+  const { nodes, lacks, namespaces, claims, resourceClaims, volumes, storageClasses } = plain;
+  const versions = [claims, resourceClaims, volumes, storageClasses].map((objects) =>
+    [...objects.values()].map(({ uid, rv }) => `${uid} ${rv}`),
+  );
+  const kind = JSON.stringify([
+    likenessOf(candidate, history.labelsRead),
+    failure,
+    schedulerActs,
+    lacks,
+    versions,
+    [...namespaces],
+  ]);
+  const known = remembered.get(nodes) ?? new Map<string, Diagnosed>();
+  remembered.set(nodes, known);
+
+  const inView = (flipped: readonly Turnover[]): Diagnosed => {
+    const key = kind + keyOfView(flipped);
+    let found = known.get(key);
+    if (!found) {
+      const state = flipped.length > 0 ? history.stateAt(moment, candidate, flipped) : plain;
+      if (known.size >= MAX_REMEMBERED) known.clear();
+      known.set(key, (found = { state, diagnosis: diagnose(candidate, state, { failure, schedulerActs }) }));
+    }
+    return { state: { ...found.state, at: moment.at }, diagnosis: found.diagnosis };
+  };
+
+  const first = inView([]);
+  if (bearsOut(first.diagnosis, attempt)) return first;
+  for (const flipped of history.neighbours(moment, candidate, nodes.length)) {
+    const other = inView(flipped);
+    if (bearsOut(other.diagnosis, attempt)) return other;
+  }
+  return first;
+}
