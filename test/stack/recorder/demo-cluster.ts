@@ -1,15 +1,23 @@
-import { createHash, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { eventually } from '../../support/wait.js';
 import type { Kube, KubeObject, NodeOptions, PodOptions } from '../kube.js';
-import { RESTART_ALL } from '../objects.js';
+import { Kubelets } from '../kubelets.js';
+import { podObject, RESTART_ALL } from '../objects.js';
+import { ONCALL } from '../stories/story.js';
 
 export const GPU = 'nvidia.com/gpu';
-export const OLD_KUBELET = { kubeletVersion: 'v1.35.6' };
-export const NEW_KUBELET = { kubeletVersion: 'v1.37.2', declaredFeatures: [RESTART_ALL] };
+export const ZONE = 'topology.kubernetes.io/zone';
+export const DEPLOYER = 'deploy-bot';
+
+const OLD_KUBELET = { kubeletVersion: 'v1.35.6' };
+const NEW_KUBELET = { nodeInfo: { kubeletVersion: 'v1.37.2' }, declaredFeatures: [RESTART_ALL] };
 
 const SHAPES: Record<string, NodeOptions> = {
   general: { cpu: '8', memory: '32Gi' },
   batch: { cpu: '16', memory: '64Gi' },
+  search: { cpu: '8', memory: '16Gi' },
+  cache: { cpu: '4', memory: '16Gi' },
+  inference: { cpu: '16', memory: '64Gi', resources: { [GPU]: '4' } },
   gpu: {
     cpu: '32',
     memory: '256Gi',
@@ -19,30 +27,44 @@ const SHAPES: Record<string, NodeOptions> = {
 };
 
 /** A name gives the pool and the zone. */
-export const FIRST_NODES = ['general-a1', 'general-a2', 'general-b1', 'batch-a1', 'batch-b1', 'gpu-a1', 'gpu-b1'];
-export const ADDED_NODE = 'general-b2';
+export const FIRST_NODES = [
+  ...['general-a1', 'general-a2', 'general-b1', 'batch-a1', 'batch-b1', 'gpu-a1', 'gpu-b1'],
+  ...['search-a1', 'search-b1', 'search-c1', 'cache-a1', 'cache-b1', 'inference-a1'],
+];
+export const LATER_NODES = ['general-b2', 'search-c2'];
 
-export const CONTROLLERS = {
-  ReplicaSet: 'system:serviceaccount:kube-system:replicaset-controller',
-  StatefulSet: 'system:serviceaccount:kube-system:statefulset-controller',
-  Job: 'system:serviceaccount:kube-system:job-controller',
-};
+/** By app. The rest start in 2 s and stop in 1 s. Null is left to the story. */
+const START_MS: Record<string, number | null> = { 'ranker-train': 6000, thumbnails: null };
+const STOP_MS: Record<string, number> = { 'sales-report': 23_000 };
+const appOf = (pod: KubeObject): string => pod.metadata.labels?.app;
 
-/** Letters of the kind that Kubernetes puts in generated names, the same in every recording. */
-function suffix(seed: string, length: number): string {
-  const alphabet = 'bcdfghjklmnpqrstvwxz2456789';
-  const bytes = createHash('sha256').update(seed).digest().subarray(0, length);
-  return Array.from(bytes, (byte) => alphabet[byte % alphabet.length]).join('');
+export interface Workload {
+  /** Waits until it has so many Pods, not on their way out, of which `holds` is true, and returns them. */
+  until(count: number, holds?: (pod: KubeObject) => unknown): Promise<KubeObject[]>;
+  /** Merges into its spec. */
+  change(spec: object): Promise<KubeObject>;
+  remove(by: Kube): Promise<KubeObject>;
 }
 
-/** Makes the next Pod of a workload, as its controller would. */
-export type Workload = (options?: PodOptions) => Promise<KubeObject>;
+export const isRunning = (pod: KubeObject): boolean => pod.status.phase === 'Running';
+export const isUnschedulable = (pod: KubeObject): boolean =>
+  pod.status.conditions?.some(({ reason }: KubeObject) => reason === 'Unschedulable');
 
 /** The demo's cluster, and a clock for its script: the demo is meant to be looked at, so its waits take real time. */
 export class DemoCluster {
+  readonly oncall: Kube;
+  readonly deployer: Kube;
+  readonly kubelets: Kubelets;
   private readonly startMs = Date.now();
 
-  constructor(readonly kube: Kube) {}
+  constructor(readonly kube: Kube) {
+    this.oncall = kube.as(ONCALL, 'kubectl');
+    this.deployer = kube.as(DEPLOYER, 'helm');
+    this.kubelets = new Kubelets(kube, {
+      startMs: (pod) => (Object.hasOwn(START_MS, appOf(pod)) ? START_MS[appOf(pod)] : 2000),
+      stopMs: (pod) => STOP_MS[appOf(pod)] ?? 1000,
+    });
+  }
 
   /** Waits until so many seconds into the demo. */
   at(second: number): Promise<void> {
@@ -51,39 +73,50 @@ export class DemoCluster {
 
   addNode(name: string): Promise<KubeObject> {
     const [pool, place] = name.split('-');
-    const labels = { 'topology.kubernetes.io/zone': `eu-west-1${place[0]}` };
-    return this.kube.createNode(name, { pool, labels, ...SHAPES[pool], ...OLD_KUBELET });
+    const labels = { [ZONE]: `eu-west-1${place[0]}` };
+    return this.kubelets.join(name, { pool, labels, ...SHAPES[pool], ...OLD_KUBELET });
   }
 
   upgrade(node: string): Promise<KubeObject> {
-    const { kubeletVersion, declaredFeatures } = NEW_KUBELET;
-    return this.kube.reportNode(node, { nodeInfo: { kubeletVersion }, declaredFeatures });
+    return this.kube.reportNode(node, NEW_KUBELET);
   }
 
-  /** Starts a Pod a moment after it is bound. */
-  async run(pod: KubeObject | Promise<KubeObject>, startSeconds = 2): Promise<KubeObject> {
-    const bound = await this.kube.bound(await pod);
-    await sleep(startSeconds * 1000);
-    return this.kube.start(bound);
-  }
+  /** Creates a workload, named `namespace/name`, whose Pods have the label `app=name`. */
+  async deploy(
+    kind: 'Deployment' | 'StatefulSet' | 'Job',
+    path: string,
+    pod: PodOptions,
+    spec: object = {},
+  ): Promise<Workload> {
+    const [namespace, name] = path.split('/');
+    const isJob = kind === 'Job';
+    const labels = { app: name };
+    const template = podObject(name, {
+      ...pod,
+      labels,
+      metadata: { name: undefined },
+      container: { image: `registry.example/${name}:1`, ...pod.container },
+      spec: { ...(isJob && { restartPolicy: 'Never' }), ...pod.spec },
+    });
+    const collection = `/apis/${isJob ? 'batch' : 'apps'}/v1/namespaces/${namespace}/${kind.toLowerCase()}s`;
+    const selector = isJob ? undefined : { matchLabels: labels };
+    await this.deployer.post(collection, { metadata: { name }, spec: { selector, template, ...spec } });
 
-  runMany(count: number, workload: Workload): Promise<KubeObject[]> {
-    return Promise.all(Array.from({ length: count }, (_, index) => this.run(workload(), 1 + (index % 3))));
-  }
-
-  workload(kind: keyof typeof CONTROLLERS, path: string, template: PodOptions): Workload {
-    const [namespace, app] = path.split('/');
-    const hash = kind === 'ReplicaSet' ? suffix(path, 9) : undefined;
-    const owner = hash ? `${app}-${hash}` : app;
-    const apiVersion = kind === 'Job' ? 'batch/v1' : 'apps/v1';
-    const ownerReferences = [{ apiVersion, kind, name: owner, uid: randomUUID(), controller: true }];
-    const controller = this.kube.as(CONTROLLERS[kind], 'kube-controller-manager');
-    let made = 0;
-    return (options) => {
-      const ordinal = made++;
-      const name = `${owner}-${kind === 'StatefulSet' ? ordinal : suffix(`${path}/${ordinal}`, 5)}`;
-      const labels = { app, ...(hash && { 'pod-template-hash': hash }) };
-      return controller.createPod(namespace, name, { labels, metadata: { ownerReferences }, ...template, ...options });
+    const pods = async (): Promise<KubeObject[]> => {
+      const { items } = await this.kube.get(`/api/v1/namespaces/${namespace}/pods?labelSelector=app=${name}`);
+      return items.filter(({ metadata }: KubeObject) => !metadata.deletionTimestamp);
+    };
+    return {
+      until: (count, holds = () => true) =>
+        eventually(
+          async () => {
+            const found = (await pods()).filter(holds);
+            return found.length >= count && found;
+          },
+          { what: `${count} Pods of ${path}`, everyMs: 250 },
+        ),
+      change: (changes) => this.deployer.patch(`${collection}/${name}`, { spec: changes }),
+      remove: (by) => by.delete(`${collection}/${name}`),
     };
   }
 }

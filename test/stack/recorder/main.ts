@@ -1,10 +1,11 @@
 import { execFile } from 'node:child_process';
+import path from 'node:path';
 import { parseArgs, promisify } from 'node:util';
-import { startControlPlane, type ControlPlane } from '../services/control-plane.js';
+import { startControlPlane, type ControlPlane, type ControlPlaneOptions } from '../services/control-plane.js';
 import { installKubectl } from '../services/tools.js';
 import { playPodStories, STORY_USERS } from '../stories/index.js';
 import { DEMO_USERS, playDemo } from './demo.js';
-import { record, save, type Files } from './tape.js';
+import { record, save, WATCHED, type Files, type Watched } from './tape.js';
 
 // `npm run record` makes every recording again on a real control plane; `npm run record -- pods` makes one.
 
@@ -26,14 +27,16 @@ async function dump(plane: ControlPlane, format: string): Promise<string> {
 
 interface Recording {
   folder: string;
-  users: Record<string, string[]>;
+  options: ControlPlaneOptions;
   make(plane: ControlPlane): Promise<Files>;
 }
+
+const DEMO_KINDS = (Object.keys(WATCHED) as Watched[]).filter((name) => name !== 'core-events');
 
 const RECORDINGS: Record<string, Recording> = {
   pods: {
     folder: 'test/fixtures/recordings/pods',
-    users: STORY_USERS,
+    options: { users: STORY_USERS },
     make: (plane) =>
       record(plane, ['pods', 'nodes', 'events', 'core-events'], async () => ({
         'expected.json': JSON.stringify(await playPodStories(plane.kube), null, 2),
@@ -43,8 +46,8 @@ const RECORDINGS: Record<string, Recording> = {
   },
   demo: {
     folder: 'apps/cli/demo',
-    users: DEMO_USERS,
-    make: (plane) => record(plane, ['pods', 'nodes', 'events', 'podgroups'], () => playDemo(plane)),
+    options: { users: DEMO_USERS, controllers: true, auditPolicy: path.resolve('deploy/audit-policy.yaml') },
+    make: (plane) => record(plane, DEMO_KINDS, () => playDemo(plane)),
   },
 };
 
@@ -52,8 +55,8 @@ const { positionals } = parseArgs({ allowPositionals: true });
 for (const name of positionals.length > 0 ? positionals : Object.keys(RECORDINGS)) {
   if (!Object.hasOwn(RECORDINGS, name))
     throw new Error(`There is no recording ${name}. Name one of: ${Object.keys(RECORDINGS)}.`);
-  const { folder, users, make } = RECORDINGS[name];
-  const plane = await startControlPlane({ auditLog: true, users });
+  const { folder, options, make } = RECORDINGS[name];
+  const plane = await startControlPlane({ auditLog: true, ...options });
   try {
     save(folder, await make(plane));
   } finally {

@@ -12,7 +12,18 @@ export const WATCHED = {
   events: '/apis/events.k8s.io/v1/events',
   'core-events': '/api/v1/events',
   podgroups: '/apis/scheduling.k8s.io/v1beta1/podgroups',
+  namespaces: '/api/v1/namespaces',
+  deployments: '/apis/apps/v1/deployments',
+  statefulsets: '/apis/apps/v1/statefulsets',
+  jobs: '/apis/batch/v1/jobs',
+  persistentvolumeclaims: '/api/v1/persistentvolumeclaims',
+  persistentvolumes: '/api/v1/persistentvolumes',
+  storageclasses: '/apis/storage.k8s.io/v1/storageclasses',
+  resourcequotas: '/api/v1/resourcequotas',
+  poddisruptionbudgets: '/apis/policy/v1/poddisruptionbudgets',
 };
+
+export type Watched = keyof typeof WATCHED;
 
 /** Texts by file name. */
 export type Files = Record<string, string>;
@@ -45,7 +56,7 @@ async function tape(kube: Kube, resource: string): Promise<() => Promise<string>
 /** The raw watch streams and the audit log of all that happens during `play`, and the files that it returns. */
 export async function record(
   plane: ControlPlane,
-  resources: (keyof typeof WATCHED)[],
+  resources: Watched[],
   play: () => Promise<Files | void>,
 ): Promise<Files> {
   const tapes = await Promise.all(resources.map((name) => tape(plane.kube, WATCHED[name])));
