@@ -1,4 +1,5 @@
 // The cause, where a step of the funnel left no node.
+import { namedNodes } from '../../replay/filters/node-affinity.js';
 import type { Candidate } from '../../replay/model.js';
 import { labelOf } from '../../replay/selectors.js';
 import { plural } from '../../text.js';
@@ -46,21 +47,26 @@ function confinement({ step, dropped, left }: Stage): string | undefined {
   return rules[step] && `${rules[step]} allowed only ${domainName(key, value)}`;
 }
 
+/** "the 3 nodes there that matched pool=a", after the steps that narrowed the choice. */
+function nodesLeft(names: readonly string[], narrowing: readonly Stage[], there: boolean, pod: Candidate): string {
+  // A DaemonSet's Pod never had a choice.
+  if (namedNodes(pod)?.size === 1 && names.length === 1) return `its node, ${names[0]},`;
+  const traits = narrowing.map((stage) => traitOf(stage, pod, names.length, 'past'));
+  const which = `${there ? ' there' : ''}${traits.length > 0 ? ` that ${allOf(traits)}` : ''}`;
+  if (names.length > 1) return `the ${which ? '' : "cluster's "}${plural(names.length, 'node')}${which}`;
+  return `the ${which ? 'one' : "cluster's only"} node${which}, ${names[0]},`;
+}
+
 /** `stages` ends with the step that left no node. */
 export function lastStepCause(stages: readonly Stage[], pod: Candidate): PodCause {
   const { step, dropped: verdicts } = stages.at(-1)!;
-  const closest = verdicts[0]!.node.name;
+  const names = verdicts.map(({ node }) => node.name);
+  const closest = names[0]!;
   const by: Finalists['by'] = (one, many) => (verdicts.length === 1 ? one : many);
   const earlier = stages.slice(0, -1);
   const confining = earlier.findLast(confinement);
-  const traits = earlier
-    .filter((stage) => stage !== confining)
-    .map((stage) => traitOf(stage, pod, verdicts.length, 'past'));
-  const which = `${confining ? ' there' : ''}${traits.length > 0 ? ` that ${allOf(traits)}` : ''}`;
-  const who = by(
-    `the ${which ? 'one' : 'only'} node${which}, ${closest},`,
-    `${which ? 'the' : 'all'} ${plural(verdicts.length, 'node')}${which}`,
-  );
+  const narrowing = earlier.filter((stage) => stage !== confining);
+  const who = nodesLeft(names, narrowing, confining !== undefined, pod);
   const each = verdicts.map((verdict) => obstaclesAt(verdict, step));
   const [message, facts] = TELLERS[step]({ pod, verdicts, closest, each, obstacle: each[0]![0]!, who, by });
   return causeWith(step, confining ? `${confinement(confining)}, and ${message}` : message, {

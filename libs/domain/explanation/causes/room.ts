@@ -43,7 +43,7 @@ export function full(all: Finalists): Told {
   const lack = `was ${allOf(short.map((own) => exactly(own.resource!, own.requested! - own.free!)))} short`;
   const nearest = `the closest, ${closest}, ${lack}`;
   const scattered = resource === 'pods' ? undefined : scatteredRoom(all, resource, short[0]!.requested!);
-  if (scattered === undefined) return [by(`${who} ${lack}`, `${who} were full; ${nearest}`), { resource }];
+  if (scattered === undefined) return [by(`${who} ${lack}`, `${who} had no room for it; ${nearest}`), { resource }];
   const needs = everywhere ? `the ${exactly(resource, short[0]!.requested!)}` : 'all';
   const message = `${who} had ${exactly(resource, scattered)} free among them, but none had ${needs} that it needs; ${nearest}`;
   return [message, { kind: 'Fragmented', resource }];
