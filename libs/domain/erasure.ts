@@ -1,12 +1,13 @@
 import { lastTimeOf } from './endings.js';
 import { isVersion, isWatchedKind } from './kinds/index.js';
+import { objectTypeOf } from './objects/model.js';
 import type { Observation, Recorded } from './observation.js';
 import { compareVersions } from './order.js';
 import { addSeconds, earlier, type Instant, instant, later } from './time.js';
 
 const PREFIX = 'erased/';
 
-/** It holds what a cluster's users or controllers wrote. Of a namespace only the date is kept, and access rests on that. */
+/** It holds what a cluster's users or controllers wrote. A namespace has only labels, and access rests on its date. */
 export const isErasable = (observation: Observation): boolean =>
   observation.type === 'request' || (isWatchedKind(observation) && observation.type !== 'namespace');
 
@@ -92,8 +93,10 @@ export function remainderOf({ observation: own }: Recorded, neighbours: readonly
   const fieldsOf = (version: Observation): string[] =>
     Object.entries(version).map(([key, value]: [string, unknown]) => textOf({ [key]: value }));
   const repeated = new Set(older.flatMap(({ observation }) => fieldsOf(observation)));
+  // A workload's count that is left out reads as 0.
+  const isCount = (value: unknown): boolean => !!objectTypeOf(own) && (typeof value === 'number' || value === true);
   const kept = Object.entries(own).filter(
-    ([key, value]: [string, unknown]) => OUTLINE.has(key) || repeated.has(textOf({ [key]: value })),
+    ([key, value]: [string, unknown]) => OUTLINE.has(key) || isCount(value) || repeated.has(textOf({ [key]: value })),
   );
   return JSON.parse(textOf(Object.fromEntries(kept))) as Observation;
 }

@@ -18,6 +18,7 @@ import { refreshSubjects } from '../projections/inline/refresh.js';
 import { hashEnvelopes } from '../eventstore/hash.js';
 import { groupsOfJobs, groupsOnObjects } from './groups.js';
 import { checkReason, holdsOf, listHolds } from './holds.js';
+import { heldObjects } from './objects.js';
 import { PruneRun } from './run.js';
 import { type History, RetentionGraph } from './graph.js';
 
@@ -68,7 +69,10 @@ async function refuseHeld(tx: Sql, run: PruneRun, subject: Subject): Promise<voi
   if ((await listHolds(tx, cluster)).length === 0) return;
   const isHeld = await holdsOf(tx, cluster);
   const graph = new RetentionGraph(tx, run, cluster, isHeld);
-  if (!isHeld('namespace', namespace) && !(await graph.keepsAny(...(await historiesOf(tx, subject))))) return;
+  const held =
+    isHeld('namespace', subject.kind === 'namespace' ? subject.name : namespace) ||
+    (await heldObjects(tx, cluster)).has(subjectKey(subject));
+  if (!held && !(await graph.keepsAny(...(await historiesOf(tx, subject))))) return;
   throw new PodtrailError(
     'FORBIDDEN',
     'A legal hold keeps this observation, or a history that rests on it. See "podtrail hold list", and release it first.',
@@ -83,10 +87,11 @@ async function neighboursOf(tx: Sql, subject: Subject, id: string): Promise<Reco
   return [...(await observationsOf(tx, keys)).values()].flat().filter((record) => record.id !== id);
 }
 
-function gapResourceOf({ observation }: Recorded): string {
-  if (observation.type === 'request') return observation.resource;
-  // No answer asks for the coverage of Jobs.
-  return isWatchedKind(observation) && observation.type !== 'job' ? resourceOf(observation) : 'pods';
+function gapResourcesOf({ observation }: Recorded): string[] {
+  if (observation.type === 'request') return [observation.resource];
+  if (!isWatchedKind(observation)) return ['pods'];
+  // A gang's deadline rests on its Job, and no answer about a gang asks for the coverage of Jobs.
+  return observation.type === 'job' ? [resourceOf(observation), 'pods'] : [resourceOf(observation)];
 }
 
 /** The heartbeat repeats the cluster's now, since an erasure tells nothing new about the cluster. */
@@ -101,8 +106,9 @@ async function markGap(tx: Sql, record: Recorded, subject: Subject, neighbours: 
   // A Pod's own answers show only the gaps that touch what is left of its life.
   const from = earlier(stretch.from, addSeconds(known?.deleted_at ?? stretch.to, -1e-6));
   const to = later(stretch.to, addSeconds(known?.created_at ?? from, 1e-6));
-  const span = { resource: gapResourceOf(record), state: 'Erased' as const, from, to, ...(namespace && { namespace }) };
-  await appendIn(tx, [ownEnvelope({ v: 1, type: 'mark', cluster, at, spans: [span] })]);
+  const span = { state: 'Erased' as const, from, to, ...(namespace && { namespace }) };
+  const spans = gapResourcesOf(record).map((resource) => ({ resource, ...span }));
+  await appendIn(tx, [ownEnvelope({ v: 1, type: 'mark', cluster, at, spans })]);
 }
 
 async function emptyBody(tx: Sql, id: string, subject: Subject): Promise<number> {

@@ -10,6 +10,7 @@ import type { Sql } from '../db/sql.js';
 import { endingsOf } from '../projections/endings.js';
 import { groupsOnObjects, groupsOfJobs } from './groups.js';
 import { holdsOf } from './holds.js';
+import { heldObjects, supersededOf } from './objects.js';
 import type { PruneRun, Removal } from './run.js';
 
 const SUBJECTS_PER_PAGE = 2000;
@@ -79,16 +80,21 @@ async function unattributed(tx: Sql, run: PruneRun, cluster: string, names: read
     .filter((record) => !attributed.has(record.id) && lastTimeOf(record) < run.before);
 }
 
-async function choose(tx: Sql, run: PruneRun, cluster: string, all: Orphan[], cited: Set<string>): Promise<Removal> {
+const hasPlainHistory = (subject: Subject): boolean =>
+  !['pod', 'podName', 'node', 'group'].includes(subject.kind) && !isNodeClaim(subject);
+
+async function choose(tx: Sql, run: PruneRun, cluster: string, all: Orphan[], cited: Set<string>): Promise<Removal[]> {
   const isHeld = await holdsOf(tx, cluster);
+  const held = await heldObjects(tx, cluster);
   const endings = await endingsOf(tx, cluster, new Map(all.map(({ key, records }) => [key, records])));
   const free = all.filter(
-    ({ subject: { kind, namespace, name } }) =>
-      kind !== 'cluster' && !isHeld('namespace', kind === 'namespace' ? name : namespace),
+    ({ key, subject: { kind, namespace, name } }) =>
+      kind !== 'cluster' && !held.has(key) && !isHeld('namespace', kind === 'namespace' ? name : namespace),
   );
   const endOf = ({ key }: Orphan): Instant => endings.get(key)?.at ?? run.before;
   const ended = free.filter((orphan) => orphan.subject.kind !== 'podName' && endOf(orphan) < run.before);
-  const used = await inUse(tx, run, cluster, ended);
+  const plain = free.filter(({ subject }) => hasPlainHistory(subject));
+  const used = await inUse(tx, run, cluster, [...new Set([...ended, ...plain])]);
   const going = new Set(ended.filter(({ key }) => !used.has(key)));
   const names = free.filter(({ subject }) => subject.kind === 'podName');
   const withoutUid = await unattributed(tx, run, cluster, names);
@@ -97,7 +103,7 @@ async function choose(tx: Sql, run: PruneRun, cluster: string, all: Orphan[], ci
     for (const id of endings.get(staying.key)?.listSnapshots ?? []) cited.add(id);
   }
   const gone = [...going];
-  return {
+  const whole: Removal = {
     cluster,
     keys: gone.map(({ key }) => key),
     ids: withoutUid.map(({ id }) => id),
@@ -105,11 +111,13 @@ async function choose(tx: Sql, run: PruneRun, cluster: string, all: Orphan[], ci
     nodes: gone.filter(({ subject }) => subject.kind === 'node').length,
     endedAt: gone.map(endOf).reduce(later, '') || undefined,
   };
+  const trimmed = plain.filter((orphan) => !going.has(orphan) && !used.has(orphan.key));
+  return [whole, ...(await supersededOf(tx, cluster, trimmed, run.before))];
 }
 
 /**
- * Removes ended nodes, namespaces, owners and records without a uid that nothing rests on any more. Gives the ids of the
- * list snapshots that show when something that stays had vanished.
+ * Removes the ended objects and the records without a uid that nothing rests on any more, and the superseded states of
+ * the plain objects that stay. Gives the ids of the list snapshots that show when something that stays had vanished.
  */
 export async function pruneOrphans(run: PruneRun, clusters: readonly string[]): Promise<Set<string>> {
   const cited = new Set<string>();
@@ -132,7 +140,7 @@ export async function pruneOrphans(run: PruneRun, clusters: readonly string[]): 
       );
       const removals: Removal[] = [];
       for (const [cluster, some] of groupBy(orphans, ({ subject }) => subject.cluster)) {
-        if (clusters.includes(cluster)) removals.push(await choose(tx, run, cluster, some, cited));
+        if (clusters.includes(cluster)) removals.push(...(await choose(tx, run, cluster, some, cited)));
       }
       return removals;
     });

@@ -37,6 +37,8 @@ export interface Removal extends Partial<Omit<PruneCounts, 'observations'>> {
   subjects: readonly Subject[];
   /** When the last of the histories ended. It is left out if no answer loses anything. */
   endedAt?: Instant;
+  /** The only resource of which anything is lost. */
+  resource?: string;
 }
 
 /** One prune: a series of short transactions, each of which removes whole histories and records that it did. */
@@ -94,7 +96,7 @@ export class PruneRun {
   }
 
   private async remove(tx: Sql, removal: Removal, size: number): Promise<number> {
-    const { cluster, keys = [], ids = [], subjects, endedAt } = removal;
+    const { cluster, keys = [], ids = [], subjects, endedAt, resource = '*' } = removal;
     if (keys.length + ids.length === 0) return 0;
     const chosen = 'body IS NOT NULL AND position < $3 AND (subject = ANY($1::uuid[]) OR id = ANY($2::bytea[]))';
     const params = [keys, hexList(ids, 'bytea'), size];
@@ -116,14 +118,14 @@ export class PruneRun {
       before: this.before,
       detail: { observations: some.length, positions: formatRuns(runsOf(some)) },
     }));
-    if (endedAt) records.push(await retentionHeartbeat(tx, cluster, endedAt));
+    if (endedAt) records.push(await retentionHeartbeat(tx, cluster, resource, endedAt));
     await appendIn(tx, records.map(ownEnvelope));
     return positions.length;
   }
 }
 
 /** It repeats the cluster's now, since a prune tells nothing new about the cluster. */
-async function retentionHeartbeat(tx: Sql, cluster: string, endedAt: Instant): Promise<Observation> {
+async function retentionHeartbeat(tx: Sql, cluster: string, resource: string, endedAt: Instant): Promise<Observation> {
   const [known] = await tx.query<{ since: Instant | null; now: Instant | null }>(
     'SELECT since, now FROM clusters WHERE name = $1',
     [cluster],
@@ -131,6 +133,6 @@ async function retentionHeartbeat(tx: Sql, cluster: string, endedAt: Instant): P
   // A gap does not hold its own end.
   const to = addSeconds(endedAt, 1e-6);
   const from = known?.since ?? fromMillis(1);
-  const spans = from < to ? [{ resource: '*', state: 'Retention' as const, from, to }] : [];
+  const spans = from < to ? [{ resource, state: 'Retention' as const, from, to }] : [];
   return { v: 1, type: 'mark', cluster, at: known?.now ?? to, spans };
 }

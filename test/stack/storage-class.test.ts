@@ -53,12 +53,15 @@ it("is listed and watched with the chart's rights", async () => {
   expect(JSON.stringify(log.batches)).not.toContain(CANARY);
 });
 
-it('costs a role that may not read it one warning, and no gap', async () => {
+it('costs a role that may not read it one warning, and a gap for that resource alone', async () => {
   await create('unseen');
   const { log, collector } = await recordAs('earlier', ({ resources }) => !resources?.includes('storageclasses'));
   await log.covered('pods');
   expect(collector.readiness()).toEqual({ ready: true, detail: 'Watching test.' });
   expect(log.all('storageClass')).toEqual([]);
-  expect(log.spans().filter(({ state, resource }) => state !== 'Watched' || resource.includes('storage'))).toEqual([]);
+  const gaps = log.spans().filter(({ state, resource }) => state !== 'Watched' || resource.includes('storage'));
+  expect(new Set(gaps.map(({ resource, state }) => `${resource} ${state}`))).toEqual(
+    new Set(['storageclasses.storage.k8s.io Forbidden']),
+  );
   expect(collector.complaints()).toEqual([expect.stringContaining('resources: [storageclasses]')]);
 });

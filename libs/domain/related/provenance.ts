@@ -3,7 +3,7 @@ import type { Envelope, Observation, Recorded, Seen } from '../observation.js';
 import { compareVersions } from '../order.js';
 import { type Instant, instant } from '../time.js';
 
-/** The objects that end when another takes their name. Jobs are not always watched, so the record cannot tell. */
+/** The objects that end when another takes their name. Earlier releases listed no Jobs, so their record cannot tell. */
 export type NamedVersion = Exclude<Version, { type: 'job' }>;
 
 export function isNamedVersion(observation: Observation): observation is NamedVersion {

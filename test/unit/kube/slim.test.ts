@@ -14,6 +14,7 @@ describe('a Pod', () => {
     ).toStrictEqual({
       v: 1,
       type: 'pod',
+      edition: 2,
       cluster: 'c',
       namespace: 'shop',
       name: 'a',
@@ -113,7 +114,7 @@ describe('a Pod', () => {
       tolerationSeconds: 300,
     }));
     const kept = (tolerations) => slimmed(pod('a', { spec: { tolerations } }));
-    expect(kept([{ key: 'gpu' }, ...usual])).toMatchObject({ tolerations: ['gpu'], usualTolerations: true });
+    expect(kept([{ key: 'gpu' }, ...usual])).toMatchObject({ tolerations: ['gpu='], usualTolerations: true });
     expect(kept([usual[0]])).toMatchObject({ tolerations: ['node.kubernetes.io/not-ready:NoExecute/300'] });
     expect(kept([usual[0]])).not.toHaveProperty('usualTolerations');
   });
