@@ -52,6 +52,7 @@ export type StoryTopic =
   | 'timeline'
   | 'gaps'
   | 'incident'
+  | 'omitted'
   | 'namesakes';
 
 export interface StorySection {
