@@ -1,3 +1,4 @@
+import { condensed, type Revision } from '../domain/state/revision.js';
 import type { Subject } from '../domain/subject.js';
 import type { Changes, PodChange } from './async/projection.js';
 import { recordUnderived, type Underived } from './async/underived.js';
@@ -12,6 +13,7 @@ export class ChangeSet implements Changes {
   readonly subjects: Subject[] = [];
   readonly lists: Changes['lists'] = [];
   readonly limits: string[] = [];
+  readonly revised: Revision[] = [];
   /** What could not be derived. Its observations are stored all the same, so it can be tried again. */
   readonly faults: Underived[] = [];
   private readonly feed: string[] = [];
@@ -26,6 +28,7 @@ export class ChangeSet implements Changes {
     for (const pod of step.pods) this.pods.push(pod);
     for (const subject of step.subjects) this.subjects.push(subject);
     for (const change of step.feed) this.feed.push(change);
+    for (const revision of step.revised) this.revised.push(revision);
     this.lists.push(...step.lists);
     this.limits.push(...step.limits);
   }
@@ -34,9 +37,10 @@ export class ChangeSet implements Changes {
   async write(tx: Sql): Promise<void> {
     const { pods, subjects, lists, limits } = this;
     await recordUnderived(tx, this.faults);
-    const weight = pods.length + subjects.length + lists.length + limits.length;
+    const revised = condensed(this.revised);
+    const weight = pods.length + subjects.length + lists.length + limits.length || revised.length;
     if (weight > 0) {
-      const changes: Changes = { pods, subjects, lists, limits };
+      const changes: Changes = { pods, subjects, lists, limits, revised };
       await tx.query('INSERT INTO dirty (weight, changes) VALUES ($1, $2)', [weight, JSON.stringify(changes)]);
     }
     if (this.feed.length === 0) return;

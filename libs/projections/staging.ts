@@ -4,6 +4,7 @@ import { subjectKey, subjectOf } from '../domain/subject.js';
 import { observationPages } from '../eventstore/observations.js';
 import type { Sql } from '../db/sql.js';
 import { CLUSTER_TABLES, writeClusterRecords } from './inline/cluster-records.js';
+import { CAUSE_TABLES } from './causes/projection.js';
 import { ChangeSet } from './change-set.js';
 import { OBJECT_RECORDS } from './objects/records.js';
 import { runApart } from './async/apart.js';
@@ -19,6 +20,7 @@ export const DERIVED_TABLES = [
   'entries',
   'tenancies',
   'findings',
+  ...CAUSE_TABLES,
   ...PROJECTIONS.flatMap(({ tables }) => tables),
 ];
 

@@ -8,6 +8,7 @@ import { RULES_VERSION } from '../domain/pod/model.js';
 import { savePositions, watchPositions } from '../eventstore/watch-positions.js';
 import { type Appended, appendHashed } from './append.js';
 import { openDatabase, type StoreLocation } from '../db/database.js';
+import { countOwed } from './causes/owed.js';
 import { rebuild } from './rebuild.js';
 import { becomeWorker, deriveRound } from './async/round.js';
 import { requeueUnderived } from './async/underived.js';
@@ -131,11 +132,15 @@ export class Store implements ObservationLog {
   /** Runs the async projections until all that was stored before this call is derived, however busy other writers are. */
   async drain(): Promise<void> {
     // A round can leave work for the next, but such a chain is short.
-    for (let chain = 0; chain < 6; chain++) {
+    for (let [chain, owed] = [0, 0]; chain < 8; chain++) {
       const [newest] = await this.db.query<{ id: number }>('SELECT id FROM dirty ORDER BY id DESC LIMIT 1');
       if (!newest) return;
       while ((await this.db.query('SELECT FROM dirty WHERE id <= $1 LIMIT 1', [newest.id])).length > 0)
         await this.derive(true);
+      // Causes take as many rounds as they need, so long as fewer are left each time.
+      const left = await countOwed(this.db);
+      if (left < owed) chain--;
+      owed = left;
     }
   }
 

@@ -15,6 +15,8 @@ export interface StoreProgress {
   /** The clusters whose projector lags, with the time at which it last did not. */
   behind: Record<string, string | null> | null;
   queueLags: boolean | null;
+  /** The clusters in which some causes are still to be worked out. */
+  undiagnosed: string[] | null;
   omissions: (Omission & { cluster: string | null })[] | null;
 }
 
@@ -25,6 +27,7 @@ export const PROGRESS = `
   'behind', (SELECT json_object_agg(cluster, read_at) FROM log_progress
     WHERE read_at IS NULL OR read_at < now() - interval '${LOG_LAG_SECONDS} seconds'),
   'queueLags', (SELECT queued_at < now() - interval '${QUEUE_LAG_SECONDS} seconds' FROM dirty ORDER BY id LIMIT 1),
+  'undiagnosed', (SELECT json_agg(name) FROM clusters c, LATERAL (SELECT FROM diagnoses WHERE cluster = c.name AND stale LIMIT 1) owed),
   'omissions', (SELECT json_agg(omission) FROM (
     (SELECT 'SetAside' AS reason, cluster, namespace, since FROM set_aside LIMIT ${MAX_OMISSIONS})
     UNION ALL (SELECT 'NotDerived', cluster, namespace, NULL FROM underived LIMIT ${MAX_OMISSIONS})) omission)`;
@@ -53,7 +56,7 @@ export function progressOf(
   );
   return {
     derivedTo: barrier ? storedInstant(barrier) : null,
-    lagging: readAt !== undefined || store.queueLags === true,
+    lagging: readAt !== undefined || store.queueLags === true || !!store.undiagnosed?.includes(cluster),
     omissions: omissionsOf(store, cluster, onRecord),
     readAt: readAt ? storedInstant(readAt) : null,
   };

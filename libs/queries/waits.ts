@@ -1,6 +1,6 @@
 import type { Window } from '../domain/responses.js';
 import { chunksOf, groupBy } from '../domain/collections.js';
-import type { PodSummary } from '../domain/pod/model.js';
+import type { PodContext, PodSummary } from '../domain/pod/model.js';
 import { mainBlocker, needsOrder, touches } from '../domain/wait/main-blocker.js';
 import { type BlockerCount, type BlockerKind, isSameBlocker } from '../domain/wait/model.js';
 import { replayWait, type WaitSpans } from '../domain/wait/replay.js';
@@ -25,6 +25,8 @@ const WHOLE_TIMELINES = `
   SELECT subject, id, kind, at, time_source AS "timeSource", node, ''::bytea AS observations, detail - 'reasons' - 'message' AS detail
   FROM entries WHERE subject = ANY($1::uuid[]) ORDER BY subject, ordinal`;
 
+const CONTEXTS = 'SELECT subject, context FROM pods WHERE subject = ANY($1::uuid[])';
+
 /** By subject, every span of these Pods in its place. */
 async function replayedSpans(sql: Sql, rows: readonly PodRow[]): Promise<Map<string, WaitSpans>> {
   const spans = new Map<string, WaitSpans>();
@@ -32,8 +34,13 @@ async function replayedSpans(sql: Sql, rows: readonly PodRow[]): Promise<Map<str
     const subjects = chunk.map(({ subject }) => subject);
     const entries = await sql.query<EntryRow & { subject: string }>(WHOLE_TIMELINES, [subjects]);
     const timelines = groupBy(entries, ({ subject }) => subject);
+    const stored = await sql.query<{ subject: string; context: PodContext | null }>(CONTEXTS, [subjects]);
+    const contexts = new Map(stored.map(({ subject, context }) => [subject, context]));
     for (const row of chunk) {
-      spans.set(row.subject, replayWait(podOf(row), (timelines.get(row.subject) ?? []).map(entryOf)));
+      spans.set(
+        row.subject,
+        replayWait(podOf(row), (timelines.get(row.subject) ?? []).map(entryOf), contexts.get(row.subject) ?? {}),
+      );
     }
   }
   return spans;

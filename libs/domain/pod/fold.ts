@@ -63,7 +63,7 @@ function finish({ state, totals }: PodFoldState, context: PodContext, birth?: Bi
     return { entry, rv: pendingEntry.rv };
   });
   const { firstRv, pod } = state;
-  const summary = summaryOf(state, totals);
+  const summary = summaryOf(state, totals, context);
   return {
     pod: summary,
     firstRv,

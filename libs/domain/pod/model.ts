@@ -5,7 +5,7 @@ import type { GroupLink } from '../group/observation.js';
 import type { AuditedRequest, EventVersion, Json, Labels, Owner, PodVersion, Resources } from '../observation.js';
 import type { Tenancy } from '../state/model.js';
 import type { Instant } from '../time.js';
-import type { BlockerSpan, CauseSpan } from '../wait/model.js';
+import type { BlockerSpan, CauseSpan, DiagnosedRun } from '../wait/model.js';
 
 /** Raise this whenever the same observations would give another timeline. A store then derives everything again. */
 export const RULES_VERSION = 2;
@@ -112,6 +112,10 @@ export interface PodContext {
   launchFailures?: Record<string, { reason: string; message: string; observation: string }>;
   /** Of the users that placed or nominated it, those that the cluster's setting names as schedulers. */
   schedulerUsers?: string[];
+  /** Those of its runs of failures that were replayed, in order. */
+  diagnosed?: DiagnosedRun[];
+  /** The scheduler that it names acted on no Pod on record. */
+  unclaimed?: true;
 }
 
 export interface PodFold {

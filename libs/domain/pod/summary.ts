@@ -1,9 +1,10 @@
 import { UNDATED } from '../coverage/model.js';
 import type { PodVersion } from '../observation.js';
 import { later } from '../time.js';
+import { causesOf, gatedSpans } from '../wait/cause-spans.js';
 import { mainBlocker } from '../wait/main-blocker.js';
 import { withMarks, withUnknownCauses } from './doubts.js';
-import type { Outcome, PodSummary, PodTime } from './model.js';
+import type { Outcome, PodContext, PodSummary, PodTime } from './model.js';
 import { phasesOf } from './phases.js';
 import type { PodState } from './state.js';
 import { endSpans, resumeOutlasting, type Totals } from './totals.js';
@@ -40,7 +41,7 @@ function stopClock(pod: PodSummary): void {
   pod.lastSignAt = null;
 }
 
-export function summaryOf(state: PodState, totals: Totals): PodSummary {
+export function summaryOf(state: PodState, totals: Totals, context: PodContext): PodSummary {
   resumeOutlasting(totals);
   const { pod } = state;
   const { bound, nomination, doubts } = totals;
@@ -86,5 +87,7 @@ export function summaryOf(state: PodState, totals: Totals): PodSummary {
   };
   if (summary.createdAt === UNDATED) stopClock(summary);
   summary.blocker = mainBlocker(summary, {}, totals.lastKnownAt!);
+  if (totals.gates) summary.causes = gatedSpans(summary.phases, totals.gates);
+  if (totals.gates ?? context.diagnosed ?? context.unclaimed) Object.assign(summary, causesOf(summary, context));
   return summary;
 }

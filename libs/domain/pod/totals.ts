@@ -45,6 +45,8 @@ export interface Totals {
   failedUntil?: Instant;
   outlasting?: { blocker: Reason | null; until: Instant };
   gated?: boolean;
+  /** Those that it was made with. */
+  gates?: string[];
   scalingUp?: boolean;
   /** Nothing is waited for any more. */
   done?: boolean;
@@ -174,6 +176,7 @@ export function countEntry(totals: Totals, entry: Entry, pendingEntry: PendingEn
     case 'Gated':
     case 'Ungated':
       totals.gated = kind === 'Gated';
+      totals.gates ??= entry.gates;
       break;
     case 'FilterFailed':
       countFailure(totals, entry);

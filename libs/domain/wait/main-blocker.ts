@@ -66,10 +66,15 @@ export function mainBlocker(pod: BlockedWait, window: Window, now: Instant): Rea
 }
 
 /** Whether the window begins or ends in the middle of a wait whose spans are regrouped. */
-export function needsOrder(pod: Wait & Pick<PodSummary, 'blockers' | 'phases'>, { since, until }: Window): boolean {
+export function needsOrder(
+  pod: Wait & Pick<PodSummary, 'blockers' | 'phases' | 'causes'>,
+  { since, until }: Window,
+): boolean {
   const cuts = (edge?: Instant): boolean =>
     edge !== undefined && edge > pod.createdAt && (pod.waitEndedAt === null || edge < pod.waitEndedAt);
-  return (cuts(since) || cuts(until)) && [...pod.blockers, ...pod.phases].some(({ regrouped }) => regrouped);
+  return (
+    (cuts(since) || cuts(until)) && [...pod.blockers, ...pod.phases, ...pod.causes].some(({ regrouped }) => regrouped)
+  );
 }
 
 /** Waits that no failure stands behind. Time in the queue explains nothing. */

@@ -39,6 +39,20 @@ export interface CauseSpan extends PodCause {
   inferred?: boolean;
 }
 
+/** What the replay found for one run of failures. */
+export interface DiagnosedRun {
+  /** The id of its entry. */
+  entry: string;
+  /** A hash of the attempts that were replayed. */
+  basis: string;
+  /** Its blocker's key. */
+  blocker: string;
+  at: Instant;
+  cause: PodCause | null;
+  /** Its last attempt, `at`, had another cause. The first no longer held `from` then on. */
+  later?: { from: Instant; at: Instant; cause: PodCause };
+}
+
 /** Pods by their main cause. `claim` is set only if they all have the same. */
 export interface CauseCount extends CauseIdentity {
   pods: number;

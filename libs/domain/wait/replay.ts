@@ -4,9 +4,10 @@ import { type Span, phasesOf } from '../pod/phases.js';
 import type { PendingEntry } from '../pod/state.js';
 import { countEntry, emptyTotals, endSpans, resumeOutlasting } from '../pod/totals.js';
 import { earlier, later } from '../time.js';
+import { causeSpans, type Diagnoses } from './cause-spans.js';
 import type { BlockerSpan } from './model.js';
 
-export type WaitSpans = Pick<PodSummary, 'phases' | 'blockers'>;
+export type WaitSpans = Pick<PodSummary, 'phases' | 'blockers' | 'causes'>;
 
 /** The next entry can drop the last span and extend the one before it, but touches no other. */
 const UNSETTLED = 2;
@@ -24,7 +25,7 @@ function withMiddle(stored: PhaseSpan[], replayed: readonly PhaseSpan[]): PhaseS
 }
 
 /** Every span of a Pod's wait in its place, however many there are, from all of its entries. */
-export function replayWait(pod: Pick<PodSummary, 'groups' | 'phases'>, entries: readonly Entry[]): WaitSpans {
+export function replayWait(pod: PodSummary, entries: readonly Entry[], diagnoses: Diagnoses): WaitSpans {
   const totals = emptyTotals();
   const [spans, blockers]: [Span[], BlockerSpan[]] = [[], []];
   for (const entry of entries) {
@@ -36,8 +37,9 @@ export function replayWait(pod: Pick<PodSummary, 'groups' | 'phases'>, entries: 
   resumeOutlasting(totals);
   const end = pod.phases.at(-1)?.to;
   if (end) endSpans(totals, end);
-  return {
+  const replayed = {
     phases: withMiddle(pod.phases, phasesOf([...spans, ...totals.spans], pod.groups.length > 0)),
     blockers: [...blockers, ...totals.blockers],
   };
+  return { ...replayed, causes: causeSpans({ ...pod, ...replayed }, diagnoses) };
 }

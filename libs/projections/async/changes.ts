@@ -22,6 +22,8 @@ export function merged(parts: readonly Changes[]): Changes {
     lists: distinct(parts.flatMap((part) => part.lists)),
     limits: distinct(parts.flatMap((part) => part.limits)),
     unfolded: distinct(parts.flatMap((part) => part.unfolded ?? [])),
+    revised: parts.flatMap((part) => part.revised ?? []),
+    causesDue: parts.some((part) => part.causesDue),
   };
 }
 

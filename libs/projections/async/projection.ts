@@ -1,4 +1,5 @@
 import type { EntryKind } from '../../domain/entry.js';
+import type { Revision } from '../../domain/state/revision.js';
 import type { Subject } from '../../domain/subject.js';
 import type { Instant } from '../../domain/time.js';
 import type { Sql } from '../../db/sql.js';
@@ -21,6 +22,10 @@ export interface PodChange {
   victim?: true;
   /** It may hold its workload up, or did before. */
   heldUp?: true;
+  /** It has failed, and what is known of its attempts or of what it asked for may have changed. */
+  failed?: true;
+  /** The one that it names, unless that is the default. */
+  scheduler?: string;
 }
 
 /** What has been stored since the async projections last ran. A rebuild reports everything, in several rounds. */
@@ -35,6 +40,10 @@ export interface Changes {
   limits: string[];
   /** Pods whose own fold threw. They are folded again from their beginnings. */
   unfolded?: { key: string; cluster: string }[];
+  /** The stretches of the past in which nodes, their tenants or claims now read differently. */
+  revised?: Revision[];
+  /** Some causes are still to be worked out. */
+  causesDue?: boolean;
 }
 
 /**
@@ -44,5 +53,6 @@ export interface Changes {
 export interface Projection {
   /** The tables that it alone fills. A rebuild empties them. */
   tables: readonly string[];
-  derive: (tx: Sql, changes: Changes) => Promise<void>;
+  /** It adds to `revised` if it changes what the scheduler's filters are replayed on. */
+  derive: (tx: Sql, changes: Changes, changeSet: { revised: Revision[] }) => Promise<void>;
 }

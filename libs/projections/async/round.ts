@@ -1,3 +1,4 @@
+import { deriveCauses } from '../causes/projection.js';
 import { groupProjection } from '../groups/projection.js';
 import { LOCKS } from '../../db/locks.js';
 import { nodeProjection } from '../nodes/projection.js';
@@ -37,13 +38,6 @@ export const foldAfresh: Step = (tx, { unfolded = [] }, changeSet) =>
     changeSet,
   );
 
-const STEPS: readonly Step[] = [
-  ...PROJECTIONS.map(({ derive }) => derive),
-  // These two come last because they lock Pods and the head, which projectors wait for.
-  deriveRefusals,
-  deriveContexts,
-];
-
 /** Makes this transaction the one worker of the async projections. Without `wait`, false if another is at work. */
 export async function becomeWorker(tx: Sql, wait: boolean): Promise<boolean> {
   await tx.query(`SELECT pg_advisory_xact_lock_shared(${LOCKS.writing})`);
@@ -57,7 +51,10 @@ export async function deriveRound(tx: Sql): Promise<Error[] | undefined> {
   const queued = merged(taken.map((row) => JSON.parse(row.changes) as Changes));
   const { unfolded = [], ...changes } = await withOwed(tx, queued);
   const changeSet = new ChangeSet();
-  for (const step of STEPS) await runApart(tx, step, changes, changeSet);
+  for (const { derive } of PROJECTIONS) await runApart(tx, derive, changes, changeSet);
+  // The rest comes last because it locks Pods and the head, which projectors wait for.
+  await deriveCauses(tx, changes, changeSet);
+  for (const step of [deriveRefusals, deriveContexts]) await runApart(tx, step, changes, changeSet);
   if (unfolded.length > 0) await runApart(tx, foldAfresh, { ...NO_CHANGES, unfolded }, changeSet);
   await changeSet.write(tx);
   const barriers = taken.filter((row) => row.cluster !== null);

@@ -16,6 +16,7 @@ import { type Columns, fieldsOf, insertRows, rowSet } from '../../db/bulk.js';
 import { clustersUnder } from '../settings.js';
 import type { Sql } from '../../db/sql.js';
 import { indexObjectRecords } from '../objects/records.js';
+import { revisedByObjects } from '../causes/revisions.js';
 import { nowOf } from './cluster-now.js';
 import type { ChangeSet } from '../change-set.js';
 
@@ -128,6 +129,7 @@ export async function writeClusterRecords(tx: Sql, records: readonly Recorded[],
   const dated = observed<NamespaceVersion>('namespace').filter(({ created }) => created);
   await merge(tx, MERGE_NAMESPACES, NAMESPACES, dated);
   await indexObjectRecords(tx, records);
+  changeSet.revised.push(...(await revisedByObjects(tx, records)));
 
   for (const { cluster, resource, at } of observed<ListSnapshot>('manifest'))
     changeSet.lists.push({ cluster, resource, at });

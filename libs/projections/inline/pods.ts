@@ -50,16 +50,24 @@ function timelineOf({ subject, before, fold }: Folded): Timeline[] {
   return [{ subject, cluster, namespace, stored: before ? before.entries : [], firstOrdinal, entries }];
 }
 
-function changeOf({ subject, before, fold }: Folded, kinds: ReadonlySet<EntryKind>): PodChange | undefined {
+function changeOf(
+  { subject, before, fold }: Folded,
+  kinds: ReadonlySet<EntryKind>,
+  respecified: boolean,
+): PodChange | undefined {
   const states = [fold?.pod, before?.pod].filter((pod): pod is PodSummary => pod !== undefined);
   const [pod] = states;
   if (!pod) return undefined;
   const lifespan = kinds.has('Created') || before?.firstRv !== fold?.firstRv || before?.removed !== fold?.removed;
   // That it fits can change its group without changing its own timeline.
   const mayFit = mayBeToldToFit(pod.groups);
-  if (!lifespan && !mayFit && kinds.size === 0 && canonicalJson(before?.pod) === canonicalJson(pod)) return undefined;
+  const failed = kinds.has('FilterFailed') || (pod.failedAttempts > 0 && (respecified || kinds.has('Created')));
+  if (!lifespan && !mayFit && !failed && kinds.size === 0 && canonicalJson(before?.pod) === canonicalJson(pod))
+    return undefined;
   const change: PodChange = { key: subject, cluster: pod.cluster, uid: pod.uid, kinds: [...kinds] };
   if (lifespan) change.lifespan = true;
+  if (failed) change.failed = true;
+  if (pod.scheduler && pod.scheduler !== 'default-scheduler') change.scheduler = pod.scheduler;
   if (states.some(({ groups, owner }) => groups.length > 0 || owner)) change.affiliated = true;
   if (states.some(({ features }) => features.length > 0)) change.needsFeatures = true;
   if (states.some(({ nomination }) => nomination)) change.nominated = true;
@@ -70,6 +78,10 @@ function changeOf({ subject, before, fold }: Folded, kinds: ReadonlySet<EntryKin
   if (states.some((state) => mayBeHeldUp(state, mayHave))) change.heldUp = true;
   return change;
 }
+
+/** A replay reads the versions from before the bind. */
+const mayRespecify = ({ fresh }: FoldRequest): boolean =>
+  !fresh || fresh.some(({ observation }) => observation.type === 'pod' && !observation.node);
 
 async function removePods(tx: Sql, gone: readonly Folded[], changeSet: ChangeSet): Promise<void> {
   if (gone.length === 0) return;
@@ -117,11 +129,12 @@ async function writeStep(
   const gone = folded.filter(({ before, fold }) => before && !fold);
   await removePods(tx, gone, changeSet);
 
-  await writeTenancies(tx, folded);
+  await writeTenancies(tx, folded, changeSet.revised);
 
   const written = await writeEntries(tx, folded.flatMap(timelineOf), changeSet);
+  const respecified = new Set(subjectsOf(requests.filter(mayRespecify)));
   for (const job of folded) {
-    const change = changeOf(job, written.get(job.subject)?.kinds ?? new Set());
+    const change = changeOf(job, written.get(job.subject)?.kinds ?? new Set(), respecified.has(job.subject));
     if (change) changeSet.pods.push(change);
   }
   const judged = folded

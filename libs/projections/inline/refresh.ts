@@ -4,6 +4,7 @@ import { LOCKS } from '../../db/locks.js';
 import { observationPages } from '../../eventstore/observations.js';
 import type { Sql } from '../../db/sql.js';
 import { CLUSTER_TABLES, writeClusterRecords } from './cluster-records.js';
+import { revisedByRemovals } from '../causes/revisions.js';
 import { ChangeSet } from '../change-set.js';
 import { dropObjectRecords } from '../objects/records.js';
 import { writePods } from './pods.js';
@@ -22,8 +23,11 @@ async function refreshClusterRecords(tx: Sql, subject: Subject, changeSet: Chang
       changeSet.lists.push(...dropped.map(({ resource }) => ({ cluster, resource, at: fromMicros(0) })));
     if (name === 'mark') await tx.query('UPDATE clusters SET since = NULL, now = NULL WHERE name = $1', [cluster]);
   }
+  const revisions = changeSet.revised.length;
   for await (const page of observationPages(tx, { subject: subjectKey(subject) }))
     await writeClusterRecords(tx, page, changeSet);
+  // These records were there before.
+  changeSet.revised.length = revisions;
 }
 
 /** Derives subjects again from whatever observations they still have, after retention has removed some. */
@@ -37,6 +41,7 @@ export async function refreshSubjects(tx: Sql, subjects: readonly Subject[]): Pr
   await writePods(tx, pods, changeSet);
   if (changeSet.faults[0]) throw changeSet.faults[0];
   await tx.query('SELECT FROM head FOR UPDATE');
+  for (const revision of await revisedByRemovals(tx, [...distinct.keys()])) changeSet.revised.push(revision);
   await dropObjectRecords(tx, [...distinct.keys()]);
   for (const subject of distinct.values()) {
     if (subject.kind === 'cluster' || subject.kind === 'namespace') await refreshClusterRecords(tx, subject, changeSet);

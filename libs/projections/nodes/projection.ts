@@ -1,4 +1,5 @@
 import { chunksOf } from '../../domain/collections.js';
+import type { Revision } from '../../domain/state/revision.js';
 import { subjectKey } from '../../domain/subject.js';
 import type { Changes, Projection } from '../async/projection.js';
 import type { Sql } from '../../db/sql.js';
@@ -10,7 +11,7 @@ import { namesDatedBy } from './witnesses.js';
 const NODES_AT_ONCE = 250;
 const PODS_AT_ONCE = 2000;
 
-async function derive(tx: Sql, changes: Changes): Promise<void> {
+async function derive(tx: Sql, changes: Changes, { revised }: { revised: Revision[] }): Promise<void> {
   const nodes = changes.subjects.filter(({ kind }) => kind === 'node');
   const pods = changes.pods.filter(({ needsFeatures, nominated }) => needsFeatures ?? nominated);
   const lists = changes.lists.filter(({ resource }) => resource === 'nodes');
@@ -23,7 +24,7 @@ async function derive(tx: Sql, changes: Changes): Promise<void> {
     const fold = async (names: Iterable<string>): Promise<void> => {
       for (const some of chunksOf([...new Set(names)], NODES_AT_ONCE)) {
         folded.push(...some);
-        const redeclared = await deriveHistories(tx, cluster, some, anew);
+        const redeclared = await deriveHistories(tx, cluster, some, anew, revised);
         for (const key of await dependentsOf(tx, cluster, redeclared)) dependents.add(key);
       }
     };
@@ -37,4 +38,7 @@ async function derive(tx: Sql, changes: Changes): Promise<void> {
 }
 
 /** Node histories, and the findings that rest on them. */
-export const nodeProjection: Projection = { tables: ['nodes', 'node_states', 'node_entries', 'node_writes', 'overstays'], derive };
+export const nodeProjection: Projection = {
+  tables: ['nodes', 'node_states', 'node_entries', 'node_writes', 'overstays'],
+  derive,
+};

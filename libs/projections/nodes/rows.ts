@@ -1,6 +1,8 @@
+import { groupBy } from '../../domain/collections.js';
 import type { NodeFold, NodeRef, PlacedState } from '../../domain/node/fold.js';
 import type { NodeEntry, NodeState } from '../../domain/node/model.js';
 import type { Labels } from '../../domain/observation.js';
+import { type NodeTurn, revisedByNode, type Revision } from '../../domain/state/revision.js';
 import type { RowOf } from '../../db/entity.js';
 import { NodeEntries, NodeStates } from '../../db/entities.js';
 import { columnsOf } from '../../db/bulk.js';
@@ -50,16 +52,40 @@ const ENTRY_COLUMNS = columnsOf(NodeEntries, (row: Numbered<{ entry: NodeEntry }
   entry: ({ entry }) => inOrder(entry),
 });
 
-type Declared = Pick<Numbered<PlacedState>, 'name' | 'redeclared'>;
+type Recalled = Pick<Numbered<PlacedState>, 'name' | 'ordinal' | 'redeclared'> &
+  Pick<NodeStateRow, 'at' | 'rv' | 'removed' | 'estimated'>;
 
-const STATES = new DerivedTable<Numbered<PlacedState>, Declared>('node_states', KEY, STATE_COLUMNS, ['redeclared']);
+const STATES = new DerivedTable<Numbered<PlacedState>, Recalled>('node_states', KEY, STATE_COLUMNS, [
+  'redeclared',
+  'at',
+  'rv',
+  'removed',
+  'estimated',
+]);
 const ENTRIES = new DerivedTable('node_entries', KEY, ENTRY_COLUMNS);
+
+/** A prune renumbers a node's states, and one that has only moved revises nothing. */
+function revisionsOf(cluster: string, stored: Stored<Recalled>[], states: Numbered<PlacedState>[]): Revision[] {
+  const storedAt = groupBy(stored, ({ at, rv }) => `${at} ${rv}`);
+  const kept = new Set<object>();
+  const after = states.map((row): NodeTurn => {
+    const { removed = false, estimated = false, labels } = seen(row);
+    const twin = storedAt
+      .get(`${row.state.since} ${row.rv}`)
+      ?.find(({ ordinal, digest }) => STATES.digestOf({ ...row, ordinal }) === digest);
+    if (twin) kept.add(twin);
+    return { at: row.state.since, rv: row.rv, removed, estimated, unseen: !labels, kept: !!twin };
+  });
+  const before = stored.toSorted((a, b) => a.ordinal - b.ordinal).map((old) => ({ ...old, kept: kept.has(old) }));
+  return revisedByNode(cluster, before, after);
+}
 
 /** Puts each fold at the end of its node's rows. Gives the nodes whose coming, going or declarations read differently. */
 export async function writeFolds(
   tx: Sql,
   cluster: string,
   folds: readonly { name: string; fold: NodeFold }[],
+  revised: Revision[],
 ): Promise<string[]> {
   const tails = <Old>(
     table: typeof STATES | typeof ENTRIES,
@@ -78,7 +104,12 @@ export async function writeFolds(
   );
   const redeclared = new Set<string>();
   await ENTRIES.write(tx, await tails(ENTRIES, 'firstEntry'), entries);
-  await STATES.write(tx, await tails<Declared>(STATES, 'firstState'), states, (...sides) => {
+  const stored = await tails<Recalled>(STATES, 'firstState');
+  const [storedOf, statesOf] = [groupBy(stored, ({ name }) => name), groupBy(states, ({ name }) => name)];
+  for (const { name } of folds)
+    for (const revision of revisionsOf(cluster, storedOf.get(name) ?? [], statesOf.get(name) ?? []))
+      revised.push(revision);
+  await STATES.write(tx, stored, states, (...sides) => {
     for (const side of sides) if (side?.redeclared) redeclared.add(side.name);
   });
   return [...redeclared];

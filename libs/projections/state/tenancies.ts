@@ -3,11 +3,13 @@ import { derivedId } from '../../domain/ids.js';
 import type { PodFold, PodSummary } from '../../domain/pod/model.js';
 import type { TenantShape } from '../../domain/replay/model.js';
 import type { Tenancy } from '../../domain/state/model.js';
+import { type Extent, revisedByTenancy, type Revision } from '../../domain/state/revision.js';
 import { splitLabels } from '../../domain/state/shape.js';
+import type { Instant } from '../../domain/time.js';
 import type { Columns } from '../../db/bulk.js';
 import type { Sql } from '../../db/sql.js';
 import { canonicalJson } from '../../ledger/canonical.js';
-import { DerivedTable } from '../derived-table.js';
+import { DerivedTable, type Stored } from '../derived-table.js';
 
 interface Row {
   subject: string;
@@ -38,7 +40,28 @@ const COLUMNS: Columns<Row> = {
   individual: ['jsonb', ({ tenancy }) => tenancy.individual && canonicalJson(tenancy.individual)],
 };
 
-const TENANCIES = new DerivedTable<Row>('tenancies', ['subject', 'ordinal'], COLUMNS);
+/** What tells where a stored row and its successor differ. */
+interface Recalled extends Pick<Row, 'cluster' | 'shape'>, Pick<Tenancy, 'node' | 'role' | 'seenAt' | 'individual'> {
+  fromAt: Instant;
+  fromRv: string | null;
+  fromLoose: boolean;
+  toAt: Instant | null;
+  toRv: string | null;
+  toLoose: boolean;
+  terminatingAt: Instant | null;
+  terminatingRv: string | null;
+}
+
+const RECALLED = Object.keys(COLUMNS).filter((name) => !['subject', 'ordinal', 'detail'].includes(name));
+
+const TENANCIES = new DerivedTable<Row, Recalled>('tenancies', ['subject', 'ordinal'], COLUMNS, RECALLED);
+
+const storedExtent = (old: Recalled): Extent => ({
+  ...old,
+  from: { at: old.fromAt, rv: old.fromRv, loose: old.fromLoose },
+  to: old.toAt === null ? null : { at: old.toAt, rv: old.toRv, loose: old.toLoose },
+  terminating: old.terminatingAt === null ? null : { at: old.terminatingAt, rv: old.terminatingRv },
+});
 
 /** The part of a shape that a Pod's summary gives. */
 export type Exemplar = Pick<PodSummary, 'namespace' | 'workload'> &
@@ -81,13 +104,22 @@ function rowsOf(subject: string, { pod, tenancies }: PodFold): Row[] {
 export async function writeTenancies(
   tx: Sql,
   pods: readonly { subject: string; before?: object; fold: PodFold | undefined }[],
+  revised: Revision[],
 ): Promise<void> {
   const known = pods.filter(({ before }) => before).map(({ subject }) => subject);
   const text = `SELECT ${TENANCIES.stored} FROM tenancies WHERE subject = ANY($1::uuid[])`;
-  const stored = known.length > 0 ? await tx.query<{ digest: string }>(text, [known]) : [];
+  const stored = known.length > 0 ? await tx.query<Stored<Recalled>>(text, [known]) : [];
   await TENANCIES.write(
     tx,
     stored,
     pods.flatMap(({ subject, fold }) => (fold ? rowsOf(subject, fold) : [])),
+    (row, old) =>
+      revised.push(
+        ...revisedByTenancy(
+          (row ?? old)!.cluster,
+          old && storedExtent(old),
+          row && { ...row.tenancy, shape: row.shape },
+        ),
+      ),
   );
 }
