@@ -13,7 +13,9 @@ import type { Tenure } from './tenure.js';
 export function tenanciesOf(state: PodState, tenure: Tenure, summary: PodSummary): Tenancy[] {
   const { node, boundAt, endedAt, workload } = summary;
   const { pod, earlierShapes = [] } = state;
-  const bound = boundAt === null ? null : { at: boundAt, rv: state.boundRv ?? null };
+  const rv = state.boundRv ?? null;
+  const bound =
+    boundAt === null ? null : { at: boundAt, rv, loose: rv !== null && summary.estimated.includes('boundAt') };
   const ended = endOf(state, tenure, endedAt);
   const shapeAt = (index: number): Pick<Tenancy, 'shape' | 'individual'> => {
     if (!pod) return { shape: null, individual: null };

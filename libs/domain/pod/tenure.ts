@@ -18,8 +18,9 @@ export interface Tenure {
 
 function changeOf(entry: Entry, pendingEntry: PendingEntry): Change {
   const { reported, unwatched, inferred, timeEvidence } = pendingEntry;
-  // Such an entry only sits before or after the version whose number it has.
-  const rv = [reported, unwatched, inferred].includes(true) ? null : knownVersion(pendingEntry.rv);
+  // Such an entry only sits before or after the version whose number it has. Of a nomination only the source is inferred.
+  const isBeside = [reported, unwatched, inferred && entry.kind !== 'Nominated'].includes(true);
+  const rv = isBeside ? null : knownVersion(pendingEntry.rv);
   const loose = rv !== null && (isUndated(entry, pendingEntry) || timeEvidence?.basis === Basis.kubelet);
   return loose ? { at: entry.at, rv, loose } : { at: entry.at, rv };
 }
@@ -32,7 +33,7 @@ export function noteTenure(tenure: Tenure, entry: Entry, pendingEntry: PendingEn
   if (kind === 'Finished' || kind === 'Rejected' || kind === 'Deleted') tenure.ended ??= changeOf(entry, pendingEntry);
   if (kind === 'Terminating') tenure.terminating ??= { at: entry.at, rv: changeOf(entry, pendingEntry).rv };
   if (kind === 'Nominated' && node !== undefined && !tenure.ended) {
-    const role = source === 'binding' ? 'reserved' : 'nominated';
+    const role = source === 'binding' && !entry.inferred ? 'reserved' : 'nominated';
     const nominations = (tenure.nominations ??= []);
     if (nominations.push({ node, role, from: changeOf(entry, pendingEntry), to: null }) > MAX_NOMINATIONS)
       nominations.shift();
