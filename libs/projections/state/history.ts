@@ -42,11 +42,9 @@ export async function loadHistory(sql: Sql, cluster: string, questions: readonly
   const reach = reachOf(questions.map(({ moment }) => moment));
   const candidates = questions.map(({ candidate }) => candidate);
   const singled = singledOutBy(cluster, candidates);
-  const [versions, { crowds, stays }, coverage] = await Promise.all([
-    readNodes(sql, cluster, reach),
-    readTenants(sql, cluster, reach, singled),
-    readCoverage(sql, cluster),
-  ]);
+  const versions = await readNodes(sql, cluster, reach);
+  const { crowds, stays } = await readTenants(sql, cluster, reach, singled);
+  const coverage = await readCoverage(sql, cluster);
   const histories = new Map<string, NodeHistory>();
   for (const name of [...versions.keys()].sort(compareText))
     histories.set(name, { name, versions: versions.get(name)!, steady: [], doubts: noDoubts(), stays: [] });
