@@ -1,6 +1,7 @@
 // The registry: one line for each query.
 export { podsQuery } from './pods.js';
 export { podTimelineQuery } from './timelines.js';
+export { explanationQuery } from './explanation/pod.js';
 export { entriesQuery } from './entries.js';
 export { findingsQuery } from './findings.js';
 export { nodesQuery } from './nodes.js';

@@ -18,11 +18,14 @@ import { MAX_GRAPHQL_COST, MAX_GRAPHQL_DEPTH } from '../limits.js';
 import type { Values } from '../parse.js';
 
 const QUERY_COST = 10_000;
-/** `victims` is the one nested field that takes a statement for each Pod. */
-const VICTIMS_COST = 200;
+/** The nested fields of a Pod that are not batched: `victims` takes a statement, and `explanation` reads a whole cluster. */
+const POD_FIELD_COSTS = new Map([
+  ['victims', 200],
+  ['explanation', QUERY_COST],
+]);
 const SCHEMA_SIZE = 1000;
 const UNPAGED_LIST_SIZE = 3;
-const PAGED_LISTS = ['items', 'entries'];
+const PAGED_LISTS = ['items', 'entries', 'nodes'];
 
 interface Position {
   type: GraphQLNamedType | undefined;
@@ -65,7 +68,7 @@ export function checkCost(schema: GraphQLSchema, document: DocumentNode, variabl
       // Undefined for introspection, which is deep by nature and has a depth rule of its own.
       const field = isObjectType(at.type) ? at.type.getFields()[name] : undefined;
       const isQuery = at.depth === 1 && name !== '__typename';
-      cost += at.count * (isQuery ? QUERY_COST : name === 'victims' ? VICTIMS_COST : 1);
+      cost += at.count * (isQuery ? QUERY_COST : ((at.type?.name === 'Pod' ? POD_FIELD_COSTS.get(name) : 1) ?? 1));
       if (cost > MAX_GRAPHQL_COST)
         throw new PodtrailError(
           'TOO_LARGE',

@@ -9,6 +9,8 @@ export const OWN_ENTRY = 'Entry';
 const POD_FIELDS = `
   "The first page of its timeline."
   timeline(limit: Int): PodTimeline
+  "Why it had no node, with the first page of the nodes."
+  explanation(at: String, limit: Int): Explanation
   findings: [Finding!]!
   memberOf: [Group!]!
   "The Pods that it preempted, as far as the caller may see them."

@@ -7,8 +7,10 @@ import {
   type PodRef,
   type PodTimeline,
 } from '../../../libs/domain/responses.js';
+import type { Explanation } from '../../../libs/domain/explanation/responses.js';
 import type { Finding } from '../../../libs/domain/finding.js';
 import type { Group } from '../../../libs/domain/group/responses.js';
+import type { Values } from '../parse.js';
 import type { QueryService } from '../query.service.js';
 import type { Queries } from '../queries/store.js';
 
@@ -29,6 +31,7 @@ interface Placeable extends Place {
 export class Loaders {
   private readonly places = new WeakMap<object, Place>();
   private readonly timelines = new Map<number, Loader<PodTimeline | null>>();
+  private explaining: Promise<unknown> = Promise.resolve();
   private clusters: Promise<string[]> | undefined;
   readonly pods: Loader<Pod | null> = this.loader('Pod', (refs) => this.queries.podsByRef(this.access, refs));
   readonly findings: Loader<Finding[]> = this.loader('Pod.findings', (refs) =>
@@ -76,6 +79,14 @@ export class Loaders {
       this.loader('Pod.timeline', (refs) => this.queries.timelinesByRef(this.access, refs, limit));
     this.timelines.set(limit, loader);
     return loader.load(pod);
+  }
+
+  /** One after the other, so that a page of Pods cannot take every connection of the store. */
+  explanation(query: Values): Promise<Explanation> {
+    const explain = (): Promise<Explanation> => this.queries.podExplanation(this.access, query as never);
+    const next = this.explaining.then(() => this.queryService.measure('Pod.explanation', explain));
+    this.explaining = next.catch(() => undefined);
+    return next;
   }
 
   /** The Pod whose uid is in a field of `source`. */

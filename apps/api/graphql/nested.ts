@@ -2,6 +2,7 @@ import { type GraphQLFieldResolver, type GraphQLSchema, isObjectType } from 'gra
 import { z } from 'zod';
 import type { Pod } from '../../../libs/domain/responses.js';
 import type { Finding } from '../../../libs/domain/finding.js';
+import { explanationQuery } from '../../../libs/queries/explanation/pod.js';
 import { page } from '../../../libs/queries/parameters.js';
 import { parseValues, type Values } from '../parse.js';
 import type { Context } from './context.js';
@@ -11,6 +12,8 @@ const timelineParameters = z.strictObject({ limit: page.limit });
 
 const POD_RESOLVERS: Record<string, GraphQLFieldResolver<Pod, Context, Values>> = {
   timeline: (pod, args, { loaders }) => loaders?.timeline(pod, parseValues(timelineParameters, args).limit),
+  explanation: ({ cluster, uid }, args, { loaders }) =>
+    loaders?.explanation(parseValues(explanationQuery.parameters, { ...args, cluster, uid })),
   findings: (pod, _args, { loaders }) => loaders?.findings.load(pod),
   memberOf: async ({ groupIds }, _args, { loaders }) =>
     (await Promise.all(groupIds.map(async (id) => loaders?.groups.load(id)))).filter((group) => !!group),

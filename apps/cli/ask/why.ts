@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
-import { MAX_PAGE_SIZE, type Window } from '../../../libs/domain/responses.js';
+import { MAX_PAGE_SIZE, type PageQuery, type PodRef, type Window } from '../../../libs/domain/responses.js';
 import { PodtrailError } from '../../../libs/domain/errors.js';
 import type { Lookup, LookupMatch, Story } from '../../../libs/domain/story/responses.js';
 import { targetOf } from '../../../libs/domain/story/target.js';
 import { say } from '../../../libs/domain/story/words.js';
+import type { Instant } from '../../../libs/domain/time.js';
 import type { StoreApi } from '../../api/local/store-api.js';
 import { print } from '../terminal.js';
 import { type QueryFlags, queryOf } from './flags.js';
@@ -14,9 +15,13 @@ export interface StoryFlags extends QueryFlags, Window {
   namespace?: string;
   filename?: string[];
   output?: 'json';
+  at?: Instant;
+  nodes?: boolean;
 }
 
-async function ask(flags: StoryFlags, work: (source: StoreApi) => Promise<void>): Promise<void> {
+export const terminalWidth = (): number => (process.stdout.isTTY ? process.stdout.columns || 100 : Infinity);
+
+export async function ask(flags: StoryFlags, work: (source: StoreApi) => Promise<void>): Promise<void> {
   return flags.filename
     ? (await import('./saved.js')).withFiles(flags.filename, flags, work)
     : withBackend(flags, work);
@@ -74,12 +79,31 @@ function storyOf(
   return type === 'pod' ? source.podStory({ cluster, uid: id, limit }) : source.groupStory({ cluster, id, limit });
 }
 
+function podAmong(found: Lookup, target: string, namespace: string | undefined): PodRef {
+  const match = found.nodes || found.traces ? undefined : chosen(found, target, namespace);
+  if (match?.type === 'pod') return { cluster: match.cluster, uid: match.id! };
+  const remedy = '"podtrail pods" lists them, and "podtrail fit" takes a manifest.';
+  throw new PodtrailError('BAD_INPUT', `--at and --nodes are for a Pod that is on record. ${remedy}`);
+}
+
+/** An instant that the user chose is no part of the Pod's story, so it is told alone. */
+async function explain(source: StoreApi, pod: PodRef, { at, nodes, output }: StoryFlags): Promise<void> {
+  const { nodeTable, withAllNodes } = await import('./explanation.js');
+  const page = (more: PageQuery) => source.podExplanation({ ...pod, at, ...more });
+  const explanation = await (nodes ? withAllNodes(page) : page({}));
+  const told = () => source.podStory({ ...pod, limit: output ? MAX_PAGE_SIZE : 1 });
+  if (output) return print(JSON.stringify({ ...(await told()), explanation }, null, 2));
+  print(layOut((at ? explanation : await told()).story, terminalWidth()));
+  if (nodes) print(`\n${nodeTable(explanation)}`);
+}
+
 export function runWhy(given: string | undefined, flags: StoryFlags): Promise<void> {
   const [target, filename] = separate(given, flags.filename);
   const { cluster, namespace, since, until } = queryOf(flags);
   return ask({ ...flags, filename }, async (source) => {
     const found = await source.lookup({ cluster, namespace, target });
-    const width = process.stdout.isTTY ? process.stdout.columns || 100 : Infinity;
+    const width = terminalWidth();
+    if (flags.at ?? flags.nodes) return explain(source, podAmong(found, target, namespace), flags);
     if (found.traces) {
       const stories = found.traces.map(({ story }) => layOut(story, width));
       return print(

@@ -30,6 +30,8 @@ export function storyCommands(program: Command): void {
     .argument('[target]', 'such as shop/web-0, deploy/web or a uid')
     .option('--since <time>', 'of a workload or a node, tell only from this time on', time)
     .option('--until <time>', 'of a workload or a node, tell only before this time', time)
+    .option('--at <time>', 'of a Pod, explain this instant, and not its main wait', time)
+    .option('--nodes', 'of a Pod, add a table of all nodes with their obstacles, closest first')
     .addHelpText('after', TARGETS)
     .action(async (target: string | undefined, flags: StoryFlags) =>
       (await import('../ask/why.js')).runWhy(target, flags),

@@ -1,7 +1,10 @@
 import { groupBy } from '../collections.js';
 import type { Resources } from '../observation.js';
 import { compareText } from '../order.js';
+import { amountOf, unitsHeldBy } from '../replay/amounts.js';
 import type { Tenant, TenantShape } from '../replay/model.js';
+import type { Instant } from '../time.js';
+import { topOwner } from '../workload/names.js';
 import type { Holder } from './responses.js';
 
 const MAX_PODS_NAMED = 5;
@@ -12,34 +15,32 @@ export interface Viewpoint {
   own: Pick<TenantShape, 'namespace' | 'workload' | 'owner'>;
   /** Whether the caller may know of that Pod. */
   sees: (tenant: Tenant) => boolean;
-  /** By `namespace/Job/name`, the `CronJob/name` that made it. */
-  cronJobs: ReadonlyMap<string, string>;
+  at: Instant;
 }
 
 type Identity = Pick<Holder, 'namespace' | 'workload' | 'replicaSet'>;
 
 const HIDDEN: Identity = { namespace: null, workload: null, replicaSet: null };
 
-function identityOf(tenant: Tenant, { own, sees, cronJobs }: Viewpoint): Identity {
+function identityOf(tenant: Tenant, { own, sees, at }: Viewpoint): Identity {
   if (!sees(tenant)) return HIDDEN;
   const { namespace, workload, owner } = tenant.shape;
   const isOwn = namespace === own.namespace && workload === own.workload;
   const ofOtherRevision = isOwn && workload?.startsWith('Deployment/') && owner !== own.owner;
   return {
     namespace,
-    workload: cronJobs.get(`${namespace}/${workload}`) ?? workload,
+    workload: workload && topOwner(workload, at),
     replicaSet: ofOtherRevision ? owner : null,
   };
 }
 
 function requestsOf(tenants: readonly Tenant[]): Resources {
-  // In thousandths, since tenths of a core do not add up exactly.
-  const sums = new Map<string, number>();
-  for (const { shape } of tenants) {
-    for (const [resource, value] of Object.entries(shape.requests ?? {}))
-      sums.set(resource, (sums.get(resource) ?? 0) + Math.round(value * 1000));
-  }
-  return Object.fromEntries([...sums].map(([resource, sum]) => [resource, sum / 1000]));
+  const resources = new Set(
+    [...new Set(tenants.map(({ shape }) => shape))].flatMap(({ requests }) => Object.keys(requests ?? {})),
+  );
+  return Object.fromEntries(
+    [...resources].sort().map((resource) => [resource, amountOf(unitsHeldBy(tenants, resource), resource)]),
+  );
 }
 
 /** How much of a resource a holder has. Without one, and for `pods`, how many Pods it is. */
@@ -76,3 +77,7 @@ export function holdersOf(
   });
   return holders.sort((a, b) => shareOf(b, resource) - shareOf(a, resource) || compareText(labelOf(a), labelOf(b)));
 }
+
+/** "Deployment shop/api". */
+export const ownerWords = ({ namespace, workload }: Pick<Holder, 'namespace' | 'workload'>): string =>
+  workload!.replace('/', ` ${namespace}/`);

@@ -1,7 +1,8 @@
 import type { Coverage } from '../coverage/model.js';
-import type { Actor } from '../entry.js';
+import type { Actor, Entry } from '../entry.js';
 import type { Resources } from '../observation.js';
 import type { Lack, ObstacleFacts } from '../replay/model.js';
+import type { PodTimeline } from '../responses.js';
 import type { Story } from '../story/responses.js';
 import type { Instant } from '../time.js';
 import type { Cause, Check, Difference, FunnelStep, Remedy } from './model.js';
@@ -137,4 +138,15 @@ export interface Fit extends Explanation {
   fitting: number;
   /** Null if the record is too thin to tell. */
   fits: boolean | null;
+}
+
+/** A page of the timeline, with the story of all of it. */
+export interface PodStory extends PodTimeline {
+  story: Story;
+  /** With the ten closest nodes. Null with `explain=false`. */
+  explanation: Explanation | null;
+  /** The failure that the story explains: the latest with the Pod's main blocker, on whichever page it is. */
+  failure: Entry | null;
+  /** One for each of `entries`, in the same order, such as "Bound to node-1 by the scheduler." */
+  sentences: string[];
 }

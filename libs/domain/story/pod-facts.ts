@@ -1,5 +1,6 @@
 import type { Pod } from '../responses.js';
 import type { Entry } from '../entry.js';
+import type { Explanation } from '../explanation/responses.js';
 import type { Group } from '../group/responses.js';
 import type { Needs } from './blockers.js';
 import type { StoryFacts } from './caveats.js';
@@ -11,6 +12,8 @@ export interface PodFacts extends StoryFacts {
   entries: readonly Entry[];
   skippedEntries: number;
   needs: Needs;
+  /** Left out if the filters were not replayed. */
+  explanation?: Explanation;
   victims: readonly Preemption[];
   /** The uids of the Pods that lost their nominations to it. */
   displaced: readonly string[];

@@ -1,4 +1,4 @@
-import type { Entry } from '../entry.js';
+import type { PodCause } from '../explanation/model.js';
 import { isOutOfSight } from '../pod/wait.js';
 import { plural } from '../text.js';
 import { secondsBetween } from '../time.js';
@@ -6,9 +6,10 @@ import { PROMPT } from '../wait/model.js';
 import { causeOf } from './blockers.js';
 import { nameOf, podLink } from './name-lookup.js';
 import { evictorOf, exitWords, noScaleUpWords, preemptorOf } from './causes.js';
-import { stillWaiting, waitingWhenLastSeen } from './caveats.js';
+import { endingOf, isRoutineEnd } from './pod-ending.js';
 import type { PodFacts } from './pod-facts.js';
 import { by } from './sentences.js';
+import { pendingLead, waitedFor } from './wait-headline.js';
 import { earlierHold, failureOf, mainHold, phaseWords, waitWords } from './waits.js';
 import { lasting, listed, type Part, type Phrase, say, stopped } from './words.js';
 
@@ -20,21 +21,8 @@ function preempted({ victims, nameLookup }: PodFacts): Part {
   return uids.length > 2 ? plural(uids.length, 'Pod') : listed(uids.map((uid) => nameOf(nameLookup, uid)));
 }
 
-/** An evictor's Event can follow the deletion that it asked for by this many seconds. */
-const REPORTING_LAG = 10;
 /** A start that takes this many seconds is part of why the Pod was late. */
 const SLOW_START = 60;
-
-/** The first thing that ended it after the bind. */
-export function endingOf(entries: readonly Entry[]): Entry | undefined {
-  const after = entries.slice(entries.findIndex(({ kind }) => kind === 'Bound') + 1);
-  const disruption = after.find(({ kind }) => kind === 'Preempted' || kind === 'Evicted');
-  const first = after.find(
-    (entry) => entry === disruption || ['Rejected', 'Finished', 'Terminating', 'Deleted'].includes(entry.kind),
-  );
-  const deleted = first?.kind === 'Terminating' || first?.kind === 'Deleted';
-  return deleted && disruption && secondsBetween(first.at, disruption.at) <= REPORTING_LAG ? disruption : first;
-}
 
 /** What came between the bind and the start, if that is worth a place in the headline. */
 function lateStart({ entries }: PodFacts): Part {
@@ -79,26 +67,24 @@ function waited(facts: PodFacts): Phrase {
   return say`waited ${waitWords(facts.pod)}${heldBy(facts)}${victims && say`, preempted ${victims}`}`;
 }
 
-function boundStory(facts: PodFacts): Phrase {
-  const { pod, entries, victims } = facts;
+function boundWords({ pod, entries }: PodFacts): Phrase {
   const bind = entries.find(({ kind }) => kind === 'Bound');
+  return say`was bound${pod.node && ` to ${pod.node}`}${pod.via === 'external' && say`${by(bind?.actor)}, bypassing the scheduler`}`;
+}
+
+function boundStory(facts: PodFacts): Phrase {
+  const { pod, victims } = facts;
   if (pod.via === 'nodeName') return say`was created on ${pod.node}, bypassing the scheduler`;
-  const bound = say`was bound${pod.node && ` to ${pod.node}`}${pod.via === 'external' && say`${by(bind?.actor)}, bypassing the scheduler`}`;
+  const bound = boundWords(facts);
   if (heldBy(facts) || victims.length > 0 || pod.minWaitSeconds >= PROMPT) {
     return say`${waited(facts)}, then ${bound}`;
   }
   return pod.waitSeconds === null || pod.via === 'external' ? bound : say`${bound} at once`;
 }
 
-function pendingLead({ pod, coverage }: PodFacts): string {
-  if (pod.waitSeconds !== null) return stillWaiting(pod.waitSeconds, coverage);
-  if (pod.waitEndedAt && pod.lastSignAt) return waitingWhenLastSeen(pod.waitEndedAt, pod.minWaitSeconds);
-  return `was pending, and had waited ${waitWords(pod)}`;
-}
-
 function pendingStory(facts: PodFacts): Phrase {
   const { pod, entries } = facts;
-  const lead = pendingLead(facts);
+  const lead = pendingLead(pod, facts.coverage);
   const now = pod.phases.at(-1);
   const gates = entries.findLast(({ kind }) => kind === 'Gated')?.gates ?? [];
   const failure = failureOf(entries);
@@ -128,6 +114,22 @@ function predicateOf(facts: PodFacts): Phrase {
   }
 }
 
-export function podHeadline(facts: PodFacts): string {
-  return stopped(say`${podLink(facts.pod)} ${predicateOf(facts)}`).text;
+/** The wait and its cause. What came after has a place only if it was not routine. */
+function causedStory(facts: PodFacts, cause: PodCause): Phrase {
+  const { pod, entries, coverage } = facts;
+  const wait = waitedFor(pod, cause, coverage);
+  if (pod.outcome === 'Pending')
+    return say`${wait}${noScaleUpWords(entries.findLast(({ kind }) => kind === 'ScaleUp'))}`;
+  if (pod.outcome === 'Unknown') return say`${wait}; whether it was ever bound is not on record`;
+  if (pod.outcome === 'Cancelled') return wait;
+  const [late, end, victims] = [lateStart(facts), endingOf(entries), preempted(facts)];
+  const isRoutine = isRoutineEnd(end);
+  if (!late && !victims && isRoutine && pod.via !== 'external') return wait;
+  const bound = say`${victims && say`preempted ${victims} and `}${boundWords(facts)}`;
+  return say`${wait}; it then ${bound}${late}${!isRoutine && sequel(facts, !!late)}`;
+}
+
+/** `cause` is the replay's, if that is to lead. */
+export function podHeadline(facts: PodFacts, cause?: PodCause | null): string {
+  return stopped(say`${podLink(facts.pod)} ${cause ? causedStory(facts, cause) : predicateOf(facts)}`).text;
 }

@@ -1,5 +1,6 @@
 import type { Pod } from '../responses.js';
 import type { Entry, EntryKind } from '../entry.js';
+import type { Explanation } from '../explanation/responses.js';
 import { plural } from '../text.js';
 import { secondsBetween } from '../time.js';
 import { PROMPT } from '../wait/model.js';
@@ -10,9 +11,12 @@ import { preemptorOf } from './causes.js';
 import { findingSection, gapSection } from './caveats.js';
 import { groupSection } from './group.js';
 import type { PodFacts } from './pod-facts.js';
-import { endingOf, podHeadline } from './pod-headline.js';
+import { otherCauses } from './other-causes.js';
+import { endingOf, isRoutineEnd } from './pod-ending.js';
+import { podHeadline } from './pod-headline.js';
 import { victimsOf } from './preemptions.js';
 import { entryLine, told, when } from './sentences.js';
+import { leads } from './wait-headline.js';
 import { failureOf, mainFailure, phaseTotals, phaseWords } from './waits.js';
 import { capital, dated, detail, isLaterSecond, joined, lasting, line, link, listed, nodeLink } from './words.js';
 import { say, section, shortened, timed } from './words.js';
@@ -134,14 +138,15 @@ function placement({ entries, nameLookup }: PodFacts): StorySection[] {
   ]);
 }
 
-function ending({ pod, entries, nameLookup }: PodFacts): StorySection[] {
+function ending({ pod, entries, nameLookup, explanation }: PodFacts): StorySection[] {
   const end = pod.outcome === 'Bound' ? endingOf(entries) : ofKind(entries, 'Cancelled', 'Deleted')[0];
-  if (!end) return [];
+  if (!end || (explanation?.ended && pod.outcome === 'Cancelled')) return [];
   const gone = end.kind !== 'Deleted' && ofKind(entries, 'Deleted')[0];
   const seen = gone && isLaterSecond(gone.at, end.at) && `It was gone by ${timed(gone.at, end.at)}`;
   const removal = gone && gone.inferred ? 'Its removal was not seen' : seen;
   const estimate = end.timeSource === 'estimated' ? 'about ' : '';
-  return section('ending', 'Ended', [say`At ${estimate}${dated(end.at)}: ${told(end, nameLookup)}`, removal]);
+  const title = explanation?.ended ? 'Later' : 'Ended';
+  return section('ending', title, [say`At ${estimate}${dated(end.at)}: ${told(end, nameLookup)}`, removal]);
 }
 
 function sameName({ pod, sameName: { items, more } }: PodFacts): StorySection[] {
@@ -171,22 +176,59 @@ function isExitOnRequest(entry: Entry, entries: readonly Entry[]): boolean {
 
 const exitLine = (entry: Entry): StoryLine => line('Stopped, with exit code 0', when(entry));
 
+/** The scheduler's words first, and then what the replay can add. Of a Pod that nothing held, only its choice of nodes. */
+function asSaid(facts: PodFacts): StorySection[] {
+  const { explanation, pod } = facts;
+  const replayed = (explanation?.story.sections ?? []).filter(({ topic }) =>
+    explanation?.cause && pod.failedAttempts > 0
+      ? true
+      : topic === 'funnel' && pod.via === 'scheduler' && explanation?.lacks.length === 0,
+  );
+  return [
+    ...wait(facts),
+    ...blocker(facts),
+    ...replayed,
+    ...nominations(facts),
+    ...preemption(facts),
+    ...placement(facts),
+    ...ending(facts),
+  ];
+}
+
+/** The explanation, and then only what it has not said and is not routine. */
+function asExplained(facts: PodFacts, { story, check, ended }: Explanation): StorySection[] {
+  const { pod, entries, nameLookup } = facts;
+  const scaleUp = ofKind(entries, 'ScaleUp').at(-1);
+  const hadPhases = phaseTotals(pod, entries).some(
+    ({ phase, seconds }) => phase !== 'blocked' && phase !== 'gated' && seconds >= PROMPT,
+  );
+  const madeRoom = ended?.kind === 'Preemption' && facts.victims.length > 0;
+  const isPlacedPlainly = ended && pod.via === 'scheduler' && ofKind(entries, 'StartBlocked').length === 0;
+  return [
+    ...story.sections,
+    ...otherCauses(pod),
+    ...(hadPhases && pod.cause?.kind !== 'NoScheduler' ? wait(facts) : []),
+    ...(check === 'agrees' ? section('blocker', 'Scale-up', [scaleUp && told(scaleUp, nameLookup)]) : blocker(facts)),
+    ...(madeRoom && pod.nomination?.writes === 1 ? [] : nominations(facts)),
+    ...preemption(madeRoom ? { ...facts, victims: [] } : facts),
+    ...(isPlacedPlainly ? [] : placement(facts)),
+    ...(pod.outcome === 'Bound' && isRoutineEnd(endingOf(entries)) ? [] : ending(facts)),
+  ];
+}
+
 export function podStory(facts: PodFacts): Story {
-  const { entries, nameLookup, groups, skippedEntries } = facts;
+  const { pod, explanation, entries, nameLookup, groups, skippedEntries } = facts;
+  const verdict = explanation ?? { cause: pod.cause, check: 'unchecked' };
+  const cause = leads(pod, verdict) ? verdict.cause : null;
   const timeline = shortened(
     entries.map((entry) => (isExitOnRequest(entry, entries) ? exitLine(entry) : entryLine(entry, nameLookup))),
     MAX_TIMELINE_LINES,
     skippedEntries,
   );
   return {
-    headline: podHeadline(facts),
+    headline: podHeadline(facts, cause),
     sections: [
-      ...wait(facts),
-      ...blocker(facts),
-      ...nominations(facts),
-      ...preemption(facts),
-      ...placement(facts),
-      ...ending(facts),
+      ...(explanation && cause ? asExplained(facts, explanation) : asSaid(facts)),
       ...groupSection(groups, facts.coverage),
       ...findingSection(facts.findings),
       ...gapSection(facts.coverage),

@@ -1,6 +1,5 @@
-import type { ListedEntry, NodeTimeline, Pod, PodTimeline } from '../responses.js';
+import type { ListedEntry, NodeTimeline, Pod } from '../responses.js';
 import type { Coverage } from '../coverage/model.js';
-import type { Entry } from '../entry.js';
 import type { GroupTimeline } from '../group/responses.js';
 import type { IncidentFacts } from '../incident/model.js';
 import type { Instant } from '../time.js';
@@ -66,15 +65,6 @@ export interface Story {
   headline: string;
   /** In reading order. One that has nothing to say is left out. `timeline` is folded and cut to a readable length. */
   sections: StorySection[];
-}
-
-/** A page of the timeline, with the story of all of it. */
-export interface PodStory extends PodTimeline {
-  story: Story;
-  /** The failure that the story explains: the latest with the Pod's main blocker, on whichever page it is. */
-  failure: Entry | null;
-  /** One for each of `entries`, in the same order, such as "Bound to node-1 by the scheduler." */
-  sentences: string[];
 }
 
 export interface GroupStory extends GroupTimeline {

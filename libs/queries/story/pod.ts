@@ -2,7 +2,7 @@ import type { Pod } from '../../domain/responses.js';
 import type { Entry } from '../../domain/entry.js';
 import type { Group } from '../../domain/group/responses.js';
 import { compareVersions } from '../../domain/order.js';
-import type { PodStory } from '../../domain/story/responses.js';
+import type { PodStory } from '../../domain/explanation/responses.js';
 import type { Needs } from '../../domain/story/blockers.js';
 import type { PodFacts } from '../../domain/story/pod-facts.js';
 import { podStory } from '../../domain/story/pod.js';
@@ -13,6 +13,7 @@ import { Entries, Pods } from '../../db/entities.js';
 import { observationsById } from '../../eventstore/observations.js';
 import { entryOf, type EntryRow } from '../../projections/rows.js';
 import type { Sql } from '../../db/sql.js';
+import { explainPod } from '../explanation/pod.js';
 import { findingsByRef } from '../findings.js';
 import { groupsById } from '../groups/rows.js';
 import * as param from '../parameters.js';
@@ -23,6 +24,7 @@ import { nameLookupOf, MAX_PREEMPTIONS, victimsOf } from './name-lookup.js';
 
 const ENTRIES_AT_EACH_END = 300;
 const MAX_SAME_NAME = 5;
+const NODES_EXPLAINED = 10;
 
 const BOTH_ENDS = `
   SELECT ordinal, ${Entries.select()} FROM entries WHERE subject = $1::uuid
@@ -70,27 +72,48 @@ export const podStoryQuery = defineQuery({
   name: 'podStory',
   path: '/pods/{uid}/story',
   summary: "A Pod's timeline, with its story in words",
-  parameters: { uid: param.podUid, ...param.page },
+  parameters: {
+    uid: param.podUid,
+    explain: param.flag("`false` leaves out the explanation, and so spares the replay of the scheduler's filters."),
+    ...param.page,
+  },
   async handler(context, query): Promise<PodStory> {
     const { sql, access } = context;
     const timeline = await podTimelineQuery.handler(context, query);
     const { pod, coverage } = timeline;
     const { cluster, uid, namespace, name } = pod;
     const qb = sql.select(Pods, 'p');
-    const [history, victims, losers, groups, [findings = []], named] = await Promise.all([
+    const [history, victims, losers, groups, [findings = []], named, explanation] = await Promise.all([
       historyOf(sql, pod),
       victimsOf(qb, cluster, qb.bind(uid)),
       sql.query<{ uid: string }>(DISPLACED, [uid, cluster]),
       groupsOf(context, pod.groupIds),
       findingsByRef(sql, access, [pod]),
       podsQuery.handler(context, { cluster, namespace, name, limit: MAX_SAME_NAME + 1 }),
+      query.explain === false ? undefined : explainPod(context, pod, { limit: NODES_EXPLAINED }),
     ]);
     const displaced = losers.map((loser) => loser.uid);
     const mentions = [...history.entries, ...timeline.entries, ...victims, ...displaced];
     const nameLookup = await nameLookupOf(sql, access, [cluster], mentions);
     const sameName = { items: named.items.filter((other) => other.uid !== uid), more: named.nextCursor !== null };
-    const story = podStory({ ...history, victims, displaced, nameLookup, groups, findings, sameName, coverage });
+    const story = podStory({
+      ...history,
+      explanation,
+      victims,
+      displaced,
+      nameLookup,
+      groups,
+      findings,
+      sameName,
+      coverage,
+    });
     const failure = mainFailure(pod, history.entries) ?? null;
-    return { ...timeline, story, failure, sentences: sentencesOf(timeline.entries, nameLookup) };
+    return {
+      ...timeline,
+      story,
+      explanation: explanation ?? null,
+      failure,
+      sentences: sentencesOf(timeline.entries, nameLookup),
+    };
   },
 });

@@ -31,7 +31,7 @@ async function visibleFrom({ sql, access }: QueryContext, { cluster, namespace }
   return (await sql.query<{ at: Instant }>(text, [cluster, namespace]))[0]?.at ?? '';
 }
 
-async function visibleHistories<Type extends ObjectType>(
+export async function visibleHistories<Type extends ObjectType>(
   context: QueryContext,
   filter: ObjectFilter<Type> & Place,
   window: Window,

@@ -1,0 +1,106 @@
+import { ownerWords, shareOf } from '../explanation/holders.js';
+import type { ExplainedNode, Explanation, Holder, ShownObstacle } from '../explanation/responses.js';
+import { isShortOfRoom } from '../explanation/shown.js';
+import { stepOf } from '../explanation/steps.js';
+import { distinct } from '../explanation/terms.js';
+import { plural } from '../text.js';
+import { podLink } from './name-lookup.js';
+import { amount, capital, joined, listed, nodeLink, type Part, type Phrase, say } from './words.js';
+
+const MAX_HOLDERS_NAMED = 4;
+
+const PAST: Record<string, string> = { has: 'had', is: 'was', does: 'did', cannot: 'could not', would: 'would have' };
+
+/** An obstacle's clause is in the present, as a table has it. */
+function inThePast(clause: string): string {
+  return clause
+    .replace(/(?<=^|^already |\(it )(has|is|does|cannot|would)(?= )/g, (verb) => PAST[verb]!)
+    .replace(/^would have make /, 'would have made ');
+}
+
+function holderName(holder: Holder): Phrase {
+  const { namespace, workload, replicaSet, count, pods, terminating, nominated } = holder;
+  const some = (part: number, words: string): Part => part > 0 && (part < count ? say`${part} ${words}` : words);
+  const state = joined([some(terminating, 'terminating'), some(nominated, 'nominated')], ', ');
+  const aside = state.text && say` (${state})`;
+  if (namespace === null) return say`${plural(count, 'Pod')} that you may not see${aside}`;
+  if (replicaSet) return say`ReplicaSet ${replicaSet} of its own Deployment${aside}`;
+  if (workload) return say`${ownerWords(holder)}${aside}`;
+  return say`${count === 1 && pods[0] ? say`Pod ${podLink(pods[0])}` : `${plural(count, 'Pod')} of ${namespace}`}${aside}`;
+}
+
+const sizeOf = (resource: string, value: number): string =>
+  resource === 'pods' ? plural(value, 'slot') : `${amount(resource, value)} ${resource}`;
+
+/** "Deployment a/b held 2500m and Job a/c 1 cpu". */
+function whoHeld(all: readonly Holder[], resource: string): Phrase {
+  const holders = all.filter((holder) => shareOf(holder, resource) > 0);
+  holders.sort((a, b) => shareOf(b, resource) - shareOf(a, resource));
+  const [named, rest] = [holders.slice(0, MAX_HOLDERS_NAMED), holders.slice(MAX_HOLDERS_NAMED)];
+  const shares = named.map((holder, index) => {
+    const share = shareOf(holder, resource);
+    const size = index === named.length - 1 ? sizeOf(resource, share) : amount(resource, share);
+    return say`${holderName(holder)}${index === 0 && ' held'} ${size}`;
+  });
+  return listed([...shares, ...(rest.length > 0 ? ['others the rest'] : [])]);
+}
+
+function inTheWay(holders: readonly Holder[]): Part {
+  const names = holders.map((holder) => {
+    const [pod] = holder.pods;
+    return holder.count === 1 && pod
+      ? say`${podLink(pod)}${holder.terminating > 0 && ', terminating'}`
+      : holderName(holder);
+  });
+  return names.length > 0 && say` (${listed(names)})`;
+}
+
+function clauseOf(obstacle: ShownObstacle): Phrase {
+  const { resource, free = 0, allocatable = 0, holders = [], message } = obstacle;
+  if (resource && stepOf(obstacle) === 'Full') {
+    const left = free > 0 ? amount(resource, free) : 'none';
+    return say`had ${left} of ${free <= 0 && 'its '}${resource === 'pods' ? plural(allocatable, 'Pod slot') : sizeOf(resource, allocatable)} free`;
+  }
+  return say`${inThePast(message)}${inTheWay(holders)}`;
+}
+
+/** A cordon or a death is on record twice: as a state, and as the taints that Kubernetes adds for it. */
+function withoutEchoes(obstacles: readonly ShownObstacle[]): ShownObstacle[] {
+  const steps = obstacles.map(stepOf);
+  return obstacles.filter(
+    (_, index) => !['Cordoned', 'NodeDown'].includes(steps[index]!) || steps.indexOf(steps[index]!) === index,
+  );
+}
+
+/** What kept it off the closest node, and who held the room. `finalists` is how many nodes got as far. */
+export function closestLines(
+  { cause, holders }: Pick<Explanation, 'cause' | 'holders'>,
+  closest: ExplainedNode,
+  finalists: number,
+): Part[] {
+  const [node, obstacles] = [nodeLink(closest.node), withoutEchoes(closest.obstacles)];
+  if (obstacles.length === 0) return [];
+  const isAllSaid = ['Cordoned', 'NodeDown', 'Tainted', 'FeatureMissing'].includes(cause?.kind ?? '');
+  if (isAllSaid && obstacles.length === 1) return [say`${node} had room for it, and no other obstacle`];
+  const lacking = distinct(obstacles.filter((own) => stepOf(own) === 'Full').map(({ resource }) => resource));
+  const resource = lacking.find((name) => name === cause?.resource) ?? lacking[0];
+  const [here, inAll] = [closest.holders, holders].map((some) => resource && whoHeld(some, resource));
+  const lead = say`${node} ${listed(obstacles.map(clauseOf))}`;
+  return [
+    here && here.text ? say`${lead}. ${capital(here)}` : lead,
+    isShortOfRoom({ cause }) &&
+      finalists > 1 &&
+      inAll &&
+      inAll.text &&
+      say`On ${finalists === 2 ? 'both' : say`all ${finalists}`} nodes together, ${inAll}`,
+  ];
+}
+
+/** For a row of a table: all of a node's obstacles, and who holds what it lacks. */
+export function nodeSummary({ obstacles, holders }: ExplainedNode): string {
+  const clauses = withoutEchoes(obstacles).map((obstacle) => {
+    const held = obstacle.resource && stepOf(obstacle) === 'Full' && whoHeld(holders, obstacle.resource).text;
+    return say`${obstacle.message}${held ? ` (${held})` : inTheWay(obstacle.holders ?? [])}`;
+  });
+  return joined(clauses, '; ').text || 'none: it fits';
+}

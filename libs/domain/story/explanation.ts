@@ -1,0 +1,83 @@
+import type { ExplainedNode, Explanation } from '../explanation/responses.js';
+import { type Happening, type Happenings, turnOf } from '../explanation/turns.js';
+import type { PodSummary } from '../pod/model.js';
+import { type Instant, secondsBetween } from '../time.js';
+import { closestLines } from './closest.js';
+import { lackLines } from './lacks.js';
+import type { StorySection } from './responses.js';
+import { capital, joined, lasting, nodeLink, type Part, type Phrase, say, section } from './words.js';
+
+export interface ExplanationFacts extends Omit<Explanation, 'story' | 'nodes' | 'nextCursor' | 'began' | 'ended'> {
+  closest: ExplainedNode | undefined;
+  /** Whether the cause is the replay's own. */
+  replayed: boolean;
+  /** Left out for a Pod that does not exist, and for an instant outside its wait. */
+  wait?: { pod: PodSummary; began: Happenings; ended: Happenings };
+}
+
+function gap(from: Instant, to: Instant, estimated: boolean): string | undefined {
+  // Both may be dated to the second.
+  const seconds = Math.abs(secondsBetween(from, to));
+  return seconds < 1 ? undefined : `${estimated ? 'about ' : ''}${lasting(seconds)}`;
+}
+
+function beganLine({ words, at, estimated }: Happening, from: Instant): Phrase {
+  const apart = gap(at, from, estimated);
+  return say`${words}${apart && `, ${apart} ${at < from ? 'earlier' : 'into the wait'}`}`;
+}
+
+function endedLines([main, ...related]: Happenings, pod: PodSummary): Part[] {
+  if (!main) return [];
+  const apart = pod.waitEndedAt && pod.estimated.length === 0 && gap(main.at, pod.waitEndedAt, main.estimated);
+  const there = main.node === pod.node ? 'there' : pod.node && say`to ${nodeLink(pod.node)}`;
+  const fate = pod.outcome === 'Bound' ? say`it was bound ${there}` : say`the Pod was deleted`;
+  const then = say`${fate}${apart && main.at < pod.waitEndedAt! && ` ${apart} later`}`;
+  return [
+    /[,:]/.test(main.words.text) ? say`${main.words}. ${capital(then)}` : say`${main.words}, and ${then}`,
+    ...related.map(({ words }) => words),
+  ];
+}
+
+function funnelLine({ funnel, cause }: ExplanationFacts): Part {
+  const { nodes } = funnel.at(-1)!;
+  const steps = funnel.map((step) => say`${step.nodes} ${step.text}`);
+  const left = cause ? 'would otherwise take it' : 'could take it';
+  return say`${joined(steps, ' → ')}${nodes > 0 && (funnel.length > 1 ? say`, and ${left}` : say`, and ${nodes > 1 ? 'each' : 'it'} ${left}`)}`;
+}
+
+function checkLines({ check, differences, cause, replayed }: ExplanationFacts): Part[] {
+  if (check === 'agrees') return ["This agrees with the scheduler's counts"];
+  if (check === 'unchecked') return [cause?.node && "No count of the scheduler's is on record to check this against"];
+  return [
+    say`The replay differs from the scheduler's counts: ${joined(
+      differences.map(({ message }) => message),
+      '; ',
+    )}`,
+    replayed
+      ? say`That leaves the cause as the replay has it: ${cause?.message}`
+      : 'A plugin, an extender, a race or a gap in the record can do that. Go by the scheduler',
+  ];
+}
+
+function sectionsOf(facts: ExplanationFacts): StorySection[] {
+  const { funnel, closest, wait, cause, remedies, lacks, notReplayed, coverage, check } = facts;
+  const hasNodes = funnel[0] !== undefined && funnel[0].nodes > 0;
+  const ended = wait ? endedLines(wait.ended, wait.pod) : [];
+  const orders = remedies.map(({ message }) => message);
+  return [
+    ...section('funnel', check === 'differs' ? 'Replay' : 'Nodes', [hasNodes && funnelLine(facts)]),
+    ...section('closest', 'Closest', closest && cause ? closestLines(facts, closest, funnel.at(-2)?.nodes ?? 1) : []),
+    ...section('began', 'Began', wait?.began.map((each) => beganLine(each, wait.pod.createdAt)) ?? []),
+    ...section('ended', 'Ended', ended),
+    ...section('remedies', ended.length > 0 ? 'Or' : 'Remedy', [capital(joined(orders, '; or '))]),
+    ...section('check', 'Checked', hasNodes ? checkLines(facts) : []),
+    ...section('lacks', 'Lacked', lackLines(lacks, notReplayed, coverage)),
+  ];
+}
+
+/** The answer, with all of it in words. */
+export function explanationOf(facts: ExplanationFacts, headline: string): Omit<Explanation, 'nodes' | 'nextCursor'> {
+  const { closest, replayed, wait, coverage, ...found } = facts;
+  const [began, ended] = [turnOf(wait?.began ?? []), turnOf(wait?.ended ?? [])];
+  return { ...found, began, ended, story: { headline, sections: sectionsOf(facts) }, coverage };
+}

@@ -1,0 +1,93 @@
+// Which moment of a Pod's life is explained, and what the replay finds there.
+import { isDeepStrictEqual } from 'node:util';
+import type { Entry } from '../../domain/entry.js';
+import { unreplayed } from '../../domain/explanation/unreplayed.js';
+import type { Pod } from '../../domain/responses.js';
+import type { Attempt } from '../../domain/state/model.js';
+import { podKey } from '../../domain/subject.js';
+import { addSeconds, type Instant } from '../../domain/time.js';
+import { mainCauseSpan } from '../../domain/wait/main-cause.js';
+import { Entries } from '../../db/entities.js';
+import type { Sql } from '../../db/sql.js';
+import { entryOf, type EntryRow } from '../../projections/rows.js';
+import { attemptsOf, candidateAt } from '../../projections/state/attempts.js';
+import { diagnoseAttempt } from '../../projections/state/diagnose.js';
+import { loadHistory } from '../../projections/state/history.js';
+import type { Diagnosed } from './shown.js';
+
+/** Its bind, gates and cancellation, and the failure that stood at $2; without that, the first with its main blocker. */
+const TELLING = `
+  SELECT ${Entries.select()} FROM entries WHERE subject = $1::uuid AND (kind IN ('Bound', 'Ungated', 'Cancelled') OR id = (
+    SELECT id FROM entries WHERE subject = $1::uuid AND kind = 'FilterFailed' AND coalesce(at <= $2::timestamptz, true)
+    ORDER BY CASE WHEN $2 IS NULL THEN (detail -> 'blocker' ->> 'text' IS NOT DISTINCT FROM $3)::int ELSE ordinal END DESC, ordinal
+    LIMIT 1))
+  ORDER BY ordinal`;
+
+export interface Occasion {
+  at: Instant;
+  /** The failure or the bind of that very instant. */
+  entry?: Entry;
+  /** The failure that still stood then, if it was an earlier one. */
+  standing?: Entry;
+  entries: Entry[];
+}
+
+export const lastKnownAt = (pod: Pod): Instant => addSeconds(pod.createdAt, pod.minWaitSeconds);
+
+export const isWaitingAt = ({ createdAt, waitEndedAt }: Pod, at: Instant): boolean =>
+  at >= createdAt && (waitEndedAt === null || at <= waitEndedAt);
+
+/** `latest` stands in for the end of a wait that goes on, so that all pages are about one instant. */
+export async function occasionOf(
+  sql: Sql,
+  pod: Pod,
+  asked: Instant | undefined,
+  latest = lastKnownAt(pod),
+): Promise<Occasion> {
+  const span = mainCauseSpan(pod, {}, lastKnownAt(pod));
+  const isUntried = (span?.kind === 'Gated' || span?.kind === 'NoScheduler') && span.to === null;
+  const at = asked ?? (isUntried ? latest : span?.at);
+  const params = [podKey(pod.cluster, pod.uid), at ?? null, pod.blocker?.text ?? null];
+  const entries = (await sql.query<EntryRow>(TELLING, params)).map(entryOf);
+  const [failure, bind] = ['FilterFailed', 'Bound'].map((kind) => entries.find((entry) => entry.kind === kind));
+  if (at === undefined) {
+    const entry = failure ?? bind;
+    return { at: entry?.at ?? latest, entry, entries };
+  }
+  const entry = [failure, bind].find((own) => own?.at === at);
+  return { at, entry, standing: !entry && isWaitingAt(pod, at) ? failure : undefined, entries };
+}
+
+async function diagnosed(sql: Sql, pod: Pod, attempts: Attempt[]): Promise<Diagnosed[]> {
+  const history = await loadHistory(sql, pod.cluster, attempts);
+  const said = {
+    schedulerActs: pod.causes.some(({ kind }) => kind === 'NoScheduler') && pod.cause !== null ? false : undefined,
+  };
+  return attempts.map((attempt) => ({ candidate: attempt.candidate, ...diagnoseAttempt(history, attempt, said) }));
+}
+
+async function atEntry(sql: Sql, pod: Pod, entry: Entry): Promise<Diagnosed | undefined> {
+  const [attempt] = await attemptsOf(sql, [{ cluster: pod.cluster, uid: pod.uid, entry }]);
+  return attempt && (await diagnosed(sql, pod, [attempt]))[0];
+}
+
+/** An earlier failure is a check only if the nodes still count as they did when it was written. */
+async function atInstant(sql: Sql, pod: Pod, { at, standing }: Occasion): Promise<Diagnosed | undefined> {
+  const moment = { at, rv: null };
+  const candidate = await candidateAt(sql, pod.cluster, pod.uid, moment);
+  if (!candidate) return undefined;
+  const unchecked = { moment, candidate, failure: null, node: null };
+  const { reasons = [], totalNodes = null, preemption = null } = standing ?? {};
+  const checked = standing ? [{ ...unchecked, failure: { reasons, totalNodes, preemption } }] : [];
+  const [alone, against] = await diagnosed(sql, pod, [unchecked, ...checked]);
+  if (!standing || !against) return alone;
+  if (against.diagnosis.check !== 'differs' || standing.lastAt === at) return against;
+  const then = await atEntry(sql, pod, standing);
+  return isDeepStrictEqual(then?.diagnosis.differences, against.diagnosis.differences) ? against : alone;
+}
+
+export async function diagnoseOccasion(sql: Sql, pod: Pod, occasion: Occasion): Promise<Diagnosed> {
+  const { at, entry, standing } = occasion;
+  const found = entry ? await atEntry(sql, pod, entry) : await atInstant(sql, pod, occasion);
+  return found ?? unreplayed(pod, at, entry?.kind === 'FilterFailed' ? entry : standing);
+}

@@ -1,0 +1,59 @@
+import type { Explanation } from '../../domain/explanation/responses.js';
+import { resourceOfType } from '../../domain/kinds/index.js';
+import { WORKLOAD_TYPES } from '../../domain/kinds/workloads.js';
+import type { PageQuery, Pod } from '../../domain/responses.js';
+import { explanationOf } from '../../domain/story/explanation.js';
+import { explanationHeadline } from '../../domain/story/wait-headline.js';
+import { earlier, type Instant, later } from '../../domain/time.js';
+import { scopeOf } from '../coverage.js';
+import * as param from '../parameters.js';
+import { podByUid, podsOf } from '../pods.js';
+import { defineQuery, type QueryContext } from '../query.js';
+import { diagnoseOccasion, isWaitingAt, occasionOf } from './occasion.js';
+import { coverageOfReplay, positionOf, shownDiagnosis } from './shown.js';
+import { turnsOf } from './turns.js';
+import { refuseEarlierLife } from './viewpoint.js';
+
+/** For a Pod that the caller may see. Without `at`, it is about the main cause of its whole wait. */
+export async function explainPod(
+  context: QueryContext,
+  pod: Pod,
+  query: PageQuery & { at?: Instant } = {},
+): Promise<Explanation> {
+  const { sql, access } = context;
+  const { cluster, createdAt, waitEndedAt } = pod;
+  const occasion = await occasionOf(sql, pod, query.at, positionOf(query).at);
+  const { at } = occasion;
+  if (query.at !== undefined || query.cursor !== undefined) await refuseEarlierLife(context, pod, at);
+  const diagnosed = await diagnoseOccasion(sql, pod, occasion);
+  const { facts, page } = await shownDiagnosis(context, diagnosed, query);
+  const waiting = query.at === undefined || isWaitingAt(pod, at);
+  const turns = waiting ? await turnsOf(context, pod, occasion.entries, diagnosed) : undefined;
+  const workload = facts.cause ? WORKLOAD_TYPES.get(pod.workload?.split('/')[0] ?? '') : undefined;
+  const coverage = coverageOfReplay(await scopeOf(sql, access, { cluster }), diagnosed, {
+    since: waiting ? earlier(createdAt, at) : at,
+    until: waiting ? (waitEndedAt ? later(waitEndedAt, at) : undefined) : at,
+    resources: ['events', ...(workload ? [resourceOfType(workload)] : [])],
+  });
+  const told = { ...facts, coverage, wait: turns && { pod, ...turns } };
+  const headline = explanationHeadline(pod, told, query.at !== undefined);
+  return { ...explanationOf(told, headline), ...page };
+}
+
+export const explanationQuery = defineQuery({
+  name: 'podExplanation',
+  path: '/pods/{uid}/explanation',
+  summary: "Why a Pod had no node: the scheduler's filters, replayed on the cluster as it was",
+  rows: 'nodes',
+  parameters: {
+    uid: param.podUid,
+    at: param.time('Explain this instant, and not the first failure of its main cause.').optional(),
+    ...param.page,
+  },
+  async handler(context, query): Promise<Explanation> {
+    const { sql, access } = context;
+    const scope = await scopeOf(sql, access, query);
+    const [pod] = await podsOf(sql, scope, [await podByUid(sql, access, scope, query.uid)]);
+    return explainPod(context, pod!, query);
+  },
+});
