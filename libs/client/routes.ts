@@ -3,12 +3,13 @@ import type { AccessLogPage } from '../domain/access-log.js';
 import type { HoldList, SetAsideList } from '../domain/admin.js';
 import type { Coverage } from '../domain/coverage/model.js';
 import type { Bundle, ConsistencyProof, LedgerStatus, ObservationEvidence } from '../domain/evidence.js';
+import type { Explanation, PodStory } from '../domain/explanation/responses.js';
 import type { Finding } from '../domain/finding.js';
 import type { Group, GroupMember, GroupStats, GroupTimeline } from '../domain/group/responses.js';
 import type { Access, ClusterList, ClusterQuery, FeedPage, ListedEntry, NodeAt, NodeTimeline, Page, PageQuery, Placement, Pod, PodTimeline, Window } from '../domain/responses.js';
 import type { FeatureList, Rollout } from '../domain/rollout/responses.js';
 import type { NominationStats, Overview, WaitStats } from '../domain/stats/responses.js';
-import type { GroupStory, IncidentList, Lookup, NodeStory, PodStory, Report, WorkloadStory } from '../domain/story/responses.js';
+import type { GroupStory, IncidentList, Lookup, NodeStory, Report, WorkloadStory } from '../domain/story/responses.js';
 import type { Instant } from '../domain/time.js';
 
 export const ROUTES = {
@@ -17,6 +18,7 @@ export const ROUTES = {
   consistency: { path: '/ledger/consistency' },
   coverage: { path: '/coverage', rows: 'gaps' },
   entries: { path: '/entries', rows: 'items' },
+  podExplanation: { path: '/pods/{uid}/explanation', rows: 'nodes' },
   exportBundle: { path: '/export' },
   features: { path: '/features', rows: 'items' },
   feed: { path: '/feed', rows: 'items' },
@@ -63,6 +65,7 @@ export interface Questions {
   consistency(access: Access, query: ConsistencyQuery): Promise<ConsistencyProof>;
   coverage(access: Access, query: CoverageQuery): Promise<Coverage>;
   entries(access: Access, query: EntriesQuery): Promise<Page<ListedEntry>>;
+  podExplanation(access: Access, query: PodExplanationQuery): Promise<Explanation>;
   exportBundle(access: Access, query: ExportBundleQuery): Promise<Bundle>;
   features(access: Access, query: FeaturesQuery): Promise<FeatureList>;
   feed(access: Access, query: FeedQuery): Promise<FeedPage>;
@@ -114,6 +117,10 @@ export type EntriesQuery = ClusterQuery & PageQuery & Window & {
   /** Only this node. */ node?: string;
   /** Only what this user did to Pods and nodes, according to the audit log. */ user?: string;
   /** Only the victims of this Pod or group. */ preemptorUid?: string;
+};
+export type PodExplanationQuery = ClusterQuery & PageQuery & {
+  /** The Pod's uid. */ uid: string;
+  /** Explain this instant, and not the first failure of its main cause. */ at?: Instant;
 };
 export type ExportBundleQuery = ClusterQuery & Window & {
   /** A Pod's uid. */ pod?: string;
@@ -215,6 +222,7 @@ export type PlacementsQuery = ClusterQuery & PageQuery & Window & {
 };
 export type PodStoryQuery = ClusterQuery & PageQuery & {
   /** The Pod's uid. */ uid: string;
+  /** `false` leaves out the explanation, and so spares the replay of the scheduler's filters. */ explain?: boolean;
 };
 export type PodQuery = ClusterQuery & PageQuery & {
   /** The Pod's uid. */ uid: string;
