@@ -63,23 +63,7 @@ const storedExtent = (old: Recalled): Extent => ({
   terminating: old.terminatingAt === null ? null : { at: old.terminatingAt, rv: old.terminatingRv },
 });
 
-/** The part of a shape that a Pod's summary gives. */
-export type Exemplar = Pick<PodSummary, 'namespace' | 'workload'> &
-  Partial<Pick<PodSummary, 'labels' | 'requests' | 'owner' | 'priority'>>;
-
-export function shapeFrom(pod: Exemplar, detail: Partial<TenantShape> | null): TenantShape {
-  return {
-    namespace: pod.namespace,
-    workload: pod.workload,
-    owner: pod.owner?.name ?? null,
-    labels: splitLabels(pod.labels ?? {}).shared,
-    requests: pod.requests ?? {},
-    priority: pod.priority ?? 0,
-    hostPorts: [],
-    ...detail,
-  };
-}
-
+/** The part of a shape that the Pod's summary does not give. */
 function detailOf({ labels, requests, affinity, hostPorts }: TenantShape, pod: PodSummary): string | null {
   const detail: Partial<TenantShape> = {};
   if (labels !== pod.labels && !sameMap(labels, splitLabels(pod.labels).shared)) detail.labels = labels;
