@@ -42,8 +42,16 @@ export async function writeCauses(
     const pod = { ...before, ...causesOf(before, next) };
     changed.push({ subject: row.subject, pod, context });
     if (canonicalJson(before.causes) === canonicalJson(pod.causes)) continue;
-    const change: PodChange = { key: row.subject, cluster: pod.cluster, uid: pod.uid, kinds: [] };
-    changeSet.pods.push(pod.owner ? { ...change, heldUp: true } : change);
+    // Only its workload's findings rest on a Pod's cause.
+    const change: PodChange = {
+      key: row.subject,
+      cluster: pod.cluster,
+      uid: pod.uid,
+      kinds: [],
+      affiliated: true,
+      heldUp: true,
+    };
+    if (pod.owner) changeSet.pods.push(change);
   }
   if (changed.length === 0) return;
   const { select, params } = rowSet(COLUMNS, changed);
