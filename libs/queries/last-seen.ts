@@ -3,6 +3,9 @@
 import { fileEndResource } from '../domain/coverage/file-ends.js';
 import { SILENCE_SECONDS } from '../domain/coverage/gaps.js';
 import { Pods } from '../db/entities.js';
+import { isOneOf } from '../db/sql.js';
+import { DRAIN_RULE } from '../projections/outages/drains.js';
+import { OVERSTAY_RULE } from '../projections/outages/overstays.js';
 import { WORKLOAD_RULE } from '../projections/workloads/projection.js';
 
 const RECENTLY = `known.now - interval '${SILENCE_SECONDS} seconds'`;
@@ -56,6 +59,6 @@ export const sightLostAfter = (row: string): string => lostSight(row, `'pods'`, 
 export const dueUnseen = (finding: string): string => `(
   EXISTS (SELECT FROM pods p WHERE p.subject = ${finding}.subject AND p.wait_ended_at IS NULL AND ${finding}.at > ${POD_LOST_AT})
   OR EXISTS (SELECT FROM groups g WHERE g.id = ${finding}.group_id::uuid AND ${finding}.at > ${GROUP_LOST_AT})
-  OR (${finding}.rule = '${WORKLOAD_RULE}' AND EXISTS (
+  OR (${isOneOf(`${finding}.rule`, [WORKLOAD_RULE, DRAIN_RULE, OVERSTAY_RULE])} AND EXISTS (
     SELECT FROM (SELECT ${finding}.cluster, ${finding}.namespace, ${finding}.quiet_from AS created_at) w
     WHERE ${finding}.at > ${sightLostAfter('w')})))`;

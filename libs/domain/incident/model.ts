@@ -8,6 +8,7 @@ export type IncidentKind =
   | 'Drain'
   | 'NodeDown'
   | 'Eviction'
+  | 'StuckTerminating'
   | 'CreateRefused'
   | 'WorkloadFailed'
   | 'WorkloadShort'

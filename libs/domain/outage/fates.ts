@@ -5,7 +5,7 @@ import type { Fates, Outage, PodEvent, Resident } from './model.js';
 import { endedByRemoval, impairmentOf, isWithin, wholeSecond } from './outages.js';
 
 /** A drain leaves these where they are. A static Pod is owned by its node. */
-const staysWithNode = ({ owner }: PodSummary): boolean => owner?.kind === 'DaemonSet' || owner?.kind === 'Node';
+export const staysWithNode = ({ owner }: PodSummary): boolean => owner?.kind === 'DaemonSet' || owner?.kind === 'Node';
 
 const oldestFirst = (a: PodEvent, b: PodEvent): number =>
   compareText(a.entry.at, b.entry.at) || compareText(a.pod.uid, b.pod.uid);

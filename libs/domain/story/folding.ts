@@ -1,4 +1,4 @@
-// What a report folds. There can be millions of entries, so the database groups them, by these values.
+// What a story folds. There can be millions of entries, so the database groups them, by these values.
 import type { Entry, EntryKind } from '../entry.js';
 import { BROAD_CATEGORIES } from './blockers.js';
 
@@ -27,6 +27,3 @@ export const LIKE_FIELDS: (keyof Entry)[] = ['reason', 'via', 'source', 'phase',
 
 /** With these blockers, they must agree in the scheduler's words too. */
 export const WORDED_CATEGORIES = ['Other', ...BROAD_CATEGORIES];
-
-/** Up to this many like changes of nodes in a minute are each told at their own second. */
-export const FEW_NODE_CHANGES = 5;

@@ -1,5 +1,4 @@
 import type { Entry } from '../entry.js';
-import type { NodeEntry } from '../node/model.js';
 import { compareText } from '../order.js';
 import { plural } from '../text.js';
 import type { Instant } from '../time.js';
@@ -7,8 +6,8 @@ import type { CauseIdentity } from '../wait/model.js';
 import { becauseOf } from './cause-counts.js';
 import type { StoryLine } from './responses.js';
 import { type NameLookup, podLink } from './name-lookup.js';
-import { did, podDid, when } from './sentences.js';
-import { isLaterSecond, line, listed, nodeLink, type Part, type Phrase, say, timed } from './words.js';
+import { podDid, when } from './sentences.js';
+import { isLaterSecond, line, type Part, type Phrase, say, timed } from './words.js';
 
 /** A failure or a disruption. */
 export const TROUBLE_KINDS: readonly string[] = ['FilterFailed', 'Preempted', 'Evicted', 'Rejected'];
@@ -31,15 +30,6 @@ export interface PodFold {
   cause: CauseIdentity | null;
   /** Whether all agree with the earliest in these. */
   same: { actor: boolean; rival: boolean; message: boolean };
-}
-
-/** One change that several nodes had at about the same time. */
-export interface NodeFold {
-  entry: NodeEntry;
-  /** A few of those that had it at the entry's own time. */
-  names: string[];
-  nodes: number;
-  lastAt: Instant;
 }
 
 const inPlural = ({ text, links }: Phrase): Phrase => ({ text: text.replace(/^was /, 'were '), links });
@@ -71,13 +61,6 @@ export function podFoldLine(fold: PodFold, nameLookup: NameLookup): StoryLine {
     ? `of ${workload.replace('/', ` ${pod.namespace}/`)}`
     : `named ${pod.namespace}/${fold.stem}*`;
   return line(say`${pods} Pods ${family} ${inPlural(predicate)}${until}`, when(entry));
-}
-
-export function nodeFoldLine({ entry, names, nodes, lastAt }: NodeFold): StoryLine {
-  const [who, predicate] = [listed(names.map(nodeLink), nodes), did(entry, new Map())];
-  const until: Part = isLaterSecond(lastAt, entry.at) && ` (the last at ${timed(lastAt, entry.at)})`;
-  const words = nodes === 1 ? say`Node ${who} ${predicate}` : say`Nodes ${who} ${inPlural(predicate)}`;
-  return line(say`${words}${until}`, when(entry));
 }
 
 /** Lines of one instant keep their order. */

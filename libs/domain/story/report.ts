@@ -1,92 +1,77 @@
-import type { ListedEntry } from '../responses.js';
-import { groupBy } from '../collections.js';
-import type { GroupEntry } from '../group/model.js';
+import type { Coverage } from '../coverage/model.js';
+import type { Finding } from '../finding.js';
 import { plural } from '../text.js';
-import { addSeconds, type Instant } from '../time.js';
-import type { Story } from './responses.js';
-import { obstacleAmong } from './blockers.js';
-import { groupLink } from './name-lookup.js';
-import { findingSection, gapSection, type StoryFacts } from './caveats.js';
+import { secondsBetween } from '../time.js';
+import { findingSection, gapSection } from './caveats.js';
 import { blockerLines, type OutcomeCounts, outcomes, slowestLines } from './outcome-counts.js';
-import { inOrder, type NodeFold, nodeFoldLine, type PodFold, podFoldLine, TROUBLE_KINDS } from './folds.js';
-import { settled } from './group.js';
-import { type Preemption, preemptionChains } from './preemptions.js';
-import { did, when } from './sentences.js';
-import { dated, joined, line, say, section, stopped } from './words.js';
-import { refusalLine } from './workload.js';
+import type { Incident, Story, StorySection } from './responses.js';
+import { joined, lasting, listed, say, section, stopped, timed } from './words.js';
 
-/** How long before, in seconds, a node's change counts as just before. */
-export const JUST_BEFORE = 900;
-
-export interface ReportFacts extends StoryFacts {
-  since: Instant | null;
+export interface ReportFacts {
+  /** Worst first. */
+  incidents: readonly Incident[];
+  /** How many lesser ones there were. */
+  untold: number;
+  /** The lists that met their limits. */
+  cut: readonly string[];
+  /** The warnings of all incidents, told or not. */
+  findings: readonly Finding[];
   outcomeCounts: OutcomeCounts;
-  folds: readonly PodFold[];
-  /** From `JUST_BEFORE` the start on. */
-  nodes: readonly NodeFold[];
-  groups: readonly { id: string; namespace: string; name: string; entry: GroupEntry }[];
-  refusals: readonly ListedEntry[];
-  /** Oldest first. */
-  preemptions: readonly Preemption[];
-  /** Which lists met their limits. */
-  cut: { timeline: boolean; preemptions: boolean; findings: boolean };
+  coverage: Coverage;
 }
 
-function headline({ outcomeCounts, preemptions, refusals, findings, cut }: ReportFacts): string {
-  const { counts, blockers, besideAffinity } = outcomeCounts;
-  const [commonest] = blockers;
-  const victims = new Set(preemptions.map(({ victimUid }) => victimUid)).size;
-  const warnings = findings.filter(({ severity }) => severity !== 'info').length;
-  const owners = new Set(refusals.map(({ namespace, owner }) => `${namespace} ${owner}`)).size;
+/** "warning; 10:44:12 to 10:45:39 (1m27s)". Times on `day` go without their date. */
+export function incidentSpan({ severity, from, to }: Incident, day: string): string {
+  const start = timed(from, day);
+  if (to === null) return `${severity}; since ${start}, and not over`;
+  const seconds = secondsBetween(from, to);
+  return `${severity}; ${seconds < 1 ? `at ${start}` : `${start} to ${timed(to, from)} (${lasting(seconds)})`}`;
+}
+
+/** Those that it has, each with its label. */
+export function incidentParts({ impact, cause, trigger, resolution }: Incident): [label: string, text: string][] {
+  return Object.entries({ Impact: impact, Cause: cause, Trigger: trigger, Resolution: resolution }).flatMap(
+    ([label, text]): [string, string][] => (text === null ? [] : [[label, text]]),
+  );
+}
+
+function incidentSection(incident: Incident): StorySection[] {
+  return section('incident', incident.title, [
+    `When: ${incidentSpan(incident, '')}`,
+    ...incidentParts(incident).map(([label, text]) => `${label}: ${text}`),
+    ...incident.timeline.map((line) => ({ ...line, detail: true })),
+  ]);
+}
+
+function headline({ incidents, untold, cut, outcomeCounts }: ReportFacts): string {
+  const [total, open] = [incidents.length + untold, incidents.filter(({ to }) => to === null).length];
+  const { total: pods } = outcomeCounts.counts;
   const clauses = [
-    counts.total === 0
+    total === 0
+      ? 'No incident is on record'
+      : say`${cut.length > 0 && 'At least '}${plural(total, 'incident')}${open > 0 && `, ${untold > 0 ? 'at least ' : ''}${open} not over`}`,
+    pods === 0
       ? 'No Pod on record was created or waiting'
-      : say`${plural(counts.total, 'Pod')} needed a node: ${outcomes(outcomeCounts)}`,
-    commonest &&
-      `the commonest blocker was ${obstacleAmong(commonest, besideAffinity)} (${plural(commonest.pods, 'Pod')})`,
-    victims > 0 && say`${cut.preemptions && 'at least '}${plural(victims, 'Pod')} preempted`,
-    owners > 0 && `${plural(owners, 'controller')} could not create Pods`,
-    warnings > 0 && say`${cut.findings && 'at least '}${plural(warnings, 'finding')} to look into`,
+      : say`${plural(pods, 'Pod')} needed a node: ${outcomes(outcomeCounts)}`,
   ];
-  return stopped(joined(clauses, '; ')).text;
+  return stopped(joined(clauses, '. ')).text;
 }
 
 export function reportStory(facts: ReportFacts): Story {
-  const { since, outcomeCounts, nameLookup, cut } = facts;
-  const troubles = facts.folds.filter(({ entry }) => TROUBLE_KINDS.includes(entry.kind));
-  const trouble = troubles.map(({ entry }) => entry.at).sort()[0];
-  const start = since ?? '';
-  const isJustBefore = (at: Instant): boolean =>
-    at < start || (trouble !== undefined && at <= trouble && at >= addSeconds(trouble, -JUST_BEFORE));
-  const before = facts.nodes.filter(({ entry }) => isJustBefore(entry.at)).map(nodeFoldLine);
-  const timeline = inOrder([
-    ...facts.nodes.filter(({ entry }) => entry.at >= start).map(nodeFoldLine),
-    ...facts.folds
-      .filter(({ entry, pods }) => entry.kind !== 'Created' || pods > 1)
-      .map((fold) => podFoldLine(fold, nameLookup)),
-    ...facts.refusals.map(refusalLine),
-    ...[...groupBy(facts.groups, ({ id }) => id).values()]
-      .flatMap((own) => settled(own, ({ entry }) => entry))
-      .map((group) => line(say`Group ${groupLink(group)} ${did(group.entry, nameLookup)}`, when(group.entry))),
-  ]);
+  const { incidents, untold, cut, findings, outcomeCounts } = facts;
+  const isQuoted = ({ message }: Finding): boolean => incidents.some(({ cause }) => cause?.includes(message));
   return {
     headline: headline(facts),
     sections: [
-      ...section('summary', 'Summary', [
-        trouble && `The first failure or disruption${since ? ' to begin in this time' : ''} was at ${dated(trouble)}`,
-        ...blockerLines(outcomeCounts),
+      ...incidents.flatMap(incidentSection),
+      ...section('omitted', 'Left out', [
+        untold > 0 && `${plural(untold, 'lesser incident')}`,
+        cut.length > 0 && say`There were more ${listed(cut)} than a report reads, so its figures may be too low`,
+        untold + cut.length > 0 && 'Ask for a shorter time or for one namespace',
       ]),
+      ...findingSection(findings.filter((finding) => !isQuoted(finding))),
+      ...section('summary', 'All waits by cause', blockerLines(outcomeCounts)),
       ...section('wait', 'Longest waits', slowestLines(outcomeCounts)),
-      ...section('nodes', 'Node changes just before', inOrder(before)),
-      ...section('preemption', 'Preemption chains', [
-        ...preemptionChains(facts.preemptions, nameLookup),
-        cut.preemptions && 'There are more. Ask for a shorter time or for one namespace',
-      ]),
-      ...findingSection(facts.findings, cut.findings),
-      ...section('timeline', 'Timeline', [
-        ...timeline,
-        cut.timeline && 'More happened than fits here. Ask for a shorter time or for one namespace',
-      ]),
       ...gapSection(facts.coverage),
     ],
   };

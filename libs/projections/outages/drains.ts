@@ -10,7 +10,7 @@ import { limitsOf, replaceFindings } from '../findings.js';
 import type { PodRow } from '../rows.js';
 import { outagesOn, residentsOf } from './read.js';
 
-const RULE = 'drain';
+export const DRAIN_RULE = 'drain';
 const NODES_AT_ONCE = 50;
 
 /** A Pod matters to a drain if it was evicted, or was there when its node was cordoned. One that is gone has no row. */
@@ -20,7 +20,7 @@ const TOUCHED = `
   SELECT node FROM changed p WHERE node IS NOT NULL AND (subject = ANY($3::uuid[]) OR EXISTS (
     SELECT FROM node_entries e WHERE e.cluster = $1 AND e.name = p.node AND e.at >= p.created_at - interval '1 second'
       AND e.entry ->> 'kind' IN ('Cordoned', 'TaintsChanged')))
-  UNION SELECT node FROM findings WHERE EXISTS (SELECT FROM changed WHERE subject IS NULL) AND cluster = $1 AND rule = '${RULE}'`;
+  UNION SELECT node FROM findings WHERE EXISTS (SELECT FROM changed WHERE subject IS NULL) AND cluster = $1 AND rule = '${DRAIN_RULE}'`;
 
 export async function nodesDrainedOf(tx: Sql, cluster: string, pods: readonly PodChange[]): Promise<string[]> {
   if (pods.length === 0) return [];
@@ -44,6 +44,6 @@ export async function judgeDrains(tx: Sql, cluster: string, names: readonly stri
       bornAt: null,
       findings: byNode.get(name) ?? [],
     }));
-    await replaceFindings(tx, RULE, judged);
+    await replaceFindings(tx, DRAIN_RULE, judged);
   }
 }

@@ -13,7 +13,7 @@ import { limitsOf, replaceFindings } from '../findings.js';
 import { stateAt } from '../nodes/rows.js';
 import { splitIds } from '../rows.js';
 
-const RULE = 'overstay';
+export const OVERSTAY_RULE = 'overstay';
 const PODS_AT_ONCE = 4000;
 
 interface Row {
@@ -67,10 +67,16 @@ async function rowsOf(tx: Sql, cluster: string, keys: readonly string[]): Promis
   const judgedAt = ({ asked, goneAt }: (typeof overdue)[number]): Instant =>
     ((goneAt ?? NEVER) > stuckAt(asked, stuckAfter) ? stuckAt : overdueAt)(asked, stuckAfter);
   const params = [overdue.map(({ subject }) => subject), overdue.map(({ node }) => node), overdue.map(judgedAt)];
-  const down = new Set((await tx.query<{ subject: string }>(ON_NODES_DOWN, [cluster, ...params])).map(({ subject }) => subject));
+  const down = new Set(
+    (await tx.query<{ subject: string }>(ON_NODES_DOWN, [cluster, ...params])).map(({ subject }) => subject),
+  );
   return overdue.map(({ subject, asked, at: askedAt, detail, ids, ...pod }) => {
     const nodeDown = down.has(subject);
-    const owner = derivedId(cluster, RULE, ...(nodeDown ? [pod.node!] : [pod.namespace, pod.workload ?? pod.uid]));
+    const owner = derivedId(
+      cluster,
+      OVERSTAY_RULE,
+      ...(nodeDown ? [pod.node!] : [pod.namespace, pod.workload ?? pod.uid]),
+    );
     const [dueAt, finalizers] = [stuckAt(asked, stuckAfter), detail?.finalizers ?? []];
     const overstay = { ...pod, nodeDown, askedAt, dueAt, finalizers, observations: splitIds(ids) };
     return { subject, cluster, owner, at: overdueAt(asked, stuckAfter), overstay };
@@ -89,7 +95,7 @@ async function judge(tx: Sql, cluster: string, owners: readonly string[]): Promi
     const bornAt = first.nodeDown ? null : overstays.map(({ createdAt }) => createdAt).reduce(earlier);
     return { subject, bornAt, findings: findingsOn('overstayers', { cluster, namespace, overstays }) };
   });
-  await replaceFindings(tx, RULE, judged);
+  await replaceFindings(tx, OVERSTAY_RULE, judged);
 }
 
 /** Derives anew for these Pods and for those that overstay on these nodes; without `changed`, for the whole cluster. */
@@ -102,8 +108,12 @@ export async function judgeOverstays(
   const add = async (text: string, ...params: unknown[]): Promise<void> => {
     for (const { subject } of await tx.query<{ subject: string }>(text, [cluster, ...params])) keys.add(subject);
   };
-  if (!changed) await add(`SELECT p.subject ${TERMINATING} AND p.cluster = $1 UNION SELECT subject FROM overstays WHERE cluster = $1`);
-  else if (changed.nodes.length > 0) await add('SELECT subject FROM overstays WHERE cluster = $1 AND node = ANY($2::text[])', changed.nodes);
+  if (!changed)
+    await add(
+      `SELECT p.subject ${TERMINATING} AND p.cluster = $1 UNION SELECT subject FROM overstays WHERE cluster = $1`,
+    );
+  else if (changed.nodes.length > 0)
+    await add('SELECT subject FROM overstays WHERE cluster = $1 AND node = ANY($2::text[])', changed.nodes);
   const owners = new Set<string>();
   for (const some of chunksOf([...keys], PODS_AT_ONCE)) {
     for (const { owner } of await TABLE.replaceAndReport(tx, some, await rowsOf(tx, cluster, some))) owners.add(owner);

@@ -1,6 +1,7 @@
 import type { Overstay } from '../../domain/outage/model.js';
 import type { Window } from '../../domain/responses.js';
 import { Overstays } from '../../db/entities.js';
+import { OVERSTAY_RULE } from '../../projections/outages/overstays.js';
 import { type Place, selectVisible } from '../access.js';
 import type { Scope } from '../coverage.js';
 import type { QueryContext } from '../query.js';
@@ -14,7 +15,7 @@ const OWNERSHIP = {
 };
 
 /** With the columns by which a finding's silence is judged: a Pod whose end the record may have missed is not told. */
-const AS_FINDINGS = `(SELECT *, (overstay ->> 'askedAt')::timestamptz AS quiet_from, NULL::text AS group_id FROM overstays)`;
+const AS_FINDINGS = `(SELECT *, (overstay ->> 'askedAt')::timestamptz AS quiet_from, NULL::text AS group_id, '${OVERSTAY_RULE}' AS rule FROM overstays)`;
 
 /** The Pods that outlived their grace period within the window, oldest first. */
 export async function overstaysIn(

@@ -1,0 +1,146 @@
+import { groupBy } from '../collections.js';
+import { DEFAULT_FINDING_LIMITS } from '../finding.js';
+import type { Severity } from '../findings/model.js';
+import { compareText } from '../order.js';
+import type { Pod } from '../responses.js';
+import { addSeconds, type Instant, later, NEVER, secondsBetween } from '../time.js';
+import { ofType, type Tie, type Trouble, type TroubleType } from './trouble.js';
+
+/** Objects are dated in whole seconds, and a controller takes a moment to follow up. */
+const SLACK_SECONDS = 2;
+/** Of what begins this soon after an incident does, the most telling is its root. */
+const ROOT_WITHIN_SECONDS = 60;
+const BRIEF_SECONDS = 30;
+
+const MOST_TELLING: readonly TroubleType[] = [
+  'outage',
+  'overstay',
+  'loss',
+  'wait',
+  'holdup',
+  'group',
+  'failure',
+  'finding',
+  'shortfall',
+];
+const SEVERITIES: readonly Severity[] = ['critical', 'warning', 'info'];
+
+/** The troubles of one incident, before it is put into words. */
+export interface Case {
+  cluster: string;
+  now: Instant;
+  /** Oldest first. */
+  troubles: Trouble[];
+  root: Trouble;
+  from: Instant;
+  to: Instant | null;
+  severity: Severity;
+  /** Pods times the seconds that they were missed. */
+  weight: number;
+  /** The Pod that waited longest, whose explanation stands for all. */
+  witness: Pod | undefined;
+}
+
+const oldestFirst = (a: Trouble, b: Trouble): number => compareText(a.from, b.from) || compareText(a.id, b.id);
+
+function connected(troubles: readonly Trouble[]): Trouble[][] {
+  const leaders = troubles.map((_, index) => index);
+  const leaderOf = (index: number): number => {
+    while (leaders[index] !== index) index = leaders[index] = leaders[leaders[index]!]!;
+    return index;
+  };
+  const ties = troubles.flatMap((trouble, index) =>
+    trouble.ties.map((tie): Tie & { index: number } => ({ ...tie, index })),
+  );
+  for (const same of groupBy(ties, ({ key }) => key).values()) {
+    let [until, previous] = ['', 0];
+    for (const { from, to, index } of same.sort((a, b) => compareText(a.from, b.from))) {
+      if (from <= until) leaders[leaderOf(index)] = leaderOf(previous);
+      [until, previous] = [later(until, to === null ? NEVER : addSeconds(to, SLACK_SECONDS)), index];
+    }
+  }
+  const parts = groupBy(troubles.keys(), leaderOf);
+  return [...parts.values()].map((indexes) => indexes.map((index) => troubles[index]!));
+}
+
+/** A cordon is the root only of what it displaced or kept out, and an eviction only if nothing else is. */
+function rootOf(troubles: readonly Trouble[]): Trouble {
+  const notable = troubles.filter((trouble) => trouble.notable);
+  const soon = addSeconds(notable[0]!.from, ROOT_WITHIN_SECONDS);
+  const early = troubles.filter(
+    (each) => each.from <= soon && (each.notable || each.type === 'outage' || each.type === 'loss'),
+  );
+  return early.reduce((a, b) => (MOST_TELLING.indexOf(b.type) < MOST_TELLING.indexOf(a.type) ? b : a));
+}
+
+function weightOf(troubles: readonly Trouble[], now: Instant): number {
+  const total = (types: readonly TroubleType[], pods: (trouble: Trouble) => number = () => 1): number =>
+    troubles
+      .filter(({ type }) => types.includes(type))
+      .reduce((sum, each) => sum + pods(each) * Math.max(1, secondsBetween(each.from, each.to ?? now)), 0);
+  const missing = total(['shortfall'], (each) => (each.type === 'shortfall' ? each.shortfall.missing : 0));
+  const stranded = total(['outage'], (each) =>
+    each.type === 'outage' && each.notable ? Math.min(1, each.account.fates.movable.length) : 0,
+  );
+  return (
+    Math.max(missing, total(['wait', 'overstay']), total(['group', 'holdup'])) +
+    stranded +
+    total(['loss', 'failure'], () => BRIEF_SECONDS)
+  );
+}
+
+function severityOf(troubles: readonly Trouble[], weight: number, open: boolean): Severity {
+  const findings = ofType(troubles, 'finding').map(({ finding }) => finding.severity);
+  const dark = ofType(troubles, 'shortfall').some(
+    ({ shortfall: { ready, missing, shortSeconds } }) =>
+      ready === 0 && missing > 0 && shortSeconds >= DEFAULT_FINDING_LIMITS.stuckAfter,
+  );
+  if (dark || findings.includes('critical')) return 'critical';
+  const failed = ofType(troubles, 'group').some(({ entries }) => entries.at(-1)!.state === 'Failed');
+  return findings.length > 0 || failed || weight >= BRIEF_SECONDS || (open && weight > 0) ? 'warning' : 'info';
+}
+
+function caseOf(cluster: string, now: Instant, unordered: readonly Trouble[]): Case {
+  const troubles = unordered.toSorted(oldestFirst);
+  const root = rootOf(troubles);
+  // A node may stay out of service long after its Pods have found room, or have been so for long before.
+  const lasting = troubles.filter((each) => each.type !== 'outage' || (each.notable && each === root));
+  const ends = lasting.map(({ to }) => to ?? NEVER).reduce(later, lasting[0]?.from ?? root.from);
+  const to = ends === NEVER ? null : ends;
+  // A workload is short from its first Pod on, which may be well before anything went wrong.
+  const { from } = lasting.find(({ type }) => type !== 'shortfall') ?? root;
+  const weight = weightOf(troubles, now);
+  const waits = ofType(troubles, 'wait').map(({ pod }) => pod);
+  const witness = waits.reduce<Pod | undefined>(
+    (a, b) => (!a || b.windowWaitSeconds > a.windowWaitSeconds + 1 ? b : a),
+    undefined,
+  );
+  return {
+    cluster,
+    now,
+    troubles,
+    root,
+    from,
+    to,
+    severity: severityOf(troubles, weight, to === null),
+    weight,
+    witness,
+  };
+}
+
+/** Findings that belong to no other trouble are one incident for each kind and namespace. */
+export function casesOf(cluster: string, now: Instant, troubles: readonly Trouble[]): Case[] {
+  const parts = connected(troubles).filter((part) => part.some(({ notable }) => notable));
+  const isLoose = (part: readonly Trouble[]): boolean => part.every(({ type }) => type === 'finding');
+  const loose = groupBy(
+    ofType(parts.filter(isLoose).flat(), 'finding'),
+    ({ finding }) => `${finding.kind} ${finding.namespace}`,
+  );
+  return [...parts.filter((part) => !isLoose(part)), ...loose.values()].map((part) => caseOf(cluster, now, part));
+}
+
+export const worstFirst = (a: Case, b: Case): number =>
+  SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
+  b.weight - a.weight ||
+  oldestFirst(a.root, b.root) ||
+  compareText(a.cluster, b.cluster);

@@ -1,0 +1,214 @@
+// What set an incident off, what ended it, and what happened in between.
+import { groupBy } from '../collections.js';
+import type { Trigger, Turn } from '../explanation/responses.js';
+import { compareText } from '../order.js';
+import * as outages from '../outage/words.js';
+import { inOrder } from '../story/folds.js';
+import { groupLink, podLink } from '../story/name-lookup.js';
+import type { StoryLine } from '../story/responses.js';
+import { did, podDid, when } from '../story/sentences.js';
+import { joined, line, nodeLink, type Part, say, shortened } from '../story/words.js';
+import { plural } from '../text.js';
+import { addSeconds, earlier, type Instant } from '../time.js';
+import type { WorkloadChange } from '../workload/model.js';
+import { workloadName } from '../workload/names.js';
+import type { Case } from './cases.js';
+import type { Insight } from './causes.js';
+import { sufferersOf } from './impact.js';
+import { ofType, type Trouble } from './trouble.js';
+
+const MAX_TIMELINE_LINES = 14;
+const MAX_CHANGES = 3;
+/** A change of a workload this soon before its trouble is taken to have set it off. */
+const JUST_BEFORE_SECONDS = 60;
+
+type Change = Pick<Trigger | WorkloadChange, 'at' | 'estimated' | 'message'>;
+
+const lineOf = ({ at, estimated, message }: Change): StoryLine => line(message, { at, estimated });
+const turnLines = (turn: Turn | null | undefined): StoryLine[] => (turn ? [turn, ...turn.related].map(lineOf) : []);
+const distinct = (lines: readonly StoryLine[]): StoryLine[] => [
+  ...new Map(lines.map((each) => [each.text, each])).values(),
+];
+
+/** The changes of the workload whose own trouble is at the root. */
+const changesOf = ({ root }: Case): WorkloadChange[] => ('course' in root ? root.course.changes : []);
+
+function outageBeginnings({ account }: Trouble<'outage'>): StoryLine[] {
+  const { node, impairments } = account.outage;
+  const drained = outages.kindOfOutage(account) === 'Drain';
+  return impairments.map(({ kind, entry }) => {
+    const words =
+      drained && kind === 'Cordoned' && entry.kind !== 'NodeAdded'
+        ? say`began to be drained${outages.drainedBy(account)}`
+        : outages.impairedWords(kind, entry);
+    return line(say`Node ${nodeLink(node)} ${words}`, { ...when(entry), at: entry.firstState?.since ?? entry.at });
+  });
+}
+
+export function triggersOf(found: Case, { explanation }: Insight): StoryLine[] {
+  const { root } = found;
+  if (root.type === 'outage') return outageBeginnings(root).slice(0, 1);
+  if (explanation?.began && !('course' in root)) {
+    // The incident's cause tells of its own preemptions and evictions.
+    const told = ofType(found.troubles, 'loss').length > 0 ? ['Preemption', 'Eviction'] : [];
+    const changes = [explanation.began, ...explanation.began.related].filter(({ kind }) => !told.includes(kind));
+    return inOrder(changes.map(lineOf));
+  }
+  if (root.type === 'failure') return [];
+  const since = addSeconds(root.from, -JUST_BEFORE_SECONDS);
+  const before = changesOf(found).findLast(({ at }) => at >= since && at <= addSeconds(root.from, 1));
+  return before ? [lineOf(before)] : [];
+}
+
+function outageEndings({ account }: Trouble<'outage'>, end: Instant): StoryLine[] {
+  const { node, to, entries } = account.outage;
+  const restored = to !== null && to <= addSeconds(end, 1) && outages.restoredWords(account);
+  return [
+    ...[...account.vetoes, ...account.suspects].flatMap((hold) =>
+      hold.changes.map((change) => line(outages.budgetChangeWords(hold, change), { at: change.at })),
+    ),
+    ...(restored ? [line(say`Node ${nodeLink(node)} ${restored}`, when(entries.at(-1)!))] : []),
+  ];
+}
+
+/** The changes that ended it, or a part of it. */
+export function resolutionsOf(found: Case, { explanation, quotaChanges }: Insight): StoryLine[] {
+  const { root, troubles, to } = found;
+  const during = ({ at }: Change): boolean =>
+    at > addSeconds(root.from, 1) && at <= addSeconds(root.to ?? root.from, 1);
+  const ofNodes = ofType(troubles, 'outage').flatMap((each) => outageEndings(each, to ?? found.now));
+  const ended = explanation?.ended;
+  const repeats = ofNodes.length > 0 && ['Uncordoned', 'NodeUp', 'Untainted'].includes(ended?.kind ?? '');
+  const quotas = quotaChanges.filter(during);
+  const own = root.type === 'holdup' ? (quotas.length > 0 ? quotas : changesOf(found).filter(during)).slice(-1) : [];
+  return inOrder(
+    distinct([...ofNodes.slice(0, MAX_CHANGES), ...(repeats ? [] : turnLines(ended)), ...own.map(lineOf)]),
+  );
+}
+
+/** What became of those that waited, where no change is known to have ended it. */
+export function outcomeOf({ to, witness, root }: Case, { explanation }: Insight): Part {
+  if (to === null) {
+    const remedies = witness?.outcome === 'Pending' ? (explanation?.remedies ?? []).map(({ message }) => message) : [];
+    return say`It was not over by the end of the record${remedies.length > 0 && say`. To place ${podLink(witness!)}: ${joined(remedies.slice(0, MAX_CHANGES), '; or ')}`}`;
+  }
+  if (root.type === 'failure')
+    return root.ending.reason !== 'ProgressDeadlineExceeded' && 'None. A Job that has failed does not try again';
+  if (witness?.outcome === 'Cancelled') return say`${podLink(witness)} was deleted without getting a node`;
+  return (
+    witness?.node &&
+    root.type === 'wait' &&
+    say`${podLink(witness)} was bound to ${nodeLink(witness.node)}; what let it in is not on record`
+  );
+}
+
+function waitLines(name: Part, waits: readonly Trouble<'wait'>[]): StoryLine[] {
+  if (waits.length === 0) return [];
+  const who = (which: string, some: readonly Trouble<'wait'>[]): Part =>
+    some.length > 1 ? say`The ${which} of ${plural(some.length, 'Pod')} of ${name}` : podLink(some[0]!.pod);
+  const ends = [
+    ...groupBy(
+      waits.filter(({ pod }) => pod.outcome === 'Bound' || pod.outcome === 'Cancelled'),
+      ({ pod }) => pod.outcome,
+    ),
+  ].map(([outcome, some]) => {
+    const { pod, to } = some.reduce((a, b) => (b.to! > a.to! ? b : a));
+    const fate = outcome === 'Bound' ? say`bound${pod.node && say` to ${nodeLink(pod.node)}`}` : 'deleted with no node';
+    const estimated = pod.estimated.includes('waitEndedAt');
+    return line(say`${who('last', some)} was ${fate}`, { at: to, estimated });
+  });
+  const first = say`${who('first', waits)} began to wait`;
+  return [
+    line(first, {
+      at: waits.map(({ from }) => from).reduce(earlier),
+      estimated: waits[0]!.pod.estimated.includes('createdAt'),
+    }),
+    ...ends,
+  ];
+}
+
+function ownLines(trouble: Trouble, { nameLookup }: Insight): StoryLine[] {
+  switch (trouble.type) {
+    case 'outage': {
+      const refusals = trouble.account.vetoes.map(({ refusals: [first] }) =>
+        line(say`The eviction of ${podLink(first!.pod)} was first refused`, when(first!.entry)),
+      );
+      return [...outageBeginnings(trouble), ...refusals];
+    }
+    case 'overstay': {
+      const { overstay, from, to } = trouble;
+      return [
+        line(say`${podLink(overstay)} was deleted`, { at: from }),
+        ...(to ? [line(say`${podLink(overstay)} was gone`, { at: to })] : []),
+      ];
+    }
+    case 'holdup':
+      return [
+        line(
+          say`${workloadName(trouble.course.workload)} ${trouble.cause.pods === 0 ? 'was first refused a Pod' : 'had a Pod that did not get ready'}`,
+          { at: trouble.from },
+        ),
+      ];
+    case 'failure':
+      return [
+        line(
+          say`${trouble.ending.job ? `Job ${trouble.ending.job}` : workloadName(trouble.course.workload)} ${trouble.ending.message}`,
+          { at: trouble.from },
+        ),
+      ];
+    case 'group':
+      return trouble.entries.map((entry) =>
+        line(say`Group ${groupLink(trouble.group)} ${did(entry, nameLookup)}`, when(entry)),
+      );
+    case 'finding':
+      return [line(say`${trouble.finding.kind} was raised`, { at: trouble.from })];
+    default:
+      return [];
+  }
+}
+
+function recoveryLines({ to, course, shortfall }: Trouble<'shortfall'>): StoryLine[] {
+  const then = course.replicas.findLast(({ at }) => at <= (to ?? ''));
+  if (!then?.desired || then.ready < then.desired || course.endings.some(({ at }) => at === to)) return [];
+  return [
+    line(say`${workloadName(course.workload)} had all its Pods ready${shortfall.rollout && ' and up to date'}`, {
+      at: to,
+    }),
+  ];
+}
+
+function lossLines(losses: readonly Trouble<'loss'>[], { nameLookup }: Insight): StoryLine[] {
+  return [
+    ...groupBy(
+      losses,
+      ({ entry, pod }) => `${entry.kind} ${entry.preemptorUid} ${pod.node} ${entry.at.slice(0, 16)}`,
+    ).values(),
+  ].map(([first, ...others]) => {
+    const words = podDid({ ...first!.entry, message: undefined, reason: undefined }, nameLookup);
+    const more = others.length > 0 && `, as ${others.length > 1 ? 'were' : 'was'} ${plural(others.length, 'more Pod')}`;
+    return line(say`${podLink(first!.pod)} ${words}${more}`, when(first!.entry));
+  });
+}
+
+export function timelineOf(found: Case, insight: Insight): StoryLine[] {
+  const waits = sufferersOf(found).flatMap(({ name, troubles }) => waitLines(name, ofType(troubles, 'wait')));
+  const ofPods = [...lossLines(ofType(found.troubles, 'loss'), insight), ...waits];
+  const own = found.troubles.flatMap((trouble) => ownLines(trouble, insight));
+  const recovered = ofType(found.troubles, 'shortfall')
+    .flatMap(recoveryLines)
+    .sort((a, b) => compareText(a.at!, b.at!))
+    .slice(-1);
+  const lines = distinct([
+    ...triggersOf(found, insight),
+    ...resolutionsOf(found, insight),
+    ...own,
+    ...ofPods,
+    ...recovered,
+  ]);
+  // Pods are dated in whole seconds, so within one a change comes before what followed from it.
+  const bySecond = (each: StoryLine): string => each.at?.slice(0, 19) ?? '';
+  return shortened(
+    lines.toSorted((a, b) => compareText(bySecond(a), bySecond(b))),
+    MAX_TIMELINE_LINES,
+  );
+}
