@@ -61,7 +61,10 @@ describe('npm start', () => {
     await service.stop('SIGINT');
     expect(service.log()).toContain('DEMO');
     expect(info).toMatchObject({ demo: true });
-    expect(why).toMatchObject({ code: 0, stdout: expect.stringMatching(/preempt/i) });
+    expect(why).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/ waited \w+: its spread rule .*\nBegan .*\nEnded /s),
+    });
     expect([held.length, temporary().length, existsSync(data)]).toEqual([1, 0, false]);
   });
 

@@ -11,9 +11,10 @@ import { serve } from './serve.js';
 
 const RECORDING = fileURLToPath(new URL('../demo', import.meta.url));
 
+/** The longest wait that has a root cause and an end. */
 const WORTH_A_LOOK = `
   SELECT namespace || '/' || name AS name FROM pods
-  ORDER BY summary -> 'nomination' ->> 'source' = 'preemption' DESC NULLS LAST, bound_at - created_at DESC NULLS LAST LIMIT 1`;
+  WHERE summary -> 'cause' ->> 'node' IS NOT NULL ORDER BY bound_at - created_at DESC NULLS LAST LIMIT 1`;
 
 export async function serveDemo({ host, port, allowedHost, auth, logLevel }: ServeFlags): Promise<void> {
   const data = mkdtempSync(path.join(tmpdir(), 'podtrail-demo-'));

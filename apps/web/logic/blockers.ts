@@ -1,8 +1,9 @@
-import type { Pod, PodCause, Reason, Window } from '../../../libs/client/api.js';
+import type { CauseKind, Overview, Pod, PodCause, Reason, Window } from '../../../libs/client/api.js';
 import type { Failure } from '../../../libs/domain/story/blockers.js';
 import { fromMillis } from '../../../libs/domain/time.js';
 import { outlastingPhase } from '../../../libs/domain/wait/main-blocker.js';
-import { isTelling } from '../../../libs/domain/wait/model.js';
+import { causesBy } from '../../../libs/domain/wait/main-cause.js';
+import { causeKey, isTelling } from '../../../libs/domain/wait/model.js';
 import { CAUSES, type Look, lookOf, REASONS } from './palette.js';
 import { toMs } from './time.js';
 
@@ -27,6 +28,19 @@ export function heldUpBy(
   const main = isTelling(pod.cause) ? lookOfCause(pod.cause) : pod.blocker && lookOfBlocker(pod.blocker);
   const other = phase && lookOf({ phase });
   return [...(other && other.label !== main?.label ? [other] : []), ...(main ? [main] : [])];
+}
+
+/** The first span of each cause. */
+export function distinctCauses(pod: Pick<Pod, 'causes'>, nowMs: number): Pod['causes'] {
+  const spans = causesBy(pod, fromMillis(nowMs));
+  return spans.filter((span, index) => spans.findIndex((other) => causeKey(other) === causeKey(span)) === index);
+}
+
+/** Summed over resources, keys and claims, as a list of Pods is filtered. The commonest comes first. */
+export function podsByCause(causes: Overview['causes']): { kind: CauseKind; pods: number }[] {
+  const sums = new Map<CauseKind, number>();
+  for (const { kind, pods } of causes) sums.set(kind, (sums.get(kind) ?? 0) + pods);
+  return [...sums].map(([kind, pods]) => ({ kind, pods })).sort((a, b) => b.pods - a.pods);
 }
 
 export interface RuledOut extends Reason {

@@ -1,5 +1,6 @@
-import type { Gap, Group, GroupEntry, GroupMember, PhaseSpan } from '../../../libs/client/api.js';
-import { lookOfBlocker } from './blockers.js';
+import type { Gap, Group, GroupEntry, GroupMember, PhaseSpan, Pod } from '../../../libs/client/api.js';
+import { isTelling } from '../../../libs/domain/wait/model.js';
+import { lookOfBlocker, lookOfCause } from './blockers.js';
 import { words } from './format.js';
 import { isStretch } from './gaps.js';
 import { GROUP_STATES, type Look, lookOf } from './palette.js';
@@ -44,14 +45,28 @@ function stretch(look: Look, from: string, to: string | number): Stretch {
   return { ...look, fromMs: toMs(from), toMs: Math.max(toMs(from), toMs(to)) };
 }
 
-export function phaseStretches(phases: readonly PhaseSpan[], nowMs: number): Stretch[] {
-  return phases.map((span) => {
-    const { category, resource } = span;
-    return stretch(
-      span.phase === 'blocked' && category ? lookOfBlocker({ category, resource }) : lookOf(span),
-      span.from,
-      span.to ?? nowMs,
-    );
+/** Cuts a stretch where causes begin and end, and names each piece by the cause that stood in it, if one did. */
+function byCause(whole: Stretch, causes: readonly Stretch[]): Stretch[] {
+  const cuts = causes
+    .flatMap(({ fromMs, toMs }) => [fromMs, toMs])
+    .filter((ms) => ms > whole.fromMs && ms < whole.toMs);
+  const starts = [...new Set([whole.fromMs, ...cuts])].sort((a, b) => a - b);
+  return starts.map((fromMs, index) => ({
+    ...(causes.find((cause) => cause.fromMs <= fromMs && fromMs < cause.toMs) ?? whole),
+    fromMs,
+    toMs: starts[index + 1] ?? whole.toMs,
+  }));
+}
+
+/** A blocked stretch goes by its root cause where that is known, since the scheduler's message can mislead. */
+export function phaseStretches(phases: readonly PhaseSpan[], nowMs: number, causes: Pod['causes'] = []): Stretch[] {
+  const known = causes
+    .filter((span) => !span.regrouped && isTelling(span))
+    .map((span) => stretch(lookOfCause(span), span.from, span.to ?? nowMs));
+  return phases.flatMap((span) => {
+    const { phase, category, resource, from, to, regrouped } = span;
+    if (phase !== 'blocked' || !category) return stretch(lookOf(span), from, to ?? nowMs);
+    return byCause(stretch(lookOfBlocker({ category, resource }), from, to ?? nowMs), regrouped ? [] : known);
   });
 }
 

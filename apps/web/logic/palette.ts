@@ -97,7 +97,7 @@ const TONES: Record<Exclude<Tone, 'plain'>, string[]> = {
   good: ['Bound', 'Running', 'Succeeded', 'Started', 'Ready', 'go', 'match', 'Fits', 'agrees'],
   waiting: [
     ...['Pending', 'PendingGroup', 'WaitingCapacity', 'FilterFailed', 'Gated', 'StartBlocked', 'WriteConflict'],
-    ...['Cordoned', 'EvictionRefused', 'ReportStale', 'warning', 'unknown', 'unread', 'differs'],
+    ...['Cordoned', 'EvictionRefused', 'ReportStale', 'warning', 'unknown', 'unread'],
   ],
   bad: ['Failed', 'Preempted', 'Evicted', 'Rejected', 'UpdateRejected', 'NotReady', 'critical', 'stop', 'mismatch'],
   note: ['Nominated', 'ScaleUp', 'Feasible', 'info', 'note'],

@@ -36,11 +36,14 @@ const amountIn = (amounts: Record<string, number>, resource: string): number =>
 
 const sum = (numbers: readonly number[]): number => numbers.reduce((total, each) => total + each, 0);
 
-/** The resource that tells most about this node: one that it lacks, else the one that the cause is about. */
-export function tellingResource({ obstacles }: ExplainedNode, { cause }: Pick<Explanation, 'cause'>): string {
+/** The resource that tells most about this node: one that it lacks, else the cause's, else a device such as a GPU. */
+export function tellingResource(
+  { obstacles }: ExplainedNode,
+  { cause, requests }: Pick<Explanation, 'cause' | 'requests'>,
+): string {
   const lacking = obstacles.flatMap(({ resource }) => resource ?? []);
-  const blamed = cause?.resource;
-  return lacking.find((resource) => resource === blamed) ?? lacking[0] ?? blamed ?? 'cpu';
+  const usual = cause?.resource ?? Object.keys(requests).find((resource) => resource.includes('/')) ?? 'cpu';
+  return lacking.includes(usual) ? usual : (lacking[0] ?? usual);
 }
 
 export function roomOf(node: ExplainedNode, requests: Explanation['requests'], resource: string): Room {

@@ -44,3 +44,22 @@ export function Sections({ sections }: { sections: readonly StorySection[] }): R
     </Card>
   ));
 }
+
+/** Short sections in one card, each beside its title. */
+export function StoryCard({ sections }: { sections: readonly StorySection[] }): ReactNode {
+  if (sections.length === 0) return null;
+  return (
+    <Card title="What happened">
+      <dl className="facts told">
+        {sections.map(({ title, lines }, index) => (
+          <div key={index}>
+            <dt>{title}</dt>
+            <dd>
+              <Lines lines={lines} />
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </Card>
+  );
+}

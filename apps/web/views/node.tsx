@@ -13,7 +13,7 @@ import { Badge, Card, Chips, Empty, Facts, Heading, Labels } from '../ui/layout.
 import { PodLink } from '../ui/links.js';
 import { Loaded, More } from '../ui/loaded.js';
 import { NodeStatus, Usage } from '../ui/nodes.js';
-import { Sections } from '../ui/story.js';
+import { StoryCard } from '../ui/story.js';
 import { type Column, Table } from '../ui/table.js';
 import { Time } from '../ui/time.js';
 
@@ -80,6 +80,7 @@ export function NodeView(): ReactNode {
   const [{ since, until, at = until, about, kind }] = useUrl();
   const story = usePages('nodeStory', { name, since, until, about, kind });
   const held = useAnswer('nodes', { name, at });
+  const told = story.error ? undefined : story.data?.[0].story;
   const then = current(held);
   // A node that is gone is in no list of the present, but its history has its last state.
   const node = then && (then.items[0] ?? (at ? undefined : story.data?.[0].node));
@@ -96,6 +97,12 @@ export function NodeView(): ReactNode {
   return (
     <>
       <Heading title={name} above={above} badge={node ? <NodeStatus node={node} /> : absent} />
+      {told && (
+        <div className="stack" aria-busy={story.isPlaceholderData}>
+          <p className="headline">{told.headline}</p>
+          <StoryCard sections={told.sections.filter(({ topic }) => !LISTED.includes(topic))} />
+        </div>
+      )}
       <Filters>
         <RangeFilter />
         <SelectFilter name="about" label="History of" placeholder="It and its Pods" choices={SUBJECTS} />
@@ -103,24 +110,20 @@ export function NodeView(): ReactNode {
       </Filters>
       <Loaded from={story}>
         {(pages) => (
-          <>
-            <p className="headline">{pages[0].story.headline}</p>
-            <Sections sections={pages[0].story.sections.filter(({ topic }) => !LISTED.includes(topic))} />
-            <div className="columns">
-              <Card title="History">
-                <Entries pages={pages} here={name} />
-                <More of={story} />
-                <CoverageNote times={['since', 'until']} coverage={pages[0].coverage} />
+          <div className="columns">
+            <Card title="History">
+              <Entries pages={pages} here={name} />
+              <More of={story} />
+              <CoverageNote times={['since', 'until']} coverage={pages[0].coverage} />
+            </Card>
+            <div className="stack">
+              <FindingsOn node={name} since={since} until={until} />
+              <Card title="Who held it" aside={choice}>
+                <Loaded from={held}>{(answer) => <Held {...answer} />}</Loaded>
               </Card>
-              <div className="stack">
-                <FindingsOn node={name} since={since} until={until} />
-                <Card title="Who held it" aside={choice}>
-                  <Loaded from={held}>{(answer) => <Held {...answer} />}</Loaded>
-                </Card>
-                {node && <Details title={at ? 'As it was then' : 'As last seen'} node={node} />}
-              </div>
+              {node && <Details title={at ? 'As it was then' : 'As last seen'} node={node} />}
             </div>
-          </>
+          </div>
         )}
       </Loaded>
     </>

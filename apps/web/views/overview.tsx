@@ -12,6 +12,7 @@ import { formatDuration, type Range, toInstant, toMs } from '../logic/time.js';
 import { useAnswer } from '../state/queries.js';
 import { client } from '../state/client.js';
 import { type Params, type Scope, scopeOf, useCluster, useHref, useScope, useUrl } from '../state/scope.js';
+import { CauseCounts } from '../ui/causes.js';
 import { CoverageNote } from '../ui/coverage.js';
 import { Download, type Saved, WITH_GAPS } from '../ui/download.js';
 import { Filters, ScopeFilters } from '../ui/filters.js';
@@ -37,7 +38,7 @@ function Waiting({ overview, scope, view }: { overview: Overview; scope: Scope; 
   const summary = `${plural(overview.pods, 'Pod')} waited`;
   return (
     <Card
-      title="Waiting Pods, by reason"
+      title="Waiting Pods, by the scheduler's reason"
       aside={<ZoomButtons view={view} onZoom={zoom} onReset={() => change({ since: '', until: '' })} />}
     >
       <p className="muted">
@@ -63,7 +64,7 @@ function Waiting({ overview, scope, view }: { overview: Overview; scope: Scope; 
   );
 }
 
-function LongestWaits({ scope }: { scope: Scope }): ReactNode {
+function LongestWaits({ scope, causes }: { scope: Scope; causes: Overview['causes'] }): ReactNode {
   const longest = useAnswer('pods', { ...waitedIn(scope), limit: LONGEST });
   return (
     <Card
@@ -74,6 +75,7 @@ function LongestWaits({ scope }: { scope: Scope }): ReactNode {
         </Go>
       }
     >
+      <CauseCounts causes={causes} params={waitedIn(scope)} />
       <Loaded from={longest}>
         {({ items }) => (
           <PodTable
@@ -163,7 +165,7 @@ export function OverviewView(): ReactNode {
               <Incidents scope={cut} view={view} />
               <Waiting overview={answer} scope={shown} view={view} />
               <div className="columns">
-                <LongestWaits scope={shown} />
+                <LongestWaits scope={shown} causes={answer.causes} />
                 <FirstFindings scope={cut} />
               </div>
             </>

@@ -17,12 +17,12 @@ function Obstacles({ node: { obstacles } }: { node: ExplainedNode }): ReactNode 
     <ul className="obstacles">
       {obstacles.map(({ category, message, holders = [] }, index) => (
         <li key={index}>
-          <span className="muted">{REASONS[category].label}</span>
+          <span className="swatch" title={REASONS[category].label} style={{ background: REASONS[category].colour }} />
           <p>
             {capital(message)}
             {holders.map((holder, place) => (
               <span key={holderKey(holder)}>
-                {place === 0 ? ': ' : ', '}
+                {place === 0 ? ', because of ' : ', '}
                 <HolderLink holder={holder} />
               </span>
             ))}
@@ -38,7 +38,6 @@ export function ClosestNodes({ pages, more }: { pages: Pages<Explanation>; more:
   const { at, requests, funnel } = explanation;
   const [{ resource }] = useUrl();
   const nodes = pages.flatMap((page) => page.nodes);
-  if (nodes.length === 0) return null;
   const colourOf = holderColours(nodes);
   const roomOn = (node: ExplainedNode) => roomOf(node, requests, resource ?? tellingResource(node, explanation));
   const columns: Column<ExplainedNode>[] = [

@@ -19,13 +19,14 @@ import { Loaded, More } from '../ui/loaded.js';
 import { PodTime } from '../ui/pods.js';
 import { Lines, Sections } from '../ui/story.js';
 import { AsOf, Span } from '../ui/time.js';
+import { PodCause } from './pod-cause.js';
 import { Related } from './pod-related.js';
 
 /** The story's other topics are drawn, or are among the entries. */
 const TOLD: StoryTopic[] = ['preemption'];
 
 function Phases({ pod }: { pod: Pod }): ReactNode {
-  const stretches = phaseStretches(pod.phases, useNowMs());
+  const stretches = phaseStretches(pod.phases, useNowMs(), pod.causes);
   const [first, last] = [stretches[0], stretches.at(-1)];
   if (!first || !last) return null;
   const title = `${pod.waitEndedAt === null ? 'Waiting for' : 'Waited'} ${formatWait(pod)}`;
@@ -49,7 +50,7 @@ function Blocked({ failure, story }: { failure: Entry; story: PodStory['story'] 
   // Its details are what the chart draws.
   const told = story.sections.find(({ topic }) => topic === 'blocker')?.lines.filter(({ detail }) => !detail);
   return (
-    <Card title="Why no node would take it" aside={<AsOf at={failure.lastAt ?? failure.at} part="second" />}>
+    <Card title="What the scheduler said" aside={<AsOf at={failure.lastAt ?? failure.at} part="second" />}>
       {told && <Lines lines={told} />}
       <RuledOutChart failure={failure} />
       <blockquote>{failure.message}</blockquote>
@@ -92,6 +93,7 @@ function PodPage({ pages, more }: { pages: Pages<PodStory>; more: ReactNode }): 
       </Heading>
       <p className="headline">{story.headline}</p>
       {gapped && <CoverageNote times={[]} coverage={coverage} />}
+      <PodCause key={pod.uid} pod={pod} headline={story.headline} />
       <div className="columns sided">
         <div className="stack">
           <Phases pod={pod} />
@@ -114,7 +116,7 @@ function PodPage({ pages, more }: { pages: Pages<PodStory>; more: ReactNode }): 
 }
 
 export function PodView(): ReactNode {
-  const story = usePages('podStory', { uid: useParams().uid!, limit: 500 });
+  const story = usePages('podStory', { uid: useParams().uid!, limit: 500, explain: false });
   return (
     <Loaded from={story} title="Pod">
       {(pages) => <PodPage pages={pages} more={<More of={story} />} />}

@@ -5,6 +5,7 @@ import { formatCount, formatSeconds, formatShare, words } from '../logic/format.
 import { lookOf } from '../logic/palette.js';
 import { useAnswer } from '../state/queries.js';
 import { useScope, useUrl } from '../state/scope.js';
+import { CauseLink } from '../ui/causes.js';
 import { Comparison } from '../ui/comparison.js';
 import { Covered } from '../ui/covered.js';
 import { Filters, ScopeFilters, SelectFilter, TextFilter } from '../ui/filters.js';
@@ -18,7 +19,7 @@ function WaitFigureCards({ stats, groupBy }: { stats: WaitStats; groupBy: string
   const { total, items, threshold } = stats;
   const within = `Within ${formatSeconds(threshold)}`;
   const columns: Column<WaitGroup>[] = [
-    [words(groupBy), (row) => row.key],
+    [words(groupBy), (row) => (groupBy === 'cause' ? <CauseLink kind={row.key} /> : row.key)],
     ['Pods', (row) => formatCount(row.count), 'number'],
     ['Waiting', (row) => formatCount(row.waiting), 'number'],
     ...PERCENTILE_COLUMNS,
@@ -46,7 +47,7 @@ function WaitFigureCards({ stats, groupBy }: { stats: WaitStats; groupBy: string
           ],
         ]}
       />
-      <Card title="Where the time went" aside="Summed over Pods">
+      <Card title="Where the time went" aside="Summed over Pods, by the scheduler's reasons">
         <SplitBar parts={partsOf(total)} />
         <Legend parts={partsOf(total)} />
       </Card>

@@ -9,7 +9,7 @@ import { Card, Empty, Heading } from '../ui/layout.js';
 import { Go } from '../ui/links.js';
 import { Loaded } from '../ui/loaded.js';
 import { PodTable } from '../ui/pods.js';
-import { Sections } from '../ui/story.js';
+import { StoryCard } from '../ui/story.js';
 import { Course } from './workload-course.js';
 
 const DRAWN: StoryTopic[] = ['gaps'];
@@ -26,16 +26,17 @@ export function WorkloadView(): ReactNode {
   );
   return (
     <>
-      <Heading title={workload.name} above={`${workload.kind} in ${workload.namespace}`} />
-      <Filters>
-        <RangeFilter />
-      </Filters>
+      <Heading title={workload.name} above={`${workload.kind} in ${workload.namespace}`}>
+        <Filters>
+          <RangeFilter />
+        </Filters>
+      </Heading>
       <Loaded from={story}>
         {(course) => (
           <>
             <p className="headline">{course.story.headline}</p>
             <Course course={course} />
-            <Sections sections={course.story.sections.filter(({ topic }) => !DRAWN.includes(topic))} />
+            <StoryCard sections={course.story.sections.filter(({ topic }) => !DRAWN.includes(topic))} />
             <Card title="Its newest Pods" aside={all}>
               <PodTable
                 pods={course.pods}

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { heldUpBy } from '../../../apps/web/logic/blockers.js';
+import { distinctCauses, heldUpBy, podsByCause } from '../../../apps/web/logic/blockers.js';
 import { courseRange, marksOf, pinsOf, replicaLayers, shortStretches } from '../../../apps/web/logic/course.js';
 import { funnelRows } from '../../../apps/web/logic/funnel.js';
+import { phaseStretches } from '../../../apps/web/logic/geometry.js';
 import { holderColours, holderNotes, roomOf, tellingResource } from '../../../apps/web/logic/room.js';
 import { toInstant } from '../../../apps/web/logic/time.js';
 import type { ExplainedNode, Holder } from '../../../libs/client/api.js';
@@ -83,11 +84,12 @@ describe("a node's room", () => {
   });
 
   it('is drawn for a resource that the node lacks, the blamed one first', () => {
-    const blaming = (resource: string | null): any => ({ cause: { resource } });
+    const blaming = (resource: string | null): any => ({ cause: { resource }, requests: { cpu: 1 } });
     expect(tellingResource(node(4, [], ['cpu', 'memory']), blaming('memory'))).toBe('memory');
     expect(tellingResource(node(4, [], ['pods']), blaming('memory'))).toBe('pods');
     expect(tellingResource(node(4, []), blaming('memory'))).toBe('memory');
     expect(tellingResource(node(4, []), blaming(null))).toBe('cpu');
+    expect(tellingResource(node(4, []), { cause: null, requests: { cpu: 1, 'a.io/gpu': 1 } })).toBe('a.io/gpu');
   });
 
   it('gives a workload one colour on every node, which a further page does not change', () => {
@@ -153,4 +155,39 @@ it("lists a Pod under its cause, and under the scheduler's blocker where the rep
   const labels = (kind: string) =>
     heldUpBy({ blocker, blockers: [], phases: [], cause: { kind } } as any, {}, 0).map(({ label }) => label);
   expect([labels('Tainted'), labels('Other')]).toEqual([['Taint'], ['Not enough nvidia.com/gpu']]);
+});
+
+describe('a wait with several causes', () => {
+  const span = (kind: string, from: number, to: number): any => ({ kind, from: at(from), to: at(to) });
+  const causes = [span('Tainted', 10, 20), span('Other', 20, 25), span('Tainted', 25, 60)];
+
+  it('is drawn by cause while it was blocked, and by its blocker where no cause is known', () => {
+    const phases: any[] = [
+      { phase: 'blocked', category: 'Volume', from: at(5), to: at(30) },
+      { phase: 'autoscaler', from: at(30), to: at(60) },
+    ];
+    expect(phaseStretches(phases, 0, causes).map(({ label, toMs }) => `${label} ${toMs / 1000}`)).toEqual([
+      'Volume 10',
+      'Taint 20',
+      'Volume 25',
+      'Taint 30',
+      'Waiting for a new node 60',
+    ]);
+  });
+
+  it('offers each cause once', () => {
+    expect(distinctCauses({ causes }, 0)).toEqual(causes.slice(0, 2));
+  });
+});
+
+it('counts Pods by kind of cause, as the list that it leads to is filtered', () => {
+  const counts: any[] = [
+    { kind: 'Tainted', pods: 3 },
+    { kind: 'Full', resource: 'cpu', pods: 2 },
+    { kind: 'Full', resource: 'memory', pods: 2 },
+  ];
+  expect(podsByCause(counts)).toEqual([
+    { kind: 'Full', pods: 4 },
+    { kind: 'Tainted', pods: 3 },
+  ]);
 });

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { VERSION } from '../../../../apps/cli/version.js';
@@ -6,8 +6,11 @@ import { runCli } from '../../../support/cli.js';
 import { fileOf, type NameList } from '../../../support/public-names.js';
 import { RELEASED } from '../../../support/released.js';
 
-export const DEMO_FILES = ['pods.watch', 'events.watch', 'nodes.watch', 'podgroups.watch', 'audit'].map((name) =>
-  path.resolve(`apps/cli/demo/${name}.jsonl.gz`),
+const DEMO = 'apps/cli/demo';
+
+/** The Pods' file comes first. */
+export const DEMO_FILES = [...new Set(['pods.watch.jsonl.gz', ...readdirSync(DEMO).sort()])].map((name) =>
+  path.resolve(DEMO, name),
 );
 
 export const kept = (name: string) => path.join(RELEASED, VERSION, name);
