@@ -1,5 +1,6 @@
 // `npm run bench [-- NAME...]`. It needs Linux, for /proc, and an otherwise idle machine.
 import { cpus } from 'node:os';
+import { explain } from './explain.js';
 import { embedded, ingest } from './ingest.js';
 import { firstList, live } from './live.js';
 import { queries, startup } from './queries.js';
@@ -14,6 +15,7 @@ const BENCHMARKS: Record<string, (rig: Rig) => Promise<void>> = {
   list: firstList,
   scale,
   queries,
+  explain,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

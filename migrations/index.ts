@@ -17,6 +17,7 @@ import { groupMarks } from './1798400011000-group-marks.js';
 import { storedResults } from './1798400012000-stored-results.js';
 import { objects } from './1798500001000-objects.js';
 import { tenancies } from './1798500002000-tenancies.js';
+import { nodeSpans } from './1798500002001-node-spans.js';
 import { diagnoses } from './1798500003000-diagnoses.js';
 import { workloads } from './1798500004000-workloads.js';
 import { overstays } from './1798500005000-overstays.js';
@@ -41,6 +42,7 @@ export const MIGRATIONS = [
   storedResults,
   objects,
   tenancies,
+  nodeSpans,
   diagnoses,
   workloads,
   overstays,

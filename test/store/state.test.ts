@@ -10,7 +10,7 @@ import { attemptsOf } from '../../libs/projections/state/attempts.js';
 import { diagnoseAttempt } from '../../libs/projections/state/diagnose.js';
 import { loadHistory } from '../../libs/projections/state/history.js';
 import { nameTenants, type StoredState } from '../../libs/projections/state/names.js';
-import { stateAt } from '../../libs/projections/state/state.js';
+import { momentAt, stateAt } from '../../libs/projections/state/state.js';
 import type { Store } from '../../libs/projections/store.js';
 import { prune } from '../../libs/retention/prune.js';
 import { at, boundTo, podEvent, podVersion, recorded, second, unschedulable, watched } from '../support/builders.js';
@@ -107,6 +107,15 @@ describe('a state', () => {
     const cluster = await given(node(9000), node(9001, cordon), ...placed('a', 9010, 5), gone);
     const { nodes } = await state(cluster, 100, 7);
     expect(nodes).toMatchObject([{ cordoned: true, tenants: [] }]);
+  });
+
+  it('keeps a Pod whose removal left no time until the last write that came before that', async () => {
+    const gone = pod('a', 30, { ...boundTo('node-a', 5), removed: true });
+    const cluster = await given(node(), ...placed('a', 10, 5), pod('b', 20, { created: second(100) }), gone);
+    const countAt = async (seconds: number) =>
+      (await stateAt(store.db, cluster, await momentAt(store.db, cluster, at(seconds)), MANIFEST)).nodes[0]!.tenants
+        .length;
+    expect([await countAt(50), await countAt(150)]).toEqual([1, 0]);
   });
 
   it('counts a Pod for which the scheduler has reserved a node as a tenant', async () => {

@@ -6,10 +6,12 @@ export interface Moment {
   at: Instant;
   /** Of the write that was made at this moment. Null if that very write is not on record. */
   rv: string | null;
+  /** Without `rv`: that of some write which came later, and so did every write with a higher one. */
+  laterRv?: string;
 }
 
 /** The moment at which an object changed. */
-export interface Change extends Moment {
+export interface Change extends Pick<Moment, 'at' | 'rv'> {
   /** `at` is a guess or by a kubelet's clock, and may be far off. Only a change with an `rv` is loose. */
   loose?: boolean;
 }
@@ -27,15 +29,17 @@ export const knownVersion = (rv: string | null | undefined): string | null => (r
  */
 export function hasHappened(change: Change, moment: Moment, previous?: Change): boolean {
   const byTime = change.at <= moment.at;
-  if (change.rv === null || moment.rv === null || change.rv === moment.rv) return byTime;
-  const byVersion = compareVersions(change.rv, moment.rv) < 0;
+  const rv = moment.rv ?? (change.loose && byTime ? moment.laterRv : undefined);
+  if (change.rv === null || rv === undefined || change.rv === rv) return byTime;
+  const byVersion = compareVersions(change.rv, rv) < 0;
   if (byVersion === byTime) return byTime;
   if (!change.loose && Math.abs(secondsBetween(change.at, moment.at)) >= CLOSE_SECONDS) return byTime;
-  return previous && isOfAnotherOrder(previous, moment) ? byTime : byVersion;
+  return previous && isOfAnotherOrder(previous, moment.at, rv) ? byTime : byVersion;
 }
 
-function isOfAnotherOrder({ at, rv, loose }: Change, moment: Moment): boolean {
-  return !loose && rv !== null && compareVersions(rv, moment.rv!) > 0 && secondsBetween(at, moment.at) >= CLOSE_SECONDS;
+function isOfAnotherOrder(previous: Change, at: Instant, rv: string): boolean {
+  if (previous.loose || previous.rv === null) return false;
+  return compareVersions(previous.rv, rv) > 0 && secondsBetween(previous.at, at) >= CLOSE_SECONDS;
 }
 
 /** Of one object's changes in their order, the last before `index` whose time can be trusted. */

@@ -132,7 +132,8 @@ export class NodesThroughTime {
     // Time and version need not have moved together, and then any loose change may now be judged the other way.
     const [was, is] = [last.moment.rv, moment.rv];
     const together = was !== null && is !== null && compareVersions(was, is) < 0 === last.moment.at < moment.at;
-    if (!together && (was ?? is) !== null) for (const { place } of this.loose) places.add(place);
+    if (!together && (was ?? is ?? last.moment.laterRv ?? moment.laterRv))
+      for (const { place } of this.loose) places.add(place);
     return places;
   }
 }

@@ -9,6 +9,7 @@ import {
 } from '../../domain/node/fold.js';
 import type { ListedObject, Vanishing } from '../../domain/related/absence.js';
 import { subjectKey } from '../../domain/subject.js';
+import type { Instant } from '../../domain/time.js';
 import { replaceFindings } from '../findings.js';
 import { findVanished } from '../../eventstore/list-snapshots.js';
 import { observationsCited } from '../../eventstore/observations.js';
@@ -29,7 +30,14 @@ interface Checkpoint extends NodeCheckpoint {
   oldest: string;
 }
 
-interface NodeRow extends NodeRef {
+/** From its first state to its removal. */
+interface Span {
+  firstAt: Instant | null;
+  goneAt: Instant | null;
+  goneRv: string | null;
+}
+
+interface NodeRow extends NodeRef, Span {
   lives: Life[];
   checkpoint: Checkpoint | null;
   /** The keys of the Pods and nodes that date its undated versions; null if it has no such version. */
@@ -44,7 +52,20 @@ const COLUMNS = fieldsOf<NodeRow>({
   lives: 'jsonb',
   checkpoint: 'jsonb',
   witnesses: 'text[]',
+  firstAt: 'timestamptz',
+  goneAt: 'timestamptz',
+  goneRv: 'numeric',
 });
+
+function spanOf({ firstState, states }: NodeFold, settled?: Span): Span {
+  const last = states.at(-1);
+  const gone = last && 'removed' in last.state && last.state.removed ? last.state : undefined;
+  return {
+    firstAt: (firstState > 0 ? settled?.firstAt : states[0]?.state.since) ?? null,
+    goneAt: gone?.since ?? null,
+    goneRv: gone?.estimated ? last!.rv : null,
+  };
+}
 
 const keyOf = ({ cluster, name }: NodeRef): string => subjectKey({ cluster, kind: 'node', namespace: '', name });
 
@@ -82,7 +103,7 @@ const vanishedAmong = (
 /** Leaves out the nodes whose checkpoint no longer holds. */
 async function resume(tx: Sql, cluster: string, names: readonly string[]): Promise<Folded[]> {
   const nodes = await tx.query<NodeRow & { checkpoint: Checkpoint }>(
-    'SELECT * FROM nodes WHERE cluster = $1 AND name = ANY($2::text[]) AND checkpoint IS NOT NULL AND witnesses IS NULL',
+    'SELECT *, first_at AS "firstAt" FROM nodes WHERE cluster = $1 AND name = ANY($2::text[]) AND checkpoint IS NOT NULL AND witnesses IS NULL',
     [cluster, names],
   );
   if (nodes.length === 0) return [];
@@ -102,7 +123,7 @@ async function resume(tx: Sql, cluster: string, names: readonly string[]): Promi
     const fold = resumeNode(node, node.checkpoint, records);
     if (!fold || fold.undated.length > 0) return [];
     const checkpoint = fold.checkpoint ? { ...fold.checkpoint, position, oldest } : null;
-    return { ...node, fold, empty: false, checkpoint };
+    return { ...node, ...spanOf(fold, node), fold, empty: false, checkpoint };
   });
 }
 
@@ -129,6 +150,7 @@ async function refold(tx: Sql, cluster: string, names: readonly string[]): Promi
       cluster,
       name,
       fold,
+      ...spanOf(fold),
       empty: records.length === 0,
       witnesses: fold.undated.length > 0 ? [...new Set(found.map(({ subject }) => subject))].sort() : null,
       lives: lives.map((life) => ({ ...life, vanished: vanished.get(life.uid) })),

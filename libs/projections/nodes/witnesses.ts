@@ -90,3 +90,10 @@ export async function namesDatedBy(tx: Sql, cluster: string, keys: readonly stri
   if (keys.length === 0) return [];
   return (await tx.query<{ name: string }>(DATED_BY, [cluster, keys])).map(({ name }) => name);
 }
+
+const NEXT_WRITE = `SELECT rv FROM ${WRITES} w WHERE cluster = $1 AND at > $2 AND at < $2::timestamptz + interval '1 hour' ORDER BY at, rv LIMIT 1`;
+
+/** The version of a write that came soon after an instant, if one is on record. */
+export async function versionAfter(sql: Sql, cluster: string, at: Instant): Promise<string | undefined> {
+  return (await sql.query<{ rv: string }>(NEXT_WRITE, [cluster, at]))[0]?.rv;
+}

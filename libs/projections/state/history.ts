@@ -42,19 +42,22 @@ export async function loadHistory(sql: Sql, cluster: string, questions: readonly
   const reach = reachOf(questions.map(({ moment }) => moment));
   const candidates = questions.map(({ candidate }) => candidate);
   const singled = singledOutBy(cluster, candidates);
-  const versions = await readNodes(sql, cluster, reach);
-  const { crowds, stays } = await readTenants(sql, cluster, reach, singled);
+  const nodes = readNodes(sql, cluster, reach);
+  // A transaction has one connection, which runs one statement at a time.
+  if (!('transaction' in sql)) await nodes;
+  const [versions, { crowds, stays }] = await Promise.all([nodes, readTenants(sql, cluster, reach, singled)]);
   const coverage = await readCoverage(sql, cluster);
   const histories = new Map<string, NodeHistory>();
   for (const name of [...versions.keys()].sort(compareText))
     histories.set(name, { name, versions: versions.get(name)!, steady: [], doubts: noDoubts(), stays: [] });
   crowds.sort((a, b) => compareText(a.shape.id, b.shape.id) || Number(a.terminating) - Number(b.terminating));
-  for (const { shape, terminating, seenAt, nodes } of crowds) {
-    for (const name of nodes) {
+  for (const { shape, terminating, seenAt, nodes: held } of crowds) {
+    const doubtful = !shape.hostPorts || (seenAt !== null && seenAt > reach.to);
+    for (const name of held) {
       const history = histories.get(name);
       if (!history) continue;
       history.steady.push({ shape, terminating });
-      addDoubts(history.doubts, shape, seenAt);
+      if (doubtful) addDoubts(history.doubts, shape, seenAt);
     }
   }
   stays.sort((a, b) => compareText(a.key, b.key) || a.ordinal - b.ordinal);

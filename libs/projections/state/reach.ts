@@ -14,7 +14,7 @@ export interface Reach {
 
 export function reachOf(moments: readonly Moment[]): Reach {
   const times = moments.map(({ at }) => at);
-  const versions = moments.flatMap(({ rv }) => rv ?? []).sort(compareVersions);
+  const versions = moments.flatMap(({ rv, laterRv }) => rv ?? laterRv ?? []).sort(compareVersions);
   const [first, last] = [versions[0], versions.at(-1)];
   return {
     from: addSeconds(times.reduce(earlier), -CLOSE_SECONDS),

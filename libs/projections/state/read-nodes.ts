@@ -37,7 +37,8 @@ const STATES = `
   LEFT JOIN LATERAL (
     SELECT labels, state FROM node_states
     WHERE s.labels IS NULL AND cluster = $1 AND name = n.name AND ordinal = s.ordinal + 1 OFFSET 0) next ON true
-  WHERE n.cluster = $1 ORDER BY s.ordinal`;
+  WHERE n.cluster = $1 AND coalesce(n.first_at <= $3, true) AND (n.gone_at IS NULL OR n.gone_at >= $2 OR n.gone_rv >= $4)
+  ORDER BY s.ordinal`;
 
 function versionOf({ name, at, rv, removed, loose, unseen, labels, state }: Row): NodeVersionAt {
   const { taints, cordoned, ready, allocatable, declaredFeatures } = state;
@@ -46,7 +47,11 @@ function versionOf({ name, at, rv, removed, loose, unseen, labels, state }: Row)
 }
 
 /** By name, the versions of each node that was there at some time of a stretch. */
-export async function readNodes(sql: Sql, cluster: string, { from, to, fromRv }: Reach): Promise<Map<string, NodeVersionAt[]>> {
+export async function readNodes(
+  sql: Sql,
+  cluster: string,
+  { from, to, fromRv }: Reach,
+): Promise<Map<string, NodeVersionAt[]>> {
   const rows = await sql.query<Row>(STATES, [cluster, from, to, fromRv]);
   return new Map([...groupBy(rows, ({ name }) => name)].map(([name, own]) => [name, own.map(versionOf)]));
 }

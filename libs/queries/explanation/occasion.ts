@@ -13,6 +13,7 @@ import { entryOf, type EntryRow } from '../../projections/rows.js';
 import { attemptsOf, candidateAt } from '../../projections/state/attempts.js';
 import { diagnoseAttempt } from '../../projections/state/diagnose.js';
 import { loadHistory } from '../../projections/state/history.js';
+import { momentAt } from '../../projections/state/state.js';
 import type { Diagnosed } from './shown.js';
 
 /** Its bind, gates and cancellation, and the failure that stood at $2; without that, the first with its main blocker. */
@@ -73,7 +74,7 @@ async function atEntry(sql: Sql, pod: Pod, entry: Entry): Promise<Diagnosed | un
 
 /** An earlier failure is a check only if the nodes still count as they did when it was written. */
 async function atInstant(sql: Sql, pod: Pod, { at, standing }: Occasion): Promise<Diagnosed | undefined> {
-  const moment = { at, rv: null };
+  const moment = await momentAt(sql, pod.cluster, at);
   const candidate = await candidateAt(sql, pod.cluster, pod.uid, moment);
   if (!candidate) return undefined;
   const unchecked = { moment, candidate, failure: null, node: null };
