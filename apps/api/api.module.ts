@@ -17,6 +17,7 @@ import { WebController } from './http/web.controller.js';
 import { ACCESS_LOG, ADMIN, API_OPTIONS, type ApiOptions, QUERIES } from './options.js';
 import { ALL_QUERIES, storeQueries } from './queries/store.js';
 import { AboutController } from './rest/about.controller.js';
+import { FitController } from './rest/fit.controller.js';
 import { controllerFor } from './rest/query.controller.js';
 import { Responder } from './rest/responder.js';
 import { Streams } from './streams.js';
@@ -38,6 +39,7 @@ import { UploadService } from './uploads/upload.service.js';
     AboutController,
     ...ALL_QUERIES.map(controllerFor),
     ...ADMIN_COMMANDS.map(adminControllerFor),
+    FitController,
     UploadController,
     WebController,
   ],

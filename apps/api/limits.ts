@@ -13,6 +13,7 @@ export const MAX_IDLE_SOCKETS = 500;
 
 /** An API server sends up to 400 entries at once, and loses a batch that is refused. */
 export const MAX_AUDIT_BYTES = 128 * MIB;
+export const MAX_MANIFEST_BYTES = MIB;
 export const MAX_OPEN_UPLOADS = 32;
 export const MAX_IMPORT_PROBLEMS = 100;
 /** A longer silence between audit deliveries is a gap. */

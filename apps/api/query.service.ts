@@ -24,15 +24,19 @@ export class QueryService {
     @Inject(AccessRecorder) private readonly recorder: AccessRecorder,
   ) {}
 
-  async ask(query: AnyQuery, visit: Visit, params: Values, isExport = query.isExport): Promise<Values> {
-    if (isExport) await this.recorder.admittedDurably('export', query.name, visit, params);
+  ask(query: AnyQuery, visit: Visit, params: Values, isExport = query.isExport): Promise<Values> {
+    return this.logged(query.name, visit, params, () => this.run(query, visit.caller.access, params), isExport);
+  }
+
+  async logged<T>(name: string, visit: Visit, params: Values, work: () => Promise<T>, isExport = false): Promise<T> {
+    if (isExport) await this.recorder.admittedDurably('export', name, visit, params);
     // A read's record is written while its response is worked out.
-    const recorded = isExport ? undefined : this.recorder.admitted('read', query.name, visit, params);
+    const recorded = isExport ? undefined : this.recorder.admitted('read', name, visit, params);
     try {
-      return await this.run(query, visit.caller.access, params);
+      return await work();
     } catch (error) {
       if (error instanceof PodtrailError && error.code === 'FORBIDDEN')
-        this.recorder.refused(query.name, visit.caller.user, visit.address, error);
+        this.recorder.refused(name, visit.caller.user, visit.address, error);
       throw error;
     } finally {
       await recorded;

@@ -99,6 +99,7 @@ export function holderApi(
   const options = { keys, keyFile: path.resolve(keyFile), checkpoints: checkpoints?.map((file) => path.resolve(file)) };
   const names = [
     ...Object.keys({ ...ROUTES, ...ADMIN_PATHS }),
+    'fit',
     'rotateKey',
     'startNewOrigin',
     'recordSettings',

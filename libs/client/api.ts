@@ -1,6 +1,7 @@
 import type { FeedItem } from '../domain/responses.js';
 import type { Admin } from '../domain/admin.js';
-import type { AnswerOf, Info, QueryOf, Receipt } from './responses.js';
+import type { FitAnswer } from '../domain/explanation/responses.js';
+import type { AnswerOf, FitQuery, Info, QueryOf, Receipt } from './responses.js';
 import { follow, type FollowOptions } from './follow.js';
 import { ADMIN_PATHS, type FeedQuery, ROUTES } from './routes.js';
 import { type CallOptions, type ClientOptions, Transport } from './transport.js';
@@ -41,6 +42,8 @@ export interface Client extends Askers, Actors {
   follow(query?: FeedQuery, options?: FollowOptions): AsyncGenerator<FeedItem>;
   /** A whole list as a file; its body is a stream. */
   download<Name extends ListName>(name: Name, format: 'csv' | 'ndjson', ...args: Arguments<Name>): Promise<Response>;
+  /** Whether the Pods of a manifest would get nodes. */
+  fit(query: FitQuery, options?: CallOptions): Promise<FitAnswer>;
   importFile(
     body: RequestInit['body'],
     query?: { cluster?: string; sourceCluster?: string; name?: string },
@@ -78,9 +81,11 @@ export function createClient(options: ClientOptions = {}): Client {
       transport.send(transport.url(ROUTES[name].path, { ...query, format }), { signal: call?.signal }),
   };
   return {
-    ...(untyped as Omit<Client, 'info' | 'follow' | 'importFile'>),
+    ...(untyped as Omit<Client, 'info' | 'follow' | 'fit' | 'importFile'>),
     info: (call) => transport.json(transport.url('/info'), { signal: call?.signal }),
     follow: (query = {}, call = {}) => follow(transport, query, call),
+    fit: ({ manifest, ...query }, call) =>
+      transport.json(transport.url('/fit', query), { method: 'POST', body: manifest, signal: call?.signal }),
     importFile: (body, query, call) => {
       // Without `redirect: 'error'`, fetch keeps a copy of the whole body in case it must be sent again.
       const init = { method: 'POST', body, duplex: 'half', redirect: 'error', signal: call?.signal } as const;

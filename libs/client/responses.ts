@@ -1,9 +1,22 @@
 import type { TooOld } from '../domain/replay-cutoff.js';
 import type { Admin } from '../domain/admin.js';
+import type { FitAnswer } from '../domain/explanation/responses.js';
+import type { PageQuery } from '../domain/responses.js';
+import type { Instant } from '../domain/time.js';
 import type { Questions } from './routes.js';
 
 /** The responses' schemas are generated from this. */
-export interface Operations extends Questions, Admin {}
+export interface Operations extends Questions, Admin {
+  fit(query: FitQuery): Promise<FitAnswer>;
+}
+
+export interface FitQuery extends PageQuery {
+  /** YAML or JSON. */
+  manifest: string;
+  /** For the objects that name none. */
+  namespace?: string;
+  at?: Instant;
+}
 
 export type Acts = Admin;
 export type QuestionName = keyof Questions;

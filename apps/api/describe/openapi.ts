@@ -7,6 +7,7 @@ import {
   type ZodOpenApiOverride,
   type ZodOpenApiPathsObject,
 } from 'zod-openapi';
+import { fitParameters } from '../../../libs/queries/explanation/fit.js';
 import { feedQuery } from '../../../libs/queries/feed.js';
 import type { Audience } from '../access/policy.js';
 import { type JsonSchema, parametersOf } from '../parse.js';
@@ -62,6 +63,16 @@ const OTHER_ROUTES: Route[] = [
     audience: 'anyone',
     parameters: aboutParameters,
     response: ref('Info'),
+  },
+  {
+    name: 'fit',
+    method: 'post',
+    path: '/fit',
+    summary: 'Whether the Pods of a manifest would get nodes. Nothing of it is stored',
+    audience: 'reader',
+    parameters: fitParameters,
+    response: ref('FitAnswer'),
+    body: { 'application/yaml': { schema: { type: 'string', description: 'Kubernetes objects, in YAML or JSON.' } } },
   },
   AUDIT,
   {

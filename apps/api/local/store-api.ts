@@ -1,4 +1,4 @@
-import type { Askers } from '../../../libs/client/api.js';
+import type { Askers, Client } from '../../../libs/client/api.js';
 import { ROUTES } from '../../../libs/client/routes.js';
 import type { Admin } from '../../../libs/domain/admin.js';
 import type { Access } from '../../../libs/domain/responses.js';
@@ -13,7 +13,7 @@ import { type AdminOptions, storeAdmin } from '../admin/store-admin.js';
 import { storeQueries } from '../queries/store.js';
 
 /** What the store's owner may do: the API's queries and admin commands, and some that have no route on the network. */
-export interface StoreApi extends Omit<Askers, 'accessLog'>, Admin {
+export interface StoreApi extends Omit<Askers, 'accessLog'>, Pick<Client, 'fit'>, Admin {
   rotateKey(): Promise<LedgerStatus>;
   startNewOrigin(): Promise<void>;
   recordSettings(settings: Envelope[]): Promise<unknown>;
@@ -48,6 +48,7 @@ export function storeApi(store: Store, options: StoreApiOptions): StoreApi {
   }
   return {
     ...(Object.fromEntries(askers) as Askers),
+    fit: ({ manifest, ...params }) => queries.fit('all', Buffer.from(manifest), params),
     ...admin,
     addHold: (query) => drained(admin.addHold(query)),
     releaseHold: (query) => drained(admin.releaseHold(query)),

@@ -1,14 +1,17 @@
 import type { Database } from '../../../libs/db/sql.js';
+import type { FitAnswer } from '../../../libs/domain/explanation/responses.js';
 import type { Access } from '../../../libs/domain/responses.js';
 import { CheckpointSigner } from '../../../libs/evidence/checkpoint-signer.js';
 import { shownTo } from '../../../libs/queries/access.js';
 import { namespacesOf } from '../../../libs/queries/clusters.js';
+import { type FitParameters, fitProposal } from '../../../libs/queries/explanation/fit.js';
 import { findingsByRef } from '../../../libs/queries/findings.js';
 import { groupsById } from '../../../libs/queries/groups/rows.js';
 import { checkNames, withUnknownNames } from '../../../libs/queries/names.js';
 import { podsByRef } from '../../../libs/queries/pods.js';
 import type { ParametersOf, Query } from '../../../libs/queries/query.js';
 import { timelinesByRef } from '../../../libs/queries/timelines.js';
+import { MAX_MANIFEST_BYTES } from '../limits.js';
 import type { Values } from '../parse.js';
 import type { EvidenceContext } from './context.js';
 import * as registry from './index.js';
@@ -45,6 +48,7 @@ type Bound<Read> = Read extends (sql: never, ...args: infer Args) => infer Found
 
 export type Queries = Handlers & { [Name in keyof typeof BATCHED]: Bound<(typeof BATCHED)[Name]> } & {
   namespaces(cluster: string): Promise<string[]>;
+  fit(access: Access, manifest: Uint8Array, params: FitParameters): Promise<FitAnswer>;
 };
 
 export function storeQueries(sql: Database, { keyFile, poolLabel }: QueryOptions): Queries {
@@ -58,5 +62,13 @@ export function storeQueries(sql: Database, { keyFile, poolLabel }: QueryOptions
     async (access: Access, keys: never, limit: number) => shownTo(access, await read(sql, access, keys, limit)),
   ]);
   const bound = Object.fromEntries([...handlers, ...batched]) as Queries;
-  return { ...bound, namespaces: (cluster) => namespacesOf(sql, cluster) };
+  return {
+    ...bound,
+    namespaces: (cluster) => namespacesOf(sql, cluster),
+    async fit(access, manifest, params) {
+      // The file readers load only here, so that other queries do not wait for them.
+      const { readProposal } = await import('../../../libs/kube/proposal.js');
+      return fitProposal({ sql, access }, await readProposal([manifest], MAX_MANIFEST_BYTES, params.namespace), params);
+    },
+  };
 }

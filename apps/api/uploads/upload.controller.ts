@@ -2,36 +2,21 @@ import { Controller, HttpCode, HttpException, Inject, type OnModuleInit, Post, R
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { Receipt } from '../../../libs/client/responses.js';
-import { PodtrailError } from '../../../libs/domain/errors.js';
 import type { Visit } from '../access/caller.js';
 import { Admitted } from '../access/access.guard.js';
 import { For } from '../access/policy.js';
 import { AccessRecorder } from '../access/recorder.js';
 import { MAX_AUDIT_BYTES, MAX_OPEN_UPLOADS } from '../limits.js';
 import { API_ROOT, parseRequest } from '../rest/request.js';
+import { bodyOf, wholeBody } from './body.js';
 import { UploadService } from './upload.service.js';
 import { auditParameters, importParameters } from './parameters.js';
 
-const UPLOAD_ROUTES = ['audit', 'audit/*', 'import'].map((route) => `${API_ROOT}/${route}`);
+const UPLOAD_ROUTES = ['audit', 'audit/*', 'import', 'fit'].map((route) => `${API_ROOT}/${route}`);
 const UNREAD = 'application/octet-stream';
 
-/** The connection must outlive a reader that gives up, or the refusal could not be sent. */
-const bodyOf = ({ raw }: FastifyRequest): AsyncIterable<Buffer> => raw.iterator({ destroyOnReturn: false });
-
-async function readDelivery(request: FastifyRequest): Promise<Buffer> {
-  const checkSize = (size: number): void => {
-    if (size > MAX_AUDIT_BYTES)
-      throw new PodtrailError('TOO_LARGE', `A delivery may hold ${MAX_AUDIT_BYTES} bytes. Send smaller batches.`);
-  };
-  checkSize(Number(request.headers['content-length']));
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of bodyOf(request)) {
-    checkSize((size += chunk.length));
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks, size);
-}
+const readDelivery = (request: FastifyRequest): Promise<Buffer> =>
+  wholeBody(request, MAX_AUDIT_BYTES, `A delivery may hold ${MAX_AUDIT_BYTES} bytes. Send smaller batches.`);
 
 @Controller(API_ROOT)
 export class UploadController implements OnModuleInit {

@@ -5,7 +5,7 @@ import type { ListFlags } from '../ask/list.js';
 import type { GroupFlags, NominationFlags, WaitFlags } from '../ask/stats.js';
 import type { StoryFlags } from '../ask/why.js';
 import { withSchedulersOfFiles } from '../limit-flags.js';
-import { time } from '../values.js';
+import { objectName, time } from '../values.js';
 import { withFilters } from './filters.js';
 import { queryCommand, withNamespace } from './flags.js';
 
@@ -35,6 +35,16 @@ export function storyCommands(program: Command): void {
     .addHelpText('after', TARGETS)
     .action(async (target: string | undefined, flags: StoryFlags) =>
       (await import('../ask/why.js')).runWhy(target, flags),
+    );
+
+  storyCommand(program, 'fit', 'say whether a Pod or a workload that does not exist would get nodes')
+    .argument('[manifest]', 'a YAML or JSON file; - is standard input')
+    .option('-n, --namespace <name>', 'for the objects that name none (default: default)', objectName)
+    .option('--at <time>', "ask about this instant (default: the cluster's now)", time)
+    .option('--nodes', 'add a table of all nodes with their obstacles, closest first')
+    .addHelpText('after', '\nExit codes: 0 all of it fits, 1 it does not, 3 not enough evidence.')
+    .action(async (manifest: string | undefined, flags: StoryFlags) =>
+      (await import('../ask/fit.js')).runFit(manifest, flags),
     );
 
   withFilters(storyCommand(program, 'report', 'write a postmortem of a stretch of time, in Markdown'), 'report').action(

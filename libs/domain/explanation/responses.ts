@@ -108,6 +108,8 @@ export interface Explanation {
   differences: CountDifference[];
   /** Null if nothing kept it from a node. */
   cause: Cause | null;
+  /** False if the cause rests on the scheduler's words, and the nodes' obstacles may not be what it saw. */
+  replayed: boolean;
   /** Who held the room or stood in the way, on all the nodes that reached the last step; largest first. */
   holders: Holder[];
   funnel: FunnelStep[];
@@ -127,7 +129,7 @@ export interface Explanation {
   coverage: Coverage;
 }
 
-/** The explanation of the first Pod of a manifest's Pod or workload. */
+/** Of a manifest's Pod or workload. It explains the first Pod that would not fit or, if all would, the first of all. */
 export interface Fit extends Explanation {
   kind: string;
   namespace: string;
@@ -138,6 +140,13 @@ export interface Fit extends Explanation {
   fitting: number;
   /** Null if the record is too thin to tell. */
   fits: boolean | null;
+}
+
+export interface FitAnswer {
+  /** Whether all of them would. */
+  fits: boolean | null;
+  /** In the manifest's order. Each is placed among the Pods of those before it. */
+  items: Fit[];
 }
 
 /** A page of the timeline, with the story of all of it. */

@@ -111,7 +111,7 @@ function origin({ pod, losses, pasts }: BeganFacts): Happenings {
   const made = madeBy(pod, pasts);
   const chain = losses.map((loss, index) => {
     const subject = losses[index - 1]?.preemptor;
-    return lossOf(loss, subject ? say`Pod ${podLink(subject)} had itself` : say`It`);
+    return lossOf(loss, subject ? say`Pod ${podLink(subject)} had itself` : say`The Pod`);
   });
   if (!chain[0] || (made && made.at > chain[0].at)) return made ? [made] : [];
   const first = losses.at(-1)!.preemptor;

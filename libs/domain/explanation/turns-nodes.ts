@@ -39,7 +39,8 @@ function changeOf(obstacle: Obstacle, changes: readonly ChangeOfNode[], closing:
   if (step === 'Cordoned') {
     const kind = closing ? 'Cordoned' : 'Uncordoned';
     const change = last(kind);
-    return change ? nodeHappening(kind, change) : tainting(kind, ofStep);
+    // Kubernetes adds its taint a moment after a cordon, even to a node that joined cordoned.
+    return change ? nodeHappening(kind, change) : closing ? undefined : tainting(kind, ofStep);
   }
   if (step === 'NodeDown') {
     const kind = closing ? 'NodeDown' : 'NodeUp';

@@ -1,5 +1,7 @@
 // Why a Pod was made, and why one went away.
+import type { Entry } from '../entry.js';
 import type { PodSummary } from '../pod/model.js';
+import { evictorOf } from '../story/causes.js';
 import { podLink } from '../story/name-lookup.js';
 import { by, podDid } from '../story/sentences.js';
 import { nodeLink, type Phrase, say } from '../story/words.js';
@@ -43,7 +45,14 @@ function changesBefore(pod: Owned, pasts: Pasts, at: Instant, kinds: readonly Tr
 
 /** The change of its workload for which it was made. */
 export function madeBy(pod: Owned & { createdAt: Instant }, pasts: Pasts): Happening | undefined {
-  return latest(changesBefore(pod, pasts, pod.createdAt, MAKING));
+  const { namespace, workload, createdAt } = pod;
+  const change = latest(changesBefore(pod, pasts, createdAt, MAKING));
+  const top = workload && topOwner(workload, createdAt);
+  if (change?.kind !== 'WorkloadCreated' || top === workload) return change;
+  return {
+    ...change,
+    words: say`${ownerWords({ namespace, workload: top })} started its ${workload!.replace('/', ' ')}`,
+  };
 }
 
 /** The change or the failure of its workload for which it was deleted. A rollout that made it did not delete it. */
@@ -72,6 +81,12 @@ export function neighbourName(pod: Neighbour): Phrase {
 
 const about = ({ node, namespace, workload, hidden }: Neighbour) => (hidden ? { node } : { node, namespace, workload });
 
+/** The usual reason of an eviction says nothing. */
+function expulsion(end: Entry): Phrase {
+  const reason = end.reason === 'EvictionByEvictionAPI' ? undefined : end.reason;
+  return podDid({ ...end, reason, message: evictorOf(end) ? end.message : undefined }, new Map());
+}
+
 export function arrival(pod: Neighbour): Happening {
   return happening(
     'PodBound',
@@ -97,12 +112,7 @@ export function departure(pod: Neighbour, pasts: Pasts): Happening {
     );
   if (end.kind === 'Preempted') return happening('Preemption', end, say`${name} was preempted on ${node}`, about(pod));
   if (end.kind === 'Evicted' || end.kind === 'Rejected')
-    return happening(
-      'Eviction',
-      end,
-      say`${name} on ${node} ${podDid({ ...end, message: undefined }, new Map())}`,
-      about(pod),
-    );
+    return happening('Eviction', end, say`${name} on ${node} ${expulsion(end)}`, about(pod));
   const change = removedBy(pod, pasts, end.at);
   if (change) return { ...change, node: pod.node, words: say`${change.words}, so ${podLink(pod)} left ${node}` };
   return happening('PodDeleted', end, say`${name} was deleted from ${node}${by(end.actor)}`, about(pod));
@@ -119,7 +129,7 @@ export function lossOf({ lost, preemptor }: Loss, subject: Phrase): Happening {
   const [end, node] = [lost.end!, lost.node && nodeLink(lost.node)];
   const lead = say`${subject} replaced ${podLink(lost)}, which`;
   if (end.kind !== 'Preempted') {
-    const how = podDid({ ...end, message: undefined }, new Map());
+    const how = expulsion(end);
     return happening('Eviction', end, say`${lead}${node && say` ran on ${node} and`} ${how}`, about(lost));
   }
   const words = say`${lead} was preempted${node && say` on ${node}`}${preemptor && say` by ${neighbourName(preemptor)}`}`;

@@ -21,7 +21,7 @@ function isReservedFor(claim: Claim, { claimRef: holder }: Volume): boolean {
   return holder?.name === claim.name && holder.namespace === claim.namespace && (holder.uid ?? claim.uid) === claim.uid;
 }
 
-function volumesFor(claim: Claim, state: ClusterState): Volume[] {
+export function volumesFor(claim: Claim, state: Pick<ClusterState, 'volumes'>): Volume[] {
   if (claim.selectedNode !== undefined) return [];
   const suitable = [...state.volumes.values()].filter(
     (volume) =>

@@ -1,4 +1,5 @@
 import { ownerWords, shareOf } from '../explanation/holders.js';
+import type { CauseKind } from '../explanation/model.js';
 import type { ExplainedNode, Explanation, Holder, ShownObstacle } from '../explanation/responses.js';
 import { isShortOfRoom } from '../explanation/shown.js';
 import { stepOf } from '../explanation/steps.js';
@@ -24,7 +25,7 @@ function holderName(holder: Holder): Phrase {
   const state = joined([some(terminating, 'terminating'), some(nominated, 'nominated')], ', ');
   const aside = state.text && say` (${state})`;
   if (namespace === null) return say`${plural(count, 'Pod')} that you may not see${aside}`;
-  if (replicaSet) return say`ReplicaSet ${replicaSet} of its own Deployment${aside}`;
+  if (replicaSet) return say`${ownerWords(holder)} (its ReplicaSet ${replicaSet}${state.text && say`, ${state}`})`;
   if (workload) return say`${ownerWords(holder)}${aside}`;
   return say`${count === 1 && pods[0] ? say`Pod ${podLink(pods[0])}` : `${plural(count, 'Pod')} of ${namespace}`}${aside}`;
 }
@@ -39,7 +40,9 @@ function whoHeld(all: readonly Holder[], resource: string): Phrase {
   const [named, rest] = [holders.slice(0, MAX_HOLDERS_NAMED), holders.slice(MAX_HOLDERS_NAMED)];
   const shares = named.map((holder, index) => {
     const share = shareOf(holder, resource);
-    const size = index === named.length - 1 ? sizeOf(resource, share) : amount(resource, share);
+    // A bare number needs its unit.
+    const isClear = index < named.length - 1 && /\D$/.test(amount(resource, share));
+    const size = isClear ? amount(resource, share) : sizeOf(resource, share);
     return say`${holderName(holder)}${index === 0 && ' held'} ${size}`;
   });
   return listed([...shares, ...(rest.length > 0 ? ['others the rest'] : [])]);
@@ -64,12 +67,36 @@ function clauseOf(obstacle: ShownObstacle): Phrase {
   return say`${inThePast(message)}${inTheWay(holders)}`;
 }
 
-/** A cordon or a death is on record twice: as a state, and as the taints that Kubernetes adds for it. */
+const podsOf = ({ holders }: ShownObstacle): string => JSON.stringify(holders);
+
+/**
+ * A cordon or a death is on record twice: as a state, and as the taints that Kubernetes adds for it. So is anti-affinity
+ * between Pods that both have the rule.
+ */
 function withoutEchoes(obstacles: readonly ShownObstacle[]): ShownObstacle[] {
   const steps = obstacles.map(stepOf);
-  return obstacles.filter(
-    (_, index) => !['Cordoned', 'NodeDown'].includes(steps[index]!) || steps.indexOf(steps[index]!) === index,
-  );
+  return obstacles.filter((obstacle, index) => {
+    const step = steps[index]!;
+    if (step === 'Cordoned' || step === 'NodeDown') return steps.indexOf(step) === index;
+    return (
+      !obstacle.theirs ||
+      !obstacles.some((own) => !own.theirs && own.category === obstacle.category && podsOf(own) === podsOf(obstacle))
+    );
+  });
+}
+
+/** For these causes, the headline has said all that there is to say of the obstacle. */
+const SAID: Partial<Record<CauseKind, string>> = {
+  Cordoned: 'the cordon',
+  NodeDown: 'its being down',
+  Tainted: 'that taint',
+  FeatureMissing: 'that feature',
+};
+
+/** Of the node that a Pod was bound to. */
+export function despiteLine({ node, obstacles }: ExplainedNode): Part {
+  const clauses = withoutEchoes(obstacles).map(clauseOf);
+  return clauses.length > 0 && say`It was bound to ${nodeLink(node)}, although that ${listed(clauses)}`;
 }
 
 /** What kept it off the closest node, and who held the room. `finalists` is how many nodes got as far. */
@@ -80,20 +107,19 @@ export function closestLines(
 ): Part[] {
   const [node, obstacles] = [nodeLink(closest.node), withoutEchoes(closest.obstacles)];
   if (obstacles.length === 0) return [];
-  const isAllSaid = ['Cordoned', 'NodeDown', 'Tainted', 'FeatureMissing'].includes(cause?.kind ?? '');
-  if (isAllSaid && obstacles.length === 1) return [say`${node} had room for it, and no other obstacle`];
+  const said = cause && obstacles.length === 1 && SAID[cause.kind];
+  if (said) return [say`Apart from ${said}, nothing kept it off ${node}`];
+  if (cause?.kind === 'TooLarge' && obstacles.length === 1) return [];
   const lacking = distinct(obstacles.filter((own) => stepOf(own) === 'Full').map(({ resource }) => resource));
   const resource = lacking.find((name) => name === cause?.resource) ?? lacking[0];
-  const [here, inAll] = [closest.holders, holders].map((some) => resource && whoHeld(some, resource));
   const lead = say`${node} ${listed(obstacles.map(clauseOf))}`;
-  return [
-    here && here.text ? say`${lead}. ${capital(here)}` : lead,
-    isShortOfRoom({ cause }) &&
-      finalists > 1 &&
-      inAll &&
-      inAll.text &&
-      say`On ${finalists === 2 ? 'both' : say`all ${finalists}`} nodes together, ${inAll}`,
-  ];
+  if (!resource) return [lead];
+  const there = closest.holders.filter((holder) => shareOf(holder, resource) > 0);
+  if (there.length === 0) return [lead];
+  const here = say`${lead}. ${capital(whoHeld(there, resource))}`;
+  if (!isShortOfRoom({ cause }) || finalists === 1) return [here];
+  const inAll = say`On ${finalists === 2 ? 'both' : say`all ${finalists}`} nodes together, ${whoHeld(holders, resource)}`;
+  return there.length === holders.length ? [say`${lead}. ${inAll}`] : [here, inAll];
 }
 
 /** For a row of a table: all of a node's obstacles, and who holds what it lacks. */

@@ -2,15 +2,14 @@ import type { ExplainedNode, Explanation } from '../explanation/responses.js';
 import { type Happening, type Happenings, turnOf } from '../explanation/turns.js';
 import type { PodSummary } from '../pod/model.js';
 import { type Instant, secondsBetween } from '../time.js';
-import { closestLines } from './closest.js';
+import { closestLines, despiteLine } from './closest.js';
 import { lackLines } from './lacks.js';
 import type { StorySection } from './responses.js';
 import { capital, joined, lasting, nodeLink, type Part, type Phrase, say, section } from './words.js';
 
 export interface ExplanationFacts extends Omit<Explanation, 'story' | 'nodes' | 'nextCursor' | 'began' | 'ended'> {
+  /** Before a bind, the node that it was bound to. */
   closest: ExplainedNode | undefined;
-  /** Whether the cause is the replay's own. */
-  replayed: boolean;
   /** Left out for a Pod that does not exist, and for an instant outside its wait. */
   wait?: { pod: PodSummary; began: Happenings; ended: Happenings };
 }
@@ -28,9 +27,13 @@ function beganLine({ words, at, estimated }: Happening, from: Instant): Phrase {
 
 function endedLines([main, ...related]: Happenings, pod: PodSummary): Part[] {
   if (!main) return [];
-  const apart = pod.waitEndedAt && pod.estimated.length === 0 && gap(main.at, pod.waitEndedAt, main.estimated);
+  const apart =
+    pod.waitEndedAt &&
+    !main.estimated &&
+    !pod.estimated.includes('waitEndedAt') &&
+    gap(main.at, pod.waitEndedAt, false);
   const there = main.node === pod.node ? 'there' : pod.node && say`to ${nodeLink(pod.node)}`;
-  const fate = pod.outcome === 'Bound' ? say`it was bound ${there}` : say`the Pod was deleted`;
+  const fate = pod.outcome === 'Bound' ? say`the Pod was bound ${there}` : say`the Pod was deleted`;
   const then = say`${fate}${apart && main.at < pod.waitEndedAt! && ` ${apart} later`}`;
   return [
     /[,:]/.test(main.words.text) ? say`${main.words}. ${capital(then)}` : say`${main.words}, and ${then}`,
@@ -38,16 +41,22 @@ function endedLines([main, ...related]: Happenings, pod: PodSummary): Part[] {
   ];
 }
 
-function funnelLine({ funnel, cause }: ExplanationFacts): Part {
+function funnelLine({ funnel, cause, replayed }: ExplanationFacts): Part {
   const { nodes } = funnel.at(-1)!;
   const steps = funnel.map((step) => say`${step.nodes} ${step.text}`);
-  const left = cause ? 'would otherwise take it' : 'could take it';
+  const left = !cause
+    ? 'could take it'
+    : replayed
+      ? 'would otherwise take it'
+      : 'had no obstacle that podtrail can see';
   return say`${joined(steps, ' → ')}${nodes > 0 && (funnel.length > 1 ? say`, and ${left}` : say`, and ${nodes > 1 ? 'each' : 'it'} ${left}`)}`;
 }
 
-function checkLines({ check, differences, cause, replayed }: ExplanationFacts): Part[] {
+function checkLines({ check, differences, cause, replayed, wait }: ExplanationFacts): Part[] {
   if (check === 'agrees') return ["This agrees with the scheduler's counts"];
-  if (check === 'unchecked') return [cause?.node && "No count of the scheduler's is on record to check this against"];
+  if (check === 'differs' && !cause) return ['Its scheduler may have other filters than those that are replayed'];
+  if (check === 'unchecked')
+    return [wait && cause?.node && "No count of the scheduler's is on record to check this against"];
   return [
     say`The replay differs from the scheduler's counts: ${joined(
       differences.map(({ message }) => message),
@@ -67,6 +76,7 @@ function sectionsOf(facts: ExplanationFacts): StorySection[] {
   return [
     ...section('funnel', check === 'differs' ? 'Replay' : 'Nodes', [hasNodes && funnelLine(facts)]),
     ...section('closest', 'Closest', closest && cause ? closestLines(facts, closest, funnel.at(-2)?.nodes ?? 1) : []),
+    ...section('check', 'Despite', [closest && !cause && despiteLine(closest)]),
     ...section('began', 'Began', wait?.began.map((each) => beganLine(each, wait.pod.createdAt)) ?? []),
     ...section('ended', 'Ended', ended),
     ...section('remedies', ended.length > 0 ? 'Or' : 'Remedy', [capital(joined(orders, '; or '))]),
@@ -77,7 +87,7 @@ function sectionsOf(facts: ExplanationFacts): StorySection[] {
 
 /** The answer, with all of it in words. */
 export function explanationOf(facts: ExplanationFacts, headline: string): Omit<Explanation, 'nodes' | 'nextCursor'> {
-  const { closest, replayed, wait, coverage, ...found } = facts;
+  const { closest, wait, coverage, ...found } = facts;
   const [began, ended] = [turnOf(wait?.began ?? []), turnOf(wait?.ended ?? [])];
   return { ...found, began, ended, story: { headline, sections: sectionsOf(facts) }, coverage };
 }

@@ -1,6 +1,7 @@
 import type { Pod } from '../responses.js';
 import type { Entry, EntryKind } from '../entry.js';
 import type { Explanation } from '../explanation/responses.js';
+import type { Finding } from '../finding.js';
 import { plural } from '../text.js';
 import { secondsBetween } from '../time.js';
 import { PROMPT } from '../wait/model.js';
@@ -179,11 +180,14 @@ const exitLine = (entry: Entry): StoryLine => line('Stopped, with exit code 0', 
 /** The scheduler's words first, and then what the replay can add. Of a Pod that nothing held, only its choice of nodes. */
 function asSaid(facts: PodFacts): StorySection[] {
   const { explanation, pod } = facts;
-  const replayed = (explanation?.story.sections ?? []).filter(({ topic }) =>
+  const sections = explanation?.story.sections ?? [];
+  const isSure = pod.outcome === 'Bound' && explanation?.lacks.length === 0;
+  const replayed =
     explanation?.cause && pod.failedAttempts > 0
-      ? true
-      : topic === 'funnel' && pod.via === 'scheduler' && explanation?.lacks.length === 0,
-  );
+      ? sections
+      : sections.filter(
+          ({ topic }) => isSure && (topic === 'check' || (topic === 'funnel' && pod.via === 'scheduler')),
+        );
   return [
     ...wait(facts),
     ...blocker(facts),
@@ -216,9 +220,13 @@ function asExplained(facts: PodFacts, { story, check, ended }: Explanation): Sto
   ];
 }
 
+/** The headline has told why. */
+const withoutCause = (finding: Finding): Finding =>
+  finding.kind === 'WorkloadStuck' ? { ...finding, message: finding.message.split('. ', 1)[0]! } : finding;
+
 export function podStory(facts: PodFacts): Story {
   const { pod, explanation, entries, nameLookup, groups, skippedEntries } = facts;
-  const verdict = explanation ?? { cause: pod.cause, check: 'unchecked' };
+  const verdict = explanation ?? { cause: pod.cause, check: 'unchecked', replayed: true };
   const cause = leads(pod, verdict) ? verdict.cause : null;
   const timeline = shortened(
     entries.map((entry) => (isExitOnRequest(entry, entries) ? exitLine(entry) : entryLine(entry, nameLookup))),
@@ -230,7 +238,7 @@ export function podStory(facts: PodFacts): Story {
     sections: [
       ...(explanation && cause ? asExplained(facts, explanation) : asSaid(facts)),
       ...groupSection(groups, facts.coverage),
-      ...findingSection(facts.findings),
+      ...findingSection(cause ? facts.findings.map(withoutCause) : facts.findings),
       ...gapSection(facts.coverage),
       ...sameName(facts),
       ...summary(facts),

@@ -11,14 +11,17 @@ import { podLink } from './name-lookup.js';
 import { waitWords } from './waits.js';
 import { dated, type Phrase, say, stopped } from './words.js';
 
-export type Verdict = Pick<Explanation, 'at' | 'cause' | 'check' | 'funnel' | 'coverage'>;
+export type Verdict = Pick<Explanation, 'at' | 'cause' | 'check' | 'replayed' | 'funnel' | 'coverage'>;
 
 const spentBy = (pod: Pod, spans: readonly Stretch[]): number =>
   secondsWithin(spans, {}, addSeconds(pod.createdAt, pod.minWaitSeconds));
 
-/** Whether the replay's cause is the thing to say first. Where the scheduler counted otherwise, its own words are. */
-export function leads(pod: Pod, { cause, check }: Pick<Pod, 'cause'> & Pick<Verdict, 'check'>): boolean {
-  if (!isTelling(cause) || check === 'differs') return false;
+/** Whether the cause is the thing to say first. Where the scheduler counted otherwise, only what its words show is. */
+export function leads(
+  pod: Pod,
+  { cause, check, replayed }: Pick<Pod, 'cause'> & Pick<Verdict, 'check' | 'replayed'>,
+): boolean {
+  if (!isTelling(cause) || (check === 'differs' && replayed)) return false;
   const forGroup = spentBy(
     pod,
     pod.phases.filter(({ phase }) => phase === 'group'),
@@ -59,10 +62,11 @@ export function waitedFor(pod: Pod, cause: NonNullable<Pod['cause']>, coverage: 
 export function explanationHeadline(pod: Pod, verdict: Verdict, atInstant: boolean): string {
   const { at, cause, funnel, coverage } = verdict;
   const [name, then] = [podLink(pod), `At ${dated(at)}`];
+  const isBlind = !funnel[0]?.nodes && (!cause || (cause.kind === 'Other' && (atInstant || pod.failedAttempts === 0)));
+  if (isBlind) return stopped(say`Too little is on record to replay the scheduler's filters for ${name}`).text;
   if (cause && !atInstant && (leads(pod, verdict) || cause.kind === 'Other'))
     return stopped(say`${name} ${waitedFor(pod, cause, coverage)}`).text;
   if (cause) return stopped(say`${then}, no node was open to ${name}: ${cause.message}`).text;
-  if (funnel.length === 0) return stopped(say`${name} is known only from Events, so nothing could be replayed`).text;
   const when = !atInstant && pod.boundAt ? 'Just before its bind' : then;
   return stopped(say`${when}, ${funnel.at(-1)!.nodes} of ${plural(funnel[0]!.nodes, 'node')} could take ${name}`).text;
 }

@@ -1,6 +1,7 @@
 // Which moment of a Pod's life is explained, and what the replay finds there.
 import { isDeepStrictEqual } from 'node:util';
 import type { Entry } from '../../domain/entry.js';
+import { beforeBind } from '../../domain/explanation/at-bind.js';
 import { unreplayed } from '../../domain/explanation/unreplayed.js';
 import type { Pod } from '../../domain/responses.js';
 import type { Attempt } from '../../domain/state/model.js';
@@ -90,5 +91,7 @@ async function atInstant(sql: Sql, pod: Pod, { at, standing }: Occasion): Promis
 export async function diagnoseOccasion(sql: Sql, pod: Pod, occasion: Occasion): Promise<Diagnosed> {
   const { at, entry, standing } = occasion;
   const found = entry ? await atEntry(sql, pod, entry) : await atInstant(sql, pod, occasion);
+  if (found && entry?.kind === 'Bound')
+    return { ...found, diagnosis: beforeBind(found.diagnosis, pod), boundTo: pod.node };
   return found ?? unreplayed(pod, at, entry?.kind === 'FilterFailed' ? entry : standing);
 }

@@ -28,6 +28,8 @@ export interface Diagnosed {
   candidate: Candidate;
   state: ClusterState | StoredState;
   diagnosis: Diagnosis;
+  /** Only at the moment before a bind. */
+  boundTo?: string | null;
 }
 
 /** The instant that the first page was about, and how many nodes came before this one. */
@@ -90,12 +92,14 @@ export interface Shown {
 }
 
 export async function shownDiagnosis(context: QueryContext, diagnosed: Diagnosed, query: PageQuery): Promise<Shown> {
-  const { candidate, state, diagnosis } = diagnosed;
+  const { candidate, state, diagnosis, boundTo } = diagnosed;
   const { verdicts, replayed } = diagnosis;
   const { offset } = positionOf(query);
   const end = offset + pageSize(query);
+  const named = (name?: string | null): NodeVerdict | undefined => verdicts.find(({ node }) => node.name === name);
   const remedies = remediesOf(candidate, state, diagnosis);
-  const near = [...verdicts.slice(0, 1), ...finalistsOf(diagnosis).slice(0, NEAR_NODES)];
+  const closest = boundTo === undefined ? (named(diagnosis.cause?.node) ?? verdicts[0]) : named(boundTo);
+  const near = [...(closest ? [closest] : []), ...finalistsOf(diagnosis).slice(0, NEAR_NODES)];
   await namePods(
     context.sql,
     state,
@@ -104,7 +108,6 @@ export async function shownDiagnosis(context: QueryContext, diagnosed: Diagnosed
   );
   // Before the page's Pods are named, so that every page says the same.
   const before = await viewpointOf(context, candidate, state);
-  const closest = verdicts.find(({ node }) => node.name === diagnosis.cause?.node) ?? verdicts[0];
   const facts = {
     at: state.at,
     ...shownFindings(candidate, diagnosis, remedies, before),
