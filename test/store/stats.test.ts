@@ -53,7 +53,11 @@ describe('waits', () => {
     expect(total).toEqual({
       ...{ count: 6, bound: 3, waiting: 2, cancelled: 1, unknown: 0, unmeasured: 0, longestWaitingSeconds: 100 },
       poolAssumed: 0,
-      causes: [],
+      causes: [
+        { kind: 'Gated', resource: null, key: null, claim: null, pods: 1, pending: 1 },
+        { kind: 'Other', resource: 'cpu', key: null, claim: null, pods: 1, pending: 0 },
+        { kind: 'Other', resource: null, key: null, claim: null, pods: 1, pending: 1 },
+      ],
       blockers: [
         { category: 'HostPort', resource: null, pods: 1, pending: 1 },
         { category: 'InsufficientResource', resource: 'cpu', pods: 1, pending: 0 },

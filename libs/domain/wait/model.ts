@@ -65,8 +65,9 @@ export const PROMPT = 2;
 
 export const blockerKey = ({ category, resource }: BlockerKind): string => `${category} ${resource ?? ''}`;
 
-export const causeKey = ({ kind, resource, key, claim }: CauseIdentity): string =>
-  [kind, resource, key, claim].join(' ');
+/** Only their words tell two of the kind `Other` apart. */
+export const causeKey = ({ kind, resource, key, claim, message }: CauseIdentity & { message?: string }): string =>
+  [kind, resource, key, claim, kind === 'Other' ? message : ''].join(' ');
 
 /** `Other` says no more than the blocker does. */
 export const isTelling = <Cause extends CauseIdentity>(cause: Cause | null | undefined): cause is Cause =>

@@ -66,6 +66,7 @@ export async function causesOfRuns(runs: readonly RunEnds[], replay: Replayer): 
   const differing = runs.flatMap(({ first, last }, index): Search[] => {
     const [found, lastCause] = [results[index]!, last && causeAt.get(last)];
     if (!last || !lastCause || keyOf(lastCause) === keyOf(found.cause)) return [];
+    if (!isTelling(found.cause) && !isTelling(lastCause)) return [];
     return [{ found, last, lastCause, low: first.moment.at, high: last.moment.at }];
   });
   // A last attempt that only failed its check, by a race, is no sign of a change.

@@ -10,9 +10,9 @@ const ACTED = `
   SELECT FROM pods WHERE ${ITS_PODS} AND ((summary -> 'failedAttempts')::integer > 0 OR summary ? 'nomination'
     OR (outcome = 'Bound' AND summary ->> 'via' IS DISTINCT FROM 'nodeName')) LIMIT 1`;
 
-/** Whether a scheduler tried, nominated or bound any Pod on record. The default one is taken to exist. */
-export async function schedulerActs(sql: Sql, cluster: string, scheduler: string): Promise<boolean> {
-  return scheduler === 'default-scheduler' || (await sql.query(ACTED, [cluster, scheduler])).length > 0;
+/** Whether a scheduler tried, nominated or bound any Pod on record. */
+async function schedulerActs(sql: Sql, cluster: string, scheduler: string): Promise<boolean> {
+  return (await sql.query(ACTED, [cluster, scheduler])).length > 0;
 }
 
 const UNMARKED = `SELECT subject FROM pods WHERE ${ITS_PODS} AND NOT coalesce(context ? 'unclaimed', false)`;

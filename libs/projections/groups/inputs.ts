@@ -5,7 +5,10 @@ import type { Sql } from '../../db/sql.js';
 const FIT_RECORDS = `CASE WHEN told_to_fit
   THEN (SELECT count(*) FROM observations o WHERE o.subject = m.pod AND o.body IS NOT NULL) END`;
 
-const POD_CONTENT = Pods.read.map((field) => Pods.columns[field]!.name).join(', ');
+// A group's fold reads no cause, and is not told when one changes.
+const POD_CONTENT = Pods.read
+  .map((field) => (field === 'summary' ? `summary - 'cause' - 'causes'` : Pods.columns[field]!.name))
+  .join(', ');
 
 // Sums of hashes, so that order does not matter. It reads content and not revisions, so that a rebuild agrees.
 const INPUTS = `
