@@ -2,7 +2,7 @@ import { groupBy } from '../collections.js';
 import type { Resources } from '../observation.js';
 import { compareText } from '../order.js';
 import { amountOf, unitsHeldBy } from '../replay/amounts.js';
-import type { Tenant, TenantShape } from '../replay/model.js';
+import type { PodRef, Tenant, TenantShape } from '../replay/model.js';
 import type { Instant } from '../time.js';
 import { topOwner } from '../workload/names.js';
 import type { Holder } from './responses.js';
@@ -34,12 +34,40 @@ function identityOf(tenant: Tenant, { own, sees, at }: Viewpoint): Identity {
   };
 }
 
-function requestsOf(tenants: readonly Tenant[]): Resources {
-  const resources = new Set(
-    [...new Set(tenants.map(({ shape }) => shape))].flatMap(({ requests }) => Object.keys(requests ?? {})),
-  );
+/** Tenants of one shape that the caller sees alike. */
+interface Batch {
+  first: Tenant;
+  count: number;
+  terminating: number;
+  nominated: number;
+  pods: PodRef[];
+}
+
+/** A whole cluster's tenants may come here, so each costs one look-up. A Pod without a workload is a batch by itself. */
+function batchesOf(tenants: readonly Tenant[], { sees }: Viewpoint, nominated: ReadonlySet<Tenant>): Batch[] {
+  const [seen, hidden] = [new Map<object, Batch>(), new Map<object, Batch>()];
+  for (const tenant of tenants) {
+    const batches = sees(tenant) ? seen : hidden;
+    const key = tenant.shape.workload === null ? tenant : tenant.shape;
+    let batch = batches.get(key);
+    if (!batch) batches.set(key, (batch = { first: tenant, count: 0, terminating: 0, nominated: 0, pods: [] }));
+    batch.count++;
+    if (tenant.terminating) batch.terminating++;
+    if (nominated.size > 0 && nominated.has(tenant)) batch.nominated++;
+    if (tenant.pod && batches === seen) batch.pods.push(tenant.pod);
+  }
+  return [...seen.values(), ...hidden.values()];
+}
+
+function requestsOf(batches: readonly Batch[]): Resources {
+  const units = new Map<string, number>();
+  for (const { first, count } of batches) {
+    const { requests = {} } = first.shape;
+    for (const resource of Object.keys(requests))
+      units.set(resource, (units.get(resource) ?? 0) + count * unitsHeldBy([first], resource));
+  }
   return Object.fromEntries(
-    [...resources].sort().map((resource) => [resource, amountOf(unitsHeldBy(tenants, resource), resource)]),
+    [...units.keys()].sort().map((resource) => [resource, amountOf(units.get(resource)!, resource)]),
   );
 }
 
@@ -57,25 +85,31 @@ export function holdersOf(
   resource: string | null,
   nominated: ReadonlySet<Tenant> = new Set(),
 ): Holder[] {
-  const groups = groupBy(tenants, (tenant) => {
-    const { namespace, workload, replicaSet } = identityOf(tenant, viewpoint);
-    return namespace && `${namespace} ${workload ?? tenant.pod?.uid} ${replicaSet}`;
+  const groups = groupBy(batchesOf(tenants, viewpoint, nominated), ({ first }) => {
+    const { namespace, workload, replicaSet } = identityOf(first, viewpoint);
+    return namespace && `${namespace} ${workload ?? first.pod?.uid} ${replicaSet}`;
   });
-  const holders = [...groups].map(([key, same]): Holder => {
-    const pods = key === null ? [] : same.flatMap(({ pod }) => pod ?? []);
-    return {
-      ...identityOf(same[0]!, viewpoint),
-      count: same.length,
-      terminating: same.filter(({ terminating }) => terminating).length,
-      nominated: same.filter((tenant) => nominated.has(tenant)).length,
-      pods: pods
+  const ranked = [...groups.values()].map((same) => {
+    const sum = (field: 'count' | 'terminating' | 'nominated'): number =>
+      same.reduce((all, batch) => all + batch[field], 0);
+    const { namespace, workload, replicaSet } = identityOf(same[0]!.first, viewpoint);
+    const holder: Holder = {
+      namespace,
+      workload,
+      replicaSet,
+      count: sum('count'),
+      terminating: sum('terminating'),
+      nominated: sum('nominated'),
+      pods: same
+        .flatMap(({ pods }) => pods)
         .sort((a, b) => compareText(a.name, b.name))
         .slice(0, MAX_PODS_NAMED)
-        .map(({ uid, namespace, name }) => ({ uid, namespace, name })),
+        .map((pod) => ({ uid: pod.uid, namespace: pod.namespace, name: pod.name })),
       requests: requestsOf(same),
     };
+    return { holder, share: shareOf(holder, resource), label: labelOf(holder) };
   });
-  return holders.sort((a, b) => shareOf(b, resource) - shareOf(a, resource) || compareText(labelOf(a), labelOf(b)));
+  return ranked.sort((a, b) => b.share - a.share || compareText(a.label, b.label)).map(({ holder }) => holder);
 }
 
 /** "Deployment shop/api". */

@@ -25,7 +25,8 @@ export const isShortOfRoom = ({ cause }: Pick<Diagnosis, 'cause'>): boolean =>
 
 function holdersOn(pod: Candidate, verdicts: readonly NodeVerdict[], viewpoint: Viewpoint, resource: string): Holder[] {
   const nominated = verdicts.flatMap(({ node }) => nominatedAhead(pod, node));
-  const tenants = [...verdicts.flatMap(({ node }) => node.tenants), ...nominated];
+  const tenants = [...nominated];
+  for (const { node } of verdicts) for (const tenant of node.tenants) tenants.push(tenant);
   return holdersOf(tenants, viewpoint, resource, new Set(nominated));
 }
 

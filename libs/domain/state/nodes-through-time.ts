@@ -2,7 +2,16 @@ import { compareVersions } from '../order.js';
 import type { Lack, NodeInfo } from '../replay/model.js';
 import { addSeconds, earlier, later } from '../time.js';
 import { anchorOf, type Change, CLOSE_SECONDS, type Moment } from './moment.js';
-import { nodeAt, type NodeAtMoment, type NodeHistory, type Stay, type View, viewAt } from './node-history.js';
+import {
+  type Doubts,
+  nodeAt,
+  noDoubts,
+  type NodeAtMoment,
+  type NodeHistory,
+  type Stay,
+  type View,
+  viewAt,
+} from './node-history.js';
 
 /** A change that has no good time is near a moment if at most this many writes lie between them. */
 export const CLOSE_VERSIONS = 64n;
@@ -47,16 +56,34 @@ function turnoversOf({ name, versions, stays }: NodeHistory, place: number): Tur
   return own;
 }
 
-const infosOf = (nodes: readonly (NodeAtMoment | undefined)[]): NodeInfo[] =>
-  nodes.filter((node) => node !== undefined).map(({ info }) => info);
+interface Snapshot {
+  nodes: NodeInfo[];
+  /** Of all their tenants. */
+  doubts: Doubts;
+  standsIn: boolean;
+}
 
-function lacksOf(nodes: readonly (NodeAtMoment | undefined)[], { at }: Moment): Lack[] {
+function snapshotOf(all: readonly (NodeAtMoment | undefined)[]): Snapshot {
+  const snapshot: Snapshot = { nodes: [], doubts: noDoubts(), standsIn: false };
+  const { nodes, doubts } = snapshot;
+  for (const node of all) {
+    if (!node) continue;
+    nodes.push(node.info);
+    snapshot.standsIn ||= node.version.standsIn;
+    doubts.seenAt = later(doubts.seenAt, node.doubts.seenAt);
+    doubts.unseen ||= node.doubts.unseen;
+    doubts.portsUnknown ||= node.doubts.portsUnknown;
+  }
+  return snapshot;
+}
+
+function withLacks({ nodes, doubts, standsIn }: Snapshot, { at }: Moment): { nodes: NodeInfo[]; lacks: Lack[] } {
   const lacks: Lack[] = [];
-  if (nodes.some((node) => node?.version.standsIn)) lacks.push({ part: 'nodes', reason: 'LaterVersion' });
-  if (nodes.some((node) => node && node.doubts.seenAt > at)) lacks.push({ part: 'pods', reason: 'LaterVersion' });
-  if (nodes.some((node) => node?.doubts.unseen)) lacks.push({ part: 'pods', reason: 'Gap' });
-  if (nodes.some((node) => node?.doubts.portsUnknown)) lacks.push({ part: 'hostPorts', reason: 'NotRecorded' });
-  return lacks;
+  if (standsIn) lacks.push({ part: 'nodes', reason: 'LaterVersion' });
+  if (doubts.seenAt > at) lacks.push({ part: 'pods', reason: 'LaterVersion' });
+  if (doubts.unseen) lacks.push({ part: 'pods', reason: 'Gap' });
+  if (doubts.portsUnknown) lacks.push({ part: 'hostPorts', reason: 'NotRecorded' });
+  return { nodes, lacks };
 }
 
 /**
@@ -69,7 +96,7 @@ export class NodesThroughTime {
   private readonly placesOfPod = new Map<string, number[]>();
   private readonly current: (NodeAtMoment | undefined)[] = [];
   private last?: { moment: Moment; singled: number[] };
-  private nodes: NodeInfo[] = [];
+  private snapshot = snapshotOf([]);
 
   /** `histories` are in the order of the nodes' names. */
   constructor(private readonly histories: readonly NodeHistory[]) {
@@ -114,14 +141,14 @@ export class NodesThroughTime {
       }
       return changed;
     };
-    if (redo(this.current, this.placesToRedo(moment, singled), plain)) this.nodes = infosOf(this.current);
+    if (redo(this.current, this.placesToRedo(moment, singled), plain)) this.snapshot = snapshotOf(this.current);
     this.last = { moment, singled };
-    if (flipped.length === 0) return { nodes: this.nodes, lacks: lacksOf(this.current, moment) };
+    if (flipped.length === 0) return withLacks(this.snapshot, moment);
 
     const [other, changes] = [[...this.current], new Set(flipped.map(({ change }) => change))];
     const places = new Set(flipped.map(({ place }) => place));
     redo(other, places, (change, previous) => plain(change, previous) !== changes.has(change));
-    return { nodes: infosOf(other), lacks: lacksOf(other, moment) };
+    return withLacks(snapshotOf(other), moment);
   }
 
   private placesToRedo(moment: Moment, singled: readonly number[]): Iterable<number> {
