@@ -1,0 +1,167 @@
+import { WORKLOAD_TYPES } from '../../kinds/workloads.js';
+import { findingSection, gapSection } from '../../story/caveats.js';
+import { ROUTINE_KINDS } from '../../story/folding.js';
+import { inOrder, type PodFold, podFoldLine } from '../../story/folds.js';
+import { groupSection } from '../../story/group.js';
+import { preemptionChains } from '../../story/preemptions.js';
+import type { Story, StoryLine, StorySection } from '../../story/responses.js';
+import {
+  capital,
+  dated,
+  joined,
+  lasting,
+  line,
+  link,
+  nodeLink,
+  type Part,
+  type Phrase,
+  say,
+  section,
+  shortened,
+  timed,
+} from '../../story/words.js';
+import { plural } from '../../text.js';
+import { changeWords } from '../changes.js';
+import type { LostPod, Shortfall } from '../model.js';
+import type { WorkloadFacts } from './facts.js';
+import { census, failureOfJob, headline, lossWords, runs, standing } from './headline.js';
+import { whySections } from './why.js';
+
+const MAX_TIMELINE_LINES = 30;
+const MAX_CALM_LINES = 12;
+const MAX_LINES = 6;
+
+const isTroubled = (facts: WorkloadFacts): boolean => !!(facts.shortfall ?? facts.cause ?? failureOfJob(facts));
+
+function shortfallWords(
+  { from, to, estimated, mostMissing, shortSeconds, desired }: Shortfall,
+  { now }: WorkloadFacts,
+): Phrase {
+  const when = say`${estimated ? 'At least from' : 'From'} ${dated(from)} ${to ? `to ${timed(to, from)}` : `to ${timed(now, from)}, and not over`}`;
+  if (desired === null) return when;
+  if (shortSeconds < 1 && to !== null) return say`${when}, never short of Pods`;
+  const by = mostMissing > 1 ? `up to ${plural(mostMissing, 'Pod')}` : '1 Pod';
+  return say`${when}${shortSeconds >= 1 && `; ${by} short for ${lasting(shortSeconds)}`}`;
+}
+
+function impactSection(facts: WorkloadFacts): StorySection[] {
+  const { course, shortfall } = facts;
+  const [told, others] = [failureOfJob(facts), course.shortfalls.filter((each) => !each.routine && each !== shortfall)];
+  const failures = course.endings.filter((ending) => ending.failed && ending !== told).slice(-MAX_LINES);
+  const seconds = others.reduce((sum, each) => sum + each.seconds, 0);
+  return [
+    ...section('replicas', 'Impact', [
+      shortfall && shortfallWords(shortfall, facts),
+      shortfall &&
+        others.length > 0 &&
+        `It was held up or short of Pods ${plural(others.length, 'more time')}, for ${lasting(seconds)} in all`,
+    ]),
+    ...section(
+      'ending',
+      course.workload.kind === 'Deployment' ? 'Deadline' : 'Failed',
+      failures.map(({ job, at, message }) => say`${job ? `Job ${job}` : 'It'} ${message}, at ${timed(at, facts.now)}`),
+    ),
+  ];
+}
+
+function lostLine({ uid, name, how, node, replacement, seconds }: LostPod): Phrase {
+  const next =
+    replacement && link('pod', replacement.uid, replacement.name === name ? 'Its namesake' : replacement.name);
+  const where = replacement?.node && say` on ${nodeLink(replacement.node)}`;
+  const fate =
+    seconds !== null
+      ? say`was ready${where} ${lasting(seconds)} later`
+      : say`was not ready${where} by the end of its record`;
+  return say`${link('pod', uid, name)} was ${lossWords(how, [node])}. ${next ? say`${next} took its place, and ${fate}` : 'No replacement is on record'}`;
+}
+
+function lackedWords({ course, jobs }: WorkloadFacts): Part {
+  const { kind } = course.workload;
+  if (course.recorded) return undefined;
+  const missing = WORKLOAD_TYPES.has(kind)
+    ? `The ${kind} itself is not on record`
+    : `podtrail does not record a ${kind} itself`;
+  return say`${missing}, so ${jobs.size === 0 && 'how many Pods it wanted and '}its changes are unknown. This is what its ${jobs.size > 0 ? 'Jobs' : 'Pods and Events'} show`;
+}
+
+/** A Pod's explanation may have said what it lacked too. */
+function withLacks(sections: readonly StorySection[], facts: WorkloadFacts): StorySection[] {
+  const lines = sections.flatMap((each) => (each.topic === 'lacks' ? each.lines : []));
+  return [
+    ...sections.filter(({ topic }) => topic !== 'lacks'),
+    ...section('lacks', 'Lacked', [lackedWords(facts), ...lines]),
+  ];
+}
+
+const isNews = ({ entry }: PodFold): boolean => !ROUTINE_KINDS.includes(entry.kind) || entry.phase === 'Failed';
+
+function timeline(facts: WorkloadFacts): StoryLine[] {
+  const { course, folds, nameLookup, quotaChanges, shortfall } = facts;
+  const { kind } = course.workload;
+  const changes = course.changes.map((change) =>
+    line(say`The ${kind} ${changeWords(change, kind)}`, { at: change.at, estimated: change.estimated }),
+  );
+  const endings = course.endings
+    .filter(({ reason, job, failed }) => (job ? failed : reason !== 'Deleted'))
+    .map(({ job, at, message }) => line(say`${job ? `Job ${job}` : `The ${kind}`} ${message}`, { at }));
+  const quotas = quotaChanges.map(({ at, estimated, message }) => line(message, { at, estimated }));
+  const refusals = course.causes
+    .filter(({ podUid, kind: held }) => podUid === null && held !== 'NotReady')
+    .map(({ from }) => line('Its controller was first refused a Pod', { at: from }));
+  const after = shortfall?.to && course.replicas.find(({ at }) => at === shortfall.to);
+  const recovery =
+    after && after.desired
+      ? [
+          line(`${after.ready} of ${plural(after.desired, 'Pod')} ${after.ready === 1 ? 'was' : 'were'} ready`, {
+            at: after.at,
+          }),
+        ]
+      : [];
+  const told = !course.recorded ? folds : isTroubled(facts) ? folds.filter(isNews) : [];
+  const lines = inOrder([
+    ...changes,
+    ...quotas,
+    ...refusals,
+    ...endings,
+    ...told.map((fold) => podFoldLine(fold, nameLookup)),
+    ...recovery,
+  ]);
+  return shortened(lines, isTroubled(facts) || !course.recorded ? MAX_TIMELINE_LINES : MAX_CALM_LINES);
+}
+
+function summary(facts: WorkloadFacts): Part[] {
+  const { course, jobs, shortfall } = facts;
+  const troubled = isTroubled(facts);
+  const isOver = course.recorded && shortfall?.to !== null && !failureOfJob(facts) && (troubled || jobs.size > 0);
+  return [
+    troubled && jobs.size > 0 && say`It started ${runs(facts)}`,
+    (troubled || course.recorded || jobs.size > 0) && capital(census(facts)),
+    isOver && say`It ${standing(facts)}`,
+  ];
+}
+
+export function workloadStory(facts: WorkloadFacts): Story {
+  const { nameLookup, coverage, lostPods } = facts;
+  // The story has just told what a finding on being stuck would repeat.
+  const findings = facts.findings.filter(({ kind }) => kind !== 'WorkloadStuck');
+  const told = [
+    ...impactSection(facts),
+    ...whySections(facts),
+    ...section(
+      'ending',
+      'Lost',
+      shortened(
+        lostPods.map((lost) => line(lostLine(lost))),
+        MAX_LINES,
+      ),
+    ),
+    ...section('preemption', 'Preemption', preemptionChains(facts.preemptions, nameLookup)),
+    ...groupSection(facts.groups, coverage),
+    ...section('summary', 'In all', [joined(summary(facts), '. ')]),
+    ...findingSection(findings),
+  ];
+  return {
+    headline: headline(facts),
+    sections: [...withLacks(told, facts), ...gapSection(coverage), ...section('timeline', 'Timeline', timeline(facts))],
+  };
+}
