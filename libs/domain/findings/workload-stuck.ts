@@ -1,4 +1,5 @@
 import { compareText } from '../order.js';
+import { plural } from '../text.js';
 import { addSeconds, type Instant, NEVER } from '../time.js';
 import { PROMPT } from '../wait/model.js';
 import { isRefusal } from '../workload/controller-holdups.js';
@@ -28,11 +29,9 @@ const byWeight = (a: Holdup, b: Holdup): number =>
   compareText(a.observations.join(), b.observations.join());
 
 function causeWords(main: Holdup, standing: readonly Holdup[]): string {
-  if (isRefusal(main)) return `It could not create Pods: ${refusalCause(main.message).message}`;
-  if (main.podUid === null || main.kind === 'Terminating') return `The cause: ${main.message}`;
-  const { length } = standing.filter(({ kind, key }) => kind === main.kind && key === main.key);
-  const who = length > 1 ? `${length.toLocaleString('en-US')} Pods waited. The first` : 'A Pod waited';
-  return `${who}: ${main.message}`;
+  if (isRefusal(main)) return `: ${refusalCause(main.message).message}`;
+  const { length } = standing.filter(({ kind, key, podUid }) => podUid && kind === main.kind && key === main.key);
+  return `${length > 1 ? `, with ${plural(length, 'Pod')} held up` : ''}: ${main.message}`;
 }
 
 export const workloadStuck = {
@@ -52,7 +51,7 @@ export const workloadStuck = {
         const unended = stretch.members.filter(({ to }) => (to ?? NEVER) > due).sort(byWeight);
         const standing = unended.filter(({ from }) => from <= due);
         const main = standing[0] ?? unended[0]!;
-        const message = `${workloadName(workload)} was stuck for more than ${spell(limit)}. ${causeWords(main, standing)}.`;
+        const message = `${workloadName(workload)} was stuck for more than ${spell(limit)}${causeWords(main, standing)}.`;
         const { podUid, observations } = main;
         return { key: [stretch.from], at: due, quietFrom: start, message, observations, ...(podUid && { podUid }) };
       });

@@ -50,12 +50,12 @@ function spanOf({ from, to }: Gap): string {
   return from ? `since ${dated(from)}` : to ? `before ${dated(to)}` : 'at any time';
 }
 
+export const recordHasStopped = ({ gaps }: Coverage): boolean =>
+  gaps.some(({ resource, to, reason }) => resource === 'pods' && to === null && !WHILE_RECORDING.includes(reason));
+
 /** If the record has stopped, "has been waiting" would claim too much. */
-export function stillWaiting(seconds: number, { gaps }: Coverage, about = ''): string {
-  const stopped = gaps.some(
-    ({ resource, to, reason }) => resource === 'pods' && to === null && !WHILE_RECORDING.includes(reason),
-  );
-  return stopped
+export function stillWaiting(seconds: number, coverage: Coverage, about = ''): string {
+  return recordHasStopped(coverage)
     ? `had waited ${about}${lasting(seconds)} by the end of the record`
     : `has been waiting for ${about}${lasting(seconds)}`;
 }

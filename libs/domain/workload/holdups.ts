@@ -102,7 +102,7 @@ function blockedStart(pod: PodSummary, entries: readonly Entry[]): Holdup[] {
       kind: 'StartBlocked',
       // A failed pull and the back-off after it take turns.
       key: reason.replace('ErrImagePull', 'ImagePullBackOff'),
-      message: `it had a node, but could not start: ${reason}${message ? ` (${quoted(message)})` : ''}`,
+      message: `its Pod had a node but could not start: ${reason}${message ? ` (${quoted(message)})` : ''}`,
       from: first.at,
       to: starting.to && later(first.at, starting.to),
       passed: starting.to !== null && (stopped === null || starting.to < stopped),
@@ -143,6 +143,16 @@ export function podHoldups(pod: PodSummary, entries: readonly Entry[]): Holdup[]
 export const STRANDED = 'stranded';
 
 export function onDeadNode({ uid, node, from, to }: Stretch & { uid: string; node: string }): Holdup {
-  const message = `it ran on ${node}, which was down`;
-  return { kind: 'NodeDown', key: STRANDED, message, from, to, passed: false, queued: false, podUid: uid, observations: [] };
+  const message = `its Pod ran on ${node}, which was down`;
+  return {
+    kind: 'NodeDown',
+    key: STRANDED,
+    message,
+    from,
+    to,
+    passed: false,
+    queued: false,
+    podUid: uid,
+    observations: [],
+  };
 }

@@ -1,4 +1,4 @@
-import { clipped, listed, quoted } from '../story/words.js';
+import { clipped, quoted } from '../story/words.js';
 import type { QuotaUse } from './model.js';
 
 export interface RefusalCause {
@@ -27,14 +27,18 @@ export function quotaUsesIn(message: string): QuotaUse[] {
 }
 
 const lack = ({ resource, used, limit, requested }: QuotaUse): string =>
-  `${resource} (${used} of ${limit} in use, and a Pod needs ${requested})`;
+  `${resource}: ${used} of ${limit} in use, ${requested} more needed`;
 
 /** `message` is a controller's, on why it could not create a Pod. */
 export function refusalCause(message: string): RefusalCause {
   const uses = quotaUsesIn(message);
   if (uses[0]) {
     const { quota } = uses[0];
-    return { kind: 'Quota', key: quota, message: `quota ${quota} had too little left of ${listed(uses.map(lack)).text}` };
+    return {
+      kind: 'Quota',
+      key: quota,
+      message: `quota ${quota} had no room for another Pod (${clipped(uses.map(lack).join('; '))})`,
+    };
   }
   const [, quota, demand] = UNMET.exec(message) ?? [];
   if (quota && demand)

@@ -1,13 +1,13 @@
 import { groupBy } from '../collections.js';
 import { compareText } from '../order.js';
 import type { Window } from '../responses.js';
-import { earlier, type Instant, later } from '../time.js';
+import { addSeconds, type Instant, NEVER } from '../time.js';
 import { secondsWithin, touches } from '../wait/main-blocker.js';
 import type { Stretch } from '../wait/spans.js';
 import type { Holdup } from './holdups.js';
 import { isSettled, type Level, missingAt } from './levels.js';
 import type { Shortfall } from './model.js';
-import { runsOf } from './runs.js';
+import { type Run, runsOf } from './runs.js';
 
 /** In seconds. Pods that have their nodes may take this long to start without that being news. */
 const USUAL_START = 120;
@@ -37,6 +37,27 @@ function longestStandstill(steps: readonly Step[], { window, now }: Span): Step 
   return timed.reduce((a, b) => (b.seconds > a.seconds ? b : a));
 }
 
+/** A scale-up or a rollout that runs into trouble may come before the last one's Pods have started. That part was routine. */
+function parted(run: Run<Step>, trouble: Stretch | undefined): (Run<Step> & { troubled: boolean })[] {
+  if (!trouble) return [{ ...run, troubled: false }];
+  const { members } = run;
+  const latest = addSeconds(trouble.from, 2 * STATUS_LAG);
+  const cut = members.findLastIndex((step, index) => {
+    const before = members[index - 1];
+    return (
+      before &&
+      step.from <= latest &&
+      ((step.desired ?? 0) > (before.desired ?? 0) || (step.rolling && !before.rolling))
+    );
+  });
+  if (cut < 0 || members[cut]!.from >= (trouble.to ?? NEVER)) return [{ ...run, troubled: true }];
+  const at = members[cut]!.from;
+  return [
+    { from: run.from, to: at, members: members.slice(0, cut), troubled: false },
+    { from: at, to: run.to, members: members.slice(cut), troubled: true },
+  ];
+}
+
 /** `troubles` are what is known to have held it up or set it back. A Job's Pods need never become ready. */
 export function shortfallsOf(
   levels: readonly Level[],
@@ -49,6 +70,12 @@ export function shortfallsOf(
   const troubled = runsOf(troubles, STATUS_LAG);
   const unsettled = steps.filter((step) => !isSettled(step));
   return runsOf(unsettled, 0)
+    .flatMap((run) =>
+      parted(
+        run,
+        troubled.find((trouble) => overlaps(trouble, run)),
+      ),
+    )
     .filter((run) => touches(run, window))
     .map((run): Shortfall => {
       const members = run.members.filter((step) => touches(step, window));
@@ -66,7 +93,7 @@ export function shortfallsOf(
         missing: missingAt(still),
         mostMissing: members.reduce((most, step) => Math.max(most, missingAt(step)), 0),
         rollout: members.some(({ rolling }) => rolling),
-        routine: !troubled.some((trouble) => overlaps(trouble, run)) && (ofJobs || still.seconds < USUAL_START),
+        routine: !run.troubled && (ofJobs || still.seconds < USUAL_START),
       };
     });
 }
@@ -91,11 +118,16 @@ export function shortfallsShownBy(holdups: readonly Holdup[], { window, now }: S
       const [seconds, missing] = [secondsWithin([{ from, to }], window, now), mostAtOnce(members)];
       const unknown = { desired: null, ready: null, shortSeconds: 0, rollout: false };
       const standstill = { from, to, seconds };
-      return { ...unknown, from, to, estimated: false, seconds, standstill, missing, mostMissing: missing, routine: false };
+      return {
+        ...unknown,
+        from,
+        to,
+        estimated: false,
+        seconds,
+        standstill,
+        missing,
+        mostMissing: missing,
+        routine: false,
+      };
     });
-}
-
-/** The part of a window that a stretch takes up. */
-export function windowOf({ from, to }: Stretch, { since, until }: Window): Window {
-  return { since: later(from, since ?? from), until: to && until ? earlier(to, until) : (to ?? until) };
 }

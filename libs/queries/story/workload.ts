@@ -1,23 +1,27 @@
-import { type ListedEntry, MAX_PAGE_SIZE } from '../../domain/responses.js';
+import { resourceOfType } from '../../domain/kinds/index.js';
+import { WORKLOAD_TYPES } from '../../domain/kinds/workloads.js';
 import { compareText } from '../../domain/order.js';
+import { type ListedEntry, MAX_PAGE_SIZE } from '../../domain/responses.js';
 import type { WorkloadStory } from '../../domain/story/responses.js';
 import { kindOf } from '../../domain/story/target.js';
-import { workloadStory } from '../../domain/story/workload.js';
+import { checkedWindow } from '../../domain/window.js';
+import { courseFrom, liesIn } from '../../domain/workload/course.js';
+import { ownerName } from '../../domain/workload/names.js';
+import { workloadStory } from '../../domain/workload/story/story.js';
 import { POD_RESOURCES, scopeOf } from '../coverage.js';
 import { entriesQuery } from '../entries.js';
 import { findingsByRef } from '../findings.js';
 import * as param from '../parameters.js';
-import { filteredPods } from '../pod-filters.js';
 import { podsQuery, theOnly } from '../pods.js';
 import { defineQuery, type QueryContext } from '../query.js';
-import { courseFrom } from '../../domain/workload/course.js';
-import { courseFactsOf } from '../workloads/course.js';
+import { courseFactsOf, podsOfWorkload } from '../workloads/course.js';
 import { lostPodsOf } from '../workloads/pods.js';
-import { nameLookupOf, preemptionsWhere, victimsOf } from './name-lookup.js';
-import { outcomeCountsOf } from './outcome-counts.js';
+import { whyOf } from '../workloads/why.js';
 import { foldsWhere } from './folds.js';
 import { findWorkloads } from './lookup.js';
-import { groupsOf, historyOf } from './pod.js';
+import { nameLookupOf, preemptionsWhere, victimsOf } from './name-lookup.js';
+import { outcomeCountsOf } from './outcome-counts.js';
+import { groupsOf } from './pod.js';
 
 const MAX_GROUPS = 5;
 const MAX_REFUSALS = 100;
@@ -35,10 +39,15 @@ async function latestRefusals(context: QueryContext, query: object): Promise<Lis
   return latest;
 }
 
+function resourcesOf(kind: string): string[] {
+  const types = [kind, kind === 'CronJob' ? 'Job' : ''].flatMap((each) => WORKLOAD_TYPES.get(each) ?? []);
+  return [...POD_RESOURCES, ...types.map(resourceOfType)];
+}
+
 export const workloadStoryQuery = defineQuery({
   name: 'workloadStory',
   path: '/workloads/{namespace}/{kind}/{name}/story',
-  summary: "What happened to a workload's Pods, those that were never created included",
+  summary: 'When a workload was short of Pods, why, and what changed',
   parameters: {
     namespace: param.text("The workload's namespace."),
     kind: param.text('Such as `Deployment` or `Job`, in any case.'),
@@ -47,6 +56,7 @@ export const workloadStoryQuery = defineQuery({
   },
   async handler(context, query): Promise<WorkloadStory> {
     const { sql, access } = context;
+    const window = checkedWindow(query);
     const scope = await scopeOf(sql, access, query);
     const asked = kindOf(query.kind) ?? query.kind;
     const found = await findWorkloads(context, { ...query, type: 'workload', kind: asked });
@@ -54,44 +64,39 @@ export const workloadStoryQuery = defineQuery({
       found,
       `${asked} named ${JSON.stringify(`${query.namespace}/${query.name}`)}`,
     );
-    const filter = { cluster, namespace, owner: `${kind}/${name}` };
-    const own = filteredPods(sql, access, filter);
-    const [outcomeCounts, { items: pods }, pending, refusals, { folds }, suffered, caused] = await Promise.all([
-      outcomeCountsOf(sql, scope, own),
+    const workload = { cluster, namespace, kind, name };
+    const filter = { cluster, namespace, owner: ownerName(workload), ...window };
+    const own = podsOfWorkload(context, workload, window);
+    const [facts, outcomeCounts, { items: pods }, refusals, { folds }, suffered, caused] = await Promise.all([
+      courseFactsOf(context, workload, window),
+      outcomeCountsOf(sql, scope, own, window),
       podsQuery.handler(context, filter),
-      podsQuery.handler(context, { ...filter, outcome: 'Pending', limit: 1 }),
       latestRefusals(context, filter),
-      foldsWhere(own),
+      foldsWhere(own.clone().within('e.at', window)),
       preemptionsWhere(own),
       victimsOf(own, cluster, own.clone().select('p.uid', 'uid').getQuery()),
     ]);
-    const preemptions = [...caused, ...suffered].sort((a, b) => compareText(a.at, b.at));
-    const since = [...folds.map(({ entry }) => entry.at), ...refusals.map(({ at }) => at)].sort()[0];
-    const coverage = scope.coverage({ cluster, namespace, since, resources: POD_RESOURCES });
-    const workload = { cluster, namespace, kind, name };
+    const course = courseFrom(facts);
+    const lostPods = await lostPodsOf(podsOfWorkload(context, workload, {}), facts.losses);
+    const preemptions = [...caused, ...suffered]
+      .filter(({ at }) => liesIn(window, at))
+      .sort((a, b) => compareText(a.at, b.at));
+    const times = [...folds.map(({ entry }) => entry), ...refusals, ...course.changes].map(({ at }) => at);
+    const since = window.since ?? times.sort()[0];
+    const coverage = scope.coverage({ ...filter, since, resources: resourcesOf(kind) });
     const story = workloadStory({
-      workload,
+      ...facts,
+      ...(await whyOf(context, course, own, facts)),
+      course,
+      lostPods,
       outcomeCounts,
-      waiting: pending.items[0] && (await historyOf(sql, pending.items[0])),
-      newestAt: pods[0]?.createdAt,
-      refusals,
       folds,
       preemptions,
       nameLookup: await nameLookupOf(sql, access, [cluster], [...folds.map(({ entry }) => entry), ...preemptions]),
       groups: await groupsOf(context, [...new Set(pods.flatMap(({ groupIds }) => groupIds))].slice(0, MAX_GROUPS)),
-      findings: (await findingsByRef(sql, access, pods)).flat(),
+      findings: (await findingsByRef(sql, access, pods)).flat().filter(({ at }) => liesIn(window, at)),
       coverage,
     });
-    const facts = await courseFactsOf(context, workload, { since: query.since, until: query.until });
-    const course = courseFrom(facts);
-    return {
-      ...course,
-      lostPods: await lostPodsOf(own, facts.losses),
-      counts: outcomeCounts.counts,
-      pods,
-      refusals,
-      story,
-      coverage,
-    };
+    return { ...course, lostPods, counts: outcomeCounts.counts, pods, refusals, story, coverage };
   },
 });

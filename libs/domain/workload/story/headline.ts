@@ -1,7 +1,18 @@
 import { groupBy } from '../../collections.js';
 import { recordHasStopped } from '../../story/caveats.js';
 import { outcomes } from '../../story/outcome-counts.js';
-import { dated, joined, lasting, listed, nodeLink, type Part, type Phrase, say, stopped } from '../../story/words.js';
+import {
+  capital,
+  dated,
+  joined,
+  lasting,
+  listed,
+  nodeLink,
+  type Part,
+  type Phrase,
+  say,
+  stopped,
+} from '../../story/words.js';
 import { plural } from '../../text.js';
 import { secondsWithin } from '../../wait/main-blocker.js';
 import type { Stretch } from '../../wait/spans.js';
@@ -60,6 +71,12 @@ function impact(shortfall: Shortfall, facts: WorkloadFacts): Phrase {
   const { workload } = facts.course;
   if (desired === null || ready === null) return heldUp(shortfall, facts);
   const name = workloadName(workload);
+  const { cause, outcomeCounts, window, now } = facts;
+  if (workload.kind === 'CronJob' && cause && cause.pods > 0) {
+    const held = `${cause.pods} of its ${plural(outcomeCounts.counts.total, 'Pod')} held up`;
+    const had = isLive(cause, facts) ? 'has had' : 'had';
+    return say`${name} ${had} ${held}${lastingWords(cause, secondsWithin([cause], window, now), facts)}`;
+  }
   const stoodStill = standstill.seconds >= seconds / 2 || standstill.to === null;
   if (!stoodStill && shortSeconds > 0) {
     const was = isLive(shortfall, facts) ? 'has been' : 'was';
@@ -76,7 +93,7 @@ function impact(shortfall: Shortfall, facts: WorkloadFacts): Phrase {
     return say`The rollout of ${name}${revision && ` to revision ${revision}`} ${live ? 'has been' : 'was'} stuck${during}, while ${whileServed} served`;
   }
   const state = workload.kind.endsWith('Job') ? 'running' : 'ready';
-  return say`${name} ${live ? 'has had' : 'had'} ${ready} of ${plural(desired, 'Pod')} ${state}${during}`;
+  return say`${name} ${live ? 'has had' : 'had'} ${ready} of ${desired} Pods ${state}${during}`;
 }
 
 function reason(shortfall: Shortfall, { cause, lostPods, course }: WorkloadFacts): Part {
@@ -140,25 +157,25 @@ export function standing(facts: WorkloadFacts): Phrase {
   const ending = course.endings.findLast(({ job, reason: why }) => job === null && why !== 'ProgressDeadlineExceeded');
   const live = isLive({ from: facts.now, to: null }, facts);
   if (ending && (!last || last.removed || last.object.terminating || last.object.conditions))
-    return say`${ending.message}${ending.reason === 'Deleted' && `, at ${dated(ending.at)}`}`;
+    return say`${ending.message}${ending.reason === 'Deleted' && ` at ${course.changes.at(-1)?.estimated ? 'about ' : ''}${dated(ending.at)}`}`;
   if (last?.removed) return say`had been deleted by then`;
   if (last?.object.suspended) return say`${live ? 'is' : 'was'} ${kind.endsWith('Job') ? 'suspended' : 'paused'}`;
   if (kind === 'CronJob') return say`${live ? 'runs' : 'ran'} on the schedule "${last?.object.schedule}"`;
   const { desired = null, ready = 0 } = course.replicas.at(-1) ?? {};
-  const of = desired === null ? plural(ready, 'Pod') : `${ready} of ${plural(desired, 'Pod')}`;
+  const of = desired === null ? plural(ready, 'Pod') : `${ready} of ${desired} Pods`;
   return say`${live ? 'has' : 'had'} ${of} ${kind === 'Job' ? 'running' : 'ready'}${!live && ' when last seen'}`;
 }
 
 function calm(facts: WorkloadFacts): Phrase {
   const { course, jobs, coverage, lostPods } = facts;
   const name = workloadName(course.workload);
-  const failed = course.endings.some((ending) => ending.failed);
   if (jobs.size > 0) return say`${name} started ${runs(facts)}`;
   if (!course.recorded) return say`${name} has ${census(facts)}`;
-  const queued = facts.history.at(-1)?.object.suspended;
-  const untroubled = !failed && !queued && `nothing ${coverage.complete ? '' : 'on record '}held it up`;
-  const lost = lostPods.length > 0 && `it lost ${plural(lostPods.length, 'Pod')}`;
-  return joined([say`${name} ${standing(facts)}`, joined([lost, untroubled], ', but ')], '; ');
+  const stalled = course.endings.some(({ failed }) => failed);
+  if (stalled || facts.history.at(-1)?.object.suspended) return say`${name} ${standing(facts)}`;
+  const nothing = say`nothing${!coverage.complete && ' on record'}`;
+  if (lostPods.length === 0) return say`${capital(nothing)} held up ${name}, which ${standing(facts)}`;
+  return say`${name} lost ${plural(lostPods.length, 'Pod')}, but ${nothing} held it up, and it ${standing(facts)}`;
 }
 
 /** The ending that the headline tells, if it is one. */

@@ -93,7 +93,9 @@ function withLacks(sections: readonly StorySection[], facts: WorkloadFacts): Sto
   ];
 }
 
-const isNews = ({ entry }: PodFold): boolean => !ROUTINE_KINDS.includes(entry.kind) || entry.phase === 'Failed';
+const UNTOLD = [...ROUTINE_KINDS, 'WriteConflict', 'UpdateRejected'];
+
+const isNews = ({ entry }: PodFold): boolean => !UNTOLD.includes(entry.kind) || entry.phase === 'Failed';
 
 function timeline(facts: WorkloadFacts): StoryLine[] {
   const { course, folds, nameLookup, quotaChanges, shortfall } = facts;
@@ -112,7 +114,7 @@ function timeline(facts: WorkloadFacts): StoryLine[] {
   const recovery =
     after && after.desired
       ? [
-          line(`${after.ready} of ${plural(after.desired, 'Pod')} ${after.ready === 1 ? 'was' : 'were'} ready`, {
+          line(`It had ${after.ready} of ${after.desired} Pods ready`, {
             at: after.at,
           }),
         ]

@@ -1,5 +1,6 @@
 // The sections that say why a workload was held up, what began that and what ended it.
 import { groupBy } from '../../collections.js';
+import type { Trigger } from '../../explanation/responses.js';
 import type { WorkloadVersion } from '../../kinds/workloads.js';
 import { compareText } from '../../order.js';
 import { explainFailure } from '../../story/blockers.js';
@@ -22,14 +23,14 @@ import {
 import { plural } from '../../text.js';
 import { addSeconds, type Instant, secondsBetween } from '../../time.js';
 import { isRefusal } from '../controller-holdups.js';
-import type { WorkloadCause } from '../model.js';
+import type { WorkloadCause, WorkloadChange } from '../model.js';
 import { requestCountedBy } from '../quotas.js';
 import type { QuotaHolder, WorkloadFacts } from './facts.js';
 
 /** In seconds. A change that came longer than this before the trouble is not taken to have begun it. */
 const TRIGGER_WITHIN = 60;
 /** In seconds: the longest that a controller backs off, and so the longest that a remedy can take to show. */
-export const REMEDY_WITHIN = 1000;
+const REMEDY_WITHIN = 1000;
 
 function holderWords({ resource, workload, pods, amount: held }: QuotaHolder): Phrase {
   const counted = requestCountedBy(resource);
@@ -50,19 +51,27 @@ const apart = (from: Instant, to: Instant, word: string): Part =>
 
 const unstopped = (sentence: string): string => sentence.replace(/\.$/, '');
 
+function mayRelieve(change: WorkloadChange | Trigger): boolean {
+  if (!('fields' in change)) return true;
+  const [{ from, to } = { from: null, to: null }] = change.fields;
+  return change.kind === 'Scaled' ? Number(to) < Number(from) : change.kind !== 'Created' && change.kind !== 'Resumed';
+}
+
 /** For a cause that no Pod's explanation tells of, the nearest change is taken to have opened or closed it. */
-function turns(cause: WorkloadCause, { course, quotaChanges }: WorkloadFacts): StorySection[] {
+function turns(cause: WorkloadCause, { course, quotaChanges, lostPods }: WorkloadFacts): StorySection[] {
   const { from, to } = cause;
   const changes = [...course.changes, ...(cause.kind === 'Quota' ? quotaChanges : [])].sort((a, b) =>
     compareText(a.at, b.at),
   );
   const isSameSecond = (at: Instant, edge: Instant): boolean => at.slice(0, 19) <= edge.slice(0, 19);
-  const began = changes.findLast(({ at }) => isSameSecond(at, from) && at >= addSeconds(from, -TRIGGER_WITHIN));
-  const later = to ? changes.filter((each) => each !== began && each.at > from && isSameSecond(each.at, to)) : [];
-  const ended = later.findLast(({ at }) => at >= addSeconds(to!, -REMEDY_WITHIN));
+  const last = changes.findLast(({ at }) => isSameSecond(at, from) && at >= addSeconds(from, -TRIGGER_WITHIN));
+  // A Pod that replaces a lost one owes nothing to the change before.
+  const began = last && !lostPods.some(({ at }) => at > last.at && isSameSecond(at, from)) && last;
+  const later = to ? changes.filter((each) => each !== last && each.at > from && isSameSecond(each.at, to)) : [];
+  const ended = later.findLast((each) => mayRelieve(each) && each.at >= addSeconds(to!, -REMEDY_WITHIN));
   const retried = ended?.kind === 'QuotaChanged' && secondsBetween(ended.at, to!) >= 1;
   const then =
-    retried && `. Its controller, which had backed off, tried again ${lasting(secondsBetween(ended.at, to!))} later`;
+    retried && `. The controller, which had backed off, tried again ${lasting(secondsBetween(ended.at, to!))} later`;
   const told = cause.kind !== 'NodeDown' && cause.kind !== 'Terminating';
   return [
     ...section('began', 'Began', [
