@@ -81,9 +81,8 @@ describe('a Pod that is pending in an old dump', () => {
       /^shop\/a had waited at least 2m when it was last seen, at 2026-03-01 10:02:00 UTC, blocked by insufficient cpu\.$/,
     );
     const { story } = await ask().workloadStory('all', { cluster, namespace: 'shop', kind: 'Job', name: 'etl' });
-    expect(story.headline).toContain(
-      '1 pending when last seen; the newest pending one had waited at least 2m, by then',
-    );
+    expect(story.headline).toContain('had 1 Pod held up for 2m, up to the end of the record');
+    expect(JSON.stringify(story.sections)).toContain('1 pending when last seen');
     expect((await ask().report('all', { cluster })).story.headline).toContain(
       '1 still pending, 1 pending when last seen',
     );

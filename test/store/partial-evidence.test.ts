@@ -88,7 +88,9 @@ describe('a Pod known only from Events', () => {
       name: 'web',
     });
     expect(names(pods).sort()).toEqual([seen, quick, slow]);
-    expect(story.headline).toContain('2 known only from Events, and inferred from the name');
+    expect(story.sections.find(({ topic }) => topic === 'summary')!.lines[0]!.text).toContain(
+      '2 known only from Events, and inferred from the name',
+    );
     const { matches } = await ask().lookup('all', { cluster, target: 'shop/web-api' });
     expect(matches).toMatchObject([{ type: 'workload', kind: 'StatefulSet', name: 'web-api' }]);
   });

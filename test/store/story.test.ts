@@ -131,7 +131,7 @@ describe('a target', () => {
       name: 'api',
     });
     expect(story.headline).toBe(
-      'Deployment shop/api has no Pods on record: creating them was refused by a quota, last at 2026-03-01 10:00:08 UTC.',
+      'Deployment shop/api could not create Pods, last at 2026-03-01 10:00:08 UTC: a quota refused its Pods: "exceeded quota: cpu".',
     );
     expect(refusals.map(({ owner }) => owner)).toEqual(['ReplicaSet/api-77f8c']);
   });

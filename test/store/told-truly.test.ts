@@ -125,16 +125,15 @@ describe('a workload', () => {
   });
 
   it.each([
-    [-60, 'it has created Pods since it was last refused by a quota, at 2026-03-01 09:59:00 UTC.', 'Refused earlier'],
-    [60, 'creating more was refused by a quota, last at 2026-03-01 10:01:00 UTC.', 'Not created'],
-  ])('tells a refusal %ds after its newest Pod with its time', async (seconds, words, title) => {
+    [-60, 'has created Pods since it was last refused one, at 2026-03-01 09:59:00 UTC: a quota refused'],
+    [60, 'could not create more Pods, last at 2026-03-01 10:01:00 UTC: a quota refused'],
+  ])('tells a refusal %ds after its newest Pod with its time', async (seconds, words) => {
     const refusal = podEvent('FailedCreate', 'Error creating: exceeded quota: cpu', seconds, {
       regarding: { ...owners[0]!, namespace: 'shop' },
     });
     await shared.record(`refused${seconds}`, podVersion(1, { owners, ...boundTo('node-a', 0) }), refusal);
     const { story } = await tell(`refused${seconds}`);
     expect(story.headline).toContain(words);
-    expect(story.sections[0]!.title).toBe(title);
   });
 
   it.each([

@@ -7,8 +7,8 @@ import { isRefusal } from './controller-holdups.js';
 import { type Holdup, UNTRIED } from './holdups.js';
 import type { WorkloadCause } from './model.js';
 import { quotaUsesIn, refusalCause } from './refusals.js';
-import { runsOf } from './runs.js';
-import { overlaps, type Span } from './shortfalls.js';
+import { overlaps, runsOf } from './runs.js';
+import type { Span } from './shortfalls.js';
 
 const MAX_CAUSES = 10;
 
@@ -30,8 +30,7 @@ export function causesOf(holdups: readonly Holdup[], { window, now }: Span): Wor
     const lengths = same.map((holdup) => ({ holdup, seconds: secondsWithin([holdup], window, now) }));
     const [{ holdup: typical }] = lengths.sort(
       (a, b) =>
-        b.seconds - a.seconds ||
-        compareText(a.holdup.podUid ?? a.holdup.message, b.holdup.podUid ?? b.holdup.message),
+        b.seconds - a.seconds || compareText(a.holdup.podUid ?? a.holdup.message, b.holdup.podUid ?? b.holdup.message),
     ) as [(typeof lengths)[number]];
     const cause: WorkloadCause = {
       kind: typical.kind,

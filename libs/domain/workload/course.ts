@@ -4,11 +4,12 @@ import { addSeconds, type Instant, NEVER } from '../time.js';
 import { causesOf, isNotable } from './causes.js';
 import { changesIn } from './changes.js';
 import { endingsIn } from './endings.js';
-import type { Holdup } from './holdups.js';
+import { type Holdup, STRANDED } from './holdups.js';
 import { condensed, type DatedWorkload, type Level, levelOf, levelsWithin, pointsOf, summed } from './levels.js';
 import type { WorkloadCourse, WorkloadEnding, WorkloadRef } from './model.js';
 import type { Loss } from './replacements.js';
-import { shortfallsOf, shortfallsShownBy, type Span } from './shortfalls.js';
+import { overlaps } from './runs.js';
+import { shortfallsOf, shortRuns, shortfallsShownBy, type Span } from './shortfalls.js';
 
 export const MAX_LISTED = 100;
 /** In seconds: how late a workload's status may show that it has lost a Pod. */
@@ -46,7 +47,11 @@ export function courseFrom(facts: CourseFacts): WorkloadCourse {
   const counted = workload.kind === 'CronJob' ? [...jobs.values()] : history.length > 0 ? [history] : [];
   const parts = counted.map((own) => own.map(levelOf));
   const levels = condensed(parts.length > 1 ? summed(parts) : (parts[0] ?? facts.levelsOfPods));
-  const holdups = facts.holdups.filter((holdup) => isNotable(holdup, facts));
+  const short = shortRuns(levels);
+  // A node may be taken for down, or be removed, a moment before its Pods are, with no harm done.
+  const didHarm = (holdup: Holdup): boolean =>
+    holdup.key !== STRANDED || parts.length === 0 || short.some((run) => overlaps(run, holdup));
+  const holdups = facts.holdups.filter((holdup) => isNotable(holdup, facts) && didHarm(holdup));
   const setbacks = facts.losses.map(({ at }) => ({ from: at, to: addSeconds(at, LOSS_LAG) }));
   const countedFrom = parts.length > 0 ? levels[0]!.at : NEVER;
   const uncounted = holdups.filter(({ to }) => parts.length === 0 || (to !== null && to < countedFrom));

@@ -1,6 +1,7 @@
 // What kept a workload from having its Pods. An ordinary Pod has none of this.
 import { UNDATED } from '../coverage/model.js';
-import type { Entry, EntryKind } from '../entry.js';
+import type { Entry, EntryKind, Reason } from '../entry.js';
+import { compareText } from '../order.js';
 import type { PodSummary } from '../pod/model.js';
 import { obstacleAmong } from '../story/blockers.js';
 import { quoted } from '../story/words.js';
@@ -8,6 +9,7 @@ import { addSeconds, type Instant, later, secondsBetween } from '../time.js';
 import { blockerKey, causeKey, isTelling, PROMPT } from '../wait/model.js';
 import type { Stretch } from '../wait/spans.js';
 import type { HoldupKind } from './model.js';
+import { overlaps } from './runs.js';
 
 export interface Holdup {
   kind: HoldupKind;
@@ -49,10 +51,11 @@ export function mayBeHeldUp(pod: PodSummary, has: (kind: EntryKind) => boolean):
 
 type Cause = Pick<Holdup, 'kind' | 'key' | 'message'>;
 
-function blockedBy({ blocker, reasons, phases }: PodSummary): Cause {
-  if (blocker) {
-    return { kind: 'Other', key: blockerKey(blocker), message: `it was blocked by ${obstacleAmong(blocker, reasons)}` };
-  }
+function blockedBy(blocker: Reason, { reasons }: PodSummary): Cause {
+  return { kind: 'Other', key: blockerKey(blocker), message: `it was blocked by ${obstacleAmong(blocker, reasons)}` };
+}
+
+function withoutFailure({ phases }: PodSummary): Cause {
   if (phases.some(({ phase }) => phase === 'gated'))
     return { kind: 'Gated', key: '', message: 'a scheduling gate held it' };
   if (phases.some(({ phase }) => phase === 'group'))
@@ -66,15 +69,25 @@ function endOfWait({ waitEndedAt, estimated, outcome, createdAt, causes, blocker
   return [...causes, ...blockers].map(({ from }) => from).reduce(later, createdAt);
 }
 
+/** Each lasts until the next. Where no cause is known, the scheduler's blocker stands in. */
+function causesInTurn(pod: PodSummary): (Cause & { from: Instant })[] {
+  const told = pod.causes.filter(isTelling);
+  const untold = pod.blockers.filter(
+    (blocker) => !told.some((span) => overlaps(span, blocker) || span.from === blocker.from),
+  );
+  const spans = [
+    ...told.map((span) => ({ kind: span.kind, key: causeKey(span), message: span.message, from: span.from })),
+    ...untold.map((blocker) => ({ ...blockedBy(blocker, pod), from: blocker.from })),
+  ];
+  if (spans.length > 0) return spans.sort((a, b) => compareText(a.from, b.from));
+  return [{ ...(pod.blocker ? blockedBy(pod.blocker, pod) : withoutFailure(pod)), from: pod.createdAt }];
+}
+
 function waits(pod: PodSummary, entries: readonly Entry[]): Holdup[] {
   if (!hasWaited(pod)) return [];
   const end = endOfWait(pod);
   const behindQueue = entries.some(({ gates }) => gates?.some((gate) => QUEUE_GATE.test(gate)));
-  const spans = pod.causes.map((span) => ({
-    ...(isTelling(span) ? { kind: span.kind, key: causeKey(span), message: span.message } : blockedBy(pod)),
-    from: span.from,
-  }));
-  const starts = spans.length > 0 ? spans : [{ ...blockedBy(pod), from: pod.createdAt }];
+  const starts = causesInTurn(pod);
   return starts.map(({ from, ...cause }, index) => {
     const next = starts[index + 1];
     // A gang waits its turn in its own scheduler, or before the default one has tried it.

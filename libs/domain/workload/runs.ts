@@ -7,6 +7,9 @@ export interface Run<Member> extends Stretch {
   members: Member[];
 }
 
+export const overlaps = (a: Stretch, b: Stretch): boolean =>
+  (b.to === null || a.from < b.to) && (a.to === null || b.from < a.to);
+
 /** Joins the stretches that overlap, or that lie at most `seconds` apart. */
 export function runsOf<Member extends Stretch>(stretches: readonly Member[], seconds: number): Run<Member>[] {
   const runs: Run<Member>[] = [];

@@ -7,7 +7,7 @@ import type { Stretch } from '../wait/spans.js';
 import type { Holdup } from './holdups.js';
 import { isSettled, type Level, missingAt } from './levels.js';
 import type { Shortfall } from './model.js';
-import { type Run, runsOf } from './runs.js';
+import { overlaps, type Run, runsOf } from './runs.js';
 
 /** In seconds. Pods that have their nodes may take this long to start without that being news. */
 const USUAL_START = 120;
@@ -22,8 +22,11 @@ export interface Span {
 
 type Step = Level & Stretch;
 
-export const overlaps = (a: Stretch, b: Stretch): boolean =>
-  (b.to === null || a.from < b.to) && (a.to === null || b.from < a.to);
+const stepsOf = (levels: readonly Level[]): Step[] =>
+  levels.map((level, index) => ({ ...level, from: level.at, to: levels[index + 1]?.at ?? null }));
+
+/** When fewer were ready than desired. */
+export const shortRuns = (levels: readonly Level[]): Stretch[] => runsOf(stepsOf(levels).filter(missingAt), 0);
 
 /** `steps` follow one another. Gives the longest stretch of them in which the numbers desired and ready stood still. */
 function longestStandstill(steps: readonly Step[], { window, now }: Span): Step & { seconds: number } {
@@ -66,9 +69,8 @@ export function shortfallsOf(
   span: Span,
 ): Shortfall[] {
   const { window, now } = span;
-  const steps = levels.map((level, index): Step => ({ ...level, from: level.at, to: levels[index + 1]?.at ?? null }));
   const troubled = runsOf(troubles, STATUS_LAG);
-  const unsettled = steps.filter((step) => !isSettled(step));
+  const unsettled = stepsOf(levels).filter((step) => !isSettled(step));
   return runsOf(unsettled, 0)
     .flatMap((run) =>
       parted(

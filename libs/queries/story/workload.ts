@@ -88,6 +88,7 @@ export const workloadStoryQuery = defineQuery({
       ...facts,
       ...(await whyOf(context, course, own, facts)),
       course,
+      newestAt: pods[0]?.createdAt,
       lostPods,
       outcomeCounts,
       folds,

@@ -23,18 +23,24 @@ const SIBLING = `p.uid, p.name, p.node, p.summary -> 'owner' AS owner, p.created
 
 const isDown = (state: string): string => `(${state}.removed OR ${state}.state ->> 'ready' = 'false')`;
 
+/** A DaemonSet wants no Pod on a node that is gone. */
+const isUnwanted = (state: string): string => `(${state}.removed AND starts_with(p.workload, 'DaemonSet/'))`;
+
+const STATE_AT_LOSS = `FROM node_states s WHERE s.cluster = p.cluster AND s.name = p.node AND s.at <= lost.at
+  ORDER BY s.at DESC, s.ordinal DESC LIMIT 1`;
+
 /** The latest, oldest first. A Pod that had no node, or had finished, was no loss. */
 export async function lossesOf(own: Select, window: Window): Promise<Loss[]> {
   const qb = own.clone().within('e.at', window);
   const rows = await qb.rows<Sibling & { at: Instant; kind: 'Preempted' | 'Evicted'; down: boolean | null }>(
-    `SELECT ${SIBLING}, lost.at, lost.kind, (SELECT ${isDown('s')} FROM node_states s
-       WHERE s.cluster = p.cluster AND s.name = p.node AND s.at <= lost.at ORDER BY s.at DESC, s.ordinal DESC LIMIT 1) AS down
+    `SELECT ${SIBLING}, lost.at, lost.kind, (SELECT ${isDown('s')} ${STATE_AT_LOSS}) AS down
      FROM (SELECT * FROM (
        SELECT DISTINCT ON (e.subject) e.subject, e.at, e.kind FROM entries e JOIN pods p ON p.subject = e.subject
        WHERE e.kind IN ('Preempted', 'Evicted') AND date_trunc('second', p.bound_at) <= e.at
          AND e.at < coalesce(p.ended_at + interval '1 second', 'infinity') AND ${qb.whereSql}
        ORDER BY e.subject, e.ordinal) every ORDER BY at DESC, subject LIMIT ${MAX_LISTED}) lost
-     JOIN pods p ON p.subject = lost.subject ORDER BY lost.at, p.name`,
+     JOIN pods p ON p.subject = lost.subject WHERE (SELECT ${isUnwanted('s')} ${STATE_AT_LOSS}) IS NOT TRUE
+     ORDER BY lost.at, p.name`,
   );
   return rows.map(({ at, kind, down, ...pod }) => ({ at, how: kind === 'Evicted' && down ? 'NodeLost' : kind, pod }));
 }
@@ -68,7 +74,7 @@ export async function strandingsOf(own: Select): Promise<Holdup[]> {
        WHERE n.cluster = s.cluster AND n.name = s.name AND n.ordinal > s.ordinal AND ${isDown('n')} IS NOT TRUE)) AS "to"
      FROM (SELECT * FROM pods p WHERE p.node IS NOT NULL AND ${own.whereSql}) p
      JOIN node_states s ON s.cluster = p.cluster AND s.name = p.node AND s.at >= p.bound_at
-       AND s.at < coalesce(p.ended_at, 'infinity') AND ${isDown('s')}
+       AND s.at < coalesce(p.ended_at, 'infinity') AND ${isDown('s')} AND ${isUnwanted('s')} IS NOT TRUE
      ORDER BY s.at DESC, p.uid LIMIT ${MAX_STRANDED}`,
   );
   return rows.filter(({ from, to }) => to === null || from < to).map(onDeadNode);

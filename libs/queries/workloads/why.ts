@@ -5,7 +5,7 @@ import type { CourseFacts } from '../../domain/workload/course.js';
 import type { WorkloadCause, WorkloadCourse } from '../../domain/workload/model.js';
 import { focusOf, type WorkloadFacts } from '../../domain/workload/story/facts.js';
 import type { Select } from '../../db/select.js';
-const explainPod = async (..._: unknown[]) => undefined;
+import { explainPod } from '../explanation/pod.js';
 import { podsByRef } from '../pods.js';
 import type { QueryContext } from '../query.js';
 import { historyOf } from '../story/pod.js';

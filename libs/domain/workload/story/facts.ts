@@ -6,9 +6,10 @@ import type { PodFold } from '../../story/folds.js';
 import type { OutcomeCounts } from '../../story/outcome-counts.js';
 import type { PodFacts } from '../../story/pod-facts.js';
 import type { Preemption } from '../../story/preemptions.js';
+import type { Instant } from '../../time.js';
 import type { CourseFacts } from '../course.js';
 import type { LostPod, Shortfall, WorkloadCause, WorkloadCourse } from '../model.js';
-import { overlaps } from '../shortfalls.js';
+import { overlaps } from '../runs.js';
 
 /** What a story leads with. */
 export interface Focus {
@@ -36,6 +37,8 @@ export interface WorkloadFacts extends StoryFacts, Focus, Pick<CourseFacts, 'his
   serving: readonly { owner: string; pods: number }[];
   quotaHolders: readonly QuotaHolder[];
   quotaChanges: readonly Trigger[];
+  /** When its newest Pod was created. */
+  newestAt: Instant | undefined;
   lostPods: readonly LostPod[];
   outcomeCounts: OutcomeCounts;
   folds: readonly PodFold[];

@@ -4,6 +4,7 @@ import { outcomes } from '../../story/outcome-counts.js';
 import {
   capital,
   dated,
+  isLaterSecond,
   joined,
   lasting,
   listed,
@@ -14,12 +15,13 @@ import {
   stopped,
 } from '../../story/words.js';
 import { plural } from '../../text.js';
+import { secondsBetween } from '../../time.js';
 import { secondsWithin } from '../../wait/main-blocker.js';
 import type { Stretch } from '../../wait/spans.js';
 import { isRefusal } from '../controller-holdups.js';
 import type { LostPod, Shortfall, WorkloadCause, WorkloadEnding } from '../model.js';
 import { workloadName } from '../names.js';
-import { overlaps } from '../shortfalls.js';
+import { overlaps } from '../runs.js';
 import type { WorkloadFacts } from './facts.js';
 
 const LOSSES: Record<LostPod['how'], string> = {
@@ -55,11 +57,10 @@ export function revisionDuring({ standstill }: Shortfall, { course }: WorkloadFa
 }
 
 function heldUp(shortfall: Shortfall, facts: WorkloadFacts): Phrase {
-  const { course, serving, cause } = facts;
+  const { course, serving } = facts;
   const name = workloadName(course.workload);
   const live = isLive(shortfall, facts);
   const length = lastingWords(shortfall, shortfall.seconds, facts);
-  if (cause && isRefusal(cause)) return say`${name} could not create Pods${length}`;
   const pods = plural(shortfall.missing, 'Pod');
   if (serving.length === 0) return say`${name} ${live ? 'has had' : 'had'} ${pods} held up${length}`;
   const old = serving.reduce((sum, each) => sum + each.pods, 0);
@@ -185,11 +186,22 @@ export const failureOfJob = ({ course }: WorkloadFacts): WorkloadEnding | undefi
 const causeAlone = (cause: WorkloadCause, facts: WorkloadFacts): Phrase =>
   say`${workloadName(facts.course.workload)} was held up${lastingWords(cause, secondsWithin([cause], facts.window, facts.now), facts)}: ${cause.message}`;
 
+/** Without its object, nothing says that a refusal has ended. So it is told with its time, and with what followed it. */
+function lastRefusal({ from, to, message }: WorkloadCause, { course, newestAt }: WorkloadFacts): Phrase {
+  const [name, last] = [workloadName(course.workload), to ?? from];
+  if (newestAt && isLaterSecond(newestAt, last))
+    return say`${name} has created Pods since it was last refused one, at ${dated(last)}: ${message}`;
+  const since = isLaterSecond(last, from) && ` for at least ${lasting(secondsBetween(from, last))}`;
+  return say`${name} could not create ${newestAt && 'more '}Pods${since}, last at ${dated(last)}: ${message}`;
+}
+
 /** The impact, then its cause. */
 export function headline(facts: WorkloadFacts): string {
   const { shortfall, cause } = facts;
   const failed = failureOfJob(facts);
   if (failed) return stopped(failure(failed, facts)).text;
+  const isCounted = (shortfall?.desired ?? null) !== null;
+  if (cause && isRefusal(cause) && !isCounted) return stopped(lastRefusal(cause, facts)).text;
   if (shortfall) return stopped(joined([impact(shortfall, facts), reason(shortfall, facts)], ': ')).text;
   return stopped(cause ? causeAlone(cause, facts) : calm(facts)).text;
 }

@@ -34,11 +34,13 @@ const MAX_LINES = 6;
 const isTroubled = (facts: WorkloadFacts): boolean => !!(facts.shortfall ?? facts.cause ?? failureOfJob(facts));
 
 function shortfallWords(
-  { from, to, estimated, mostMissing, shortSeconds, desired }: Shortfall,
+  { from, to, estimated, missing, mostMissing, shortSeconds, standstill, desired }: Shortfall,
   { now }: WorkloadFacts,
 ): Phrase {
   const when = say`${estimated ? 'At least from' : 'From'} ${dated(from)} ${to ? `to ${timed(to, from)}` : `to ${timed(now, from)}, and not over`}`;
-  if (desired === null) return when;
+  // The headline has these figures.
+  const isTold = missing === mostMissing && shortSeconds - standstill.seconds < 3;
+  if (desired === null || (isTold && missing > 0)) return when;
   if (shortSeconds < 1 && to !== null) return say`${when}, never short of Pods`;
   const by = mostMissing > 1 ? `up to ${plural(mostMissing, 'Pod')}` : '1 Pod';
   return say`${when}${shortSeconds >= 1 && `; ${by} short for ${lasting(shortSeconds)}`}`;
@@ -65,14 +67,23 @@ function impactSection(facts: WorkloadFacts): StorySection[] {
 }
 
 function lostLine({ uid, name, how, node, replacement, seconds }: LostPod): Phrase {
+  const loss = say`${link('pod', uid, name)} was ${lossWords(how, [node])}`;
+  if (!replacement) return say`${loss}. No replacement is on record`;
   const next =
-    replacement && link('pod', replacement.uid, replacement.name === name ? 'Its namesake' : replacement.name);
-  const where = replacement?.node && say` on ${nodeLink(replacement.node)}`;
-  const fate =
-    seconds !== null
-      ? say`was ready${where} ${lasting(seconds)} later`
-      : say`was not ready${where} by the end of its record`;
-  return say`${link('pod', uid, name)} was ${lossWords(how, [node])}. ${next ? say`${next} took its place, and ${fate}` : 'No replacement is on record'}`;
+    replacement.name === name
+      ? say`It was ${link('pod', replacement.uid, 'made anew')}`
+      : say`${link('pod', replacement.uid, replacement.name)} took its place`;
+  const where = replacement.node && say` on ${nodeLink(replacement.node)}`;
+  if (seconds === null) return say`${loss}. ${next}${where}, but was not seen to become ready`;
+  return say`${loss}. ${next}, and was ready${where} ${lasting(seconds)} later`;
+}
+
+/** Unless the explanation of the Pod that replaced a victim has just told them. */
+function preemptionSection({ preemptions, nameLookup, typical, cause }: WorkloadFacts): StorySection[] {
+  const { began, ended } = typical.get(cause?.podUid ?? '')?.explanation ?? {};
+  const told = [began, ended].filter((turn) => turn?.kind === 'Preemption').length;
+  const preemptors = new Set(preemptions.map(({ preemptorUid }) => preemptorUid)).size;
+  return section('preemption', 'Preemption', preemptors > told ? preemptionChains(preemptions, nameLookup) : []);
 }
 
 function lackedWords({ course, jobs }: WorkloadFacts): Part {
@@ -143,7 +154,7 @@ function summary(facts: WorkloadFacts): Part[] {
 }
 
 export function workloadStory(facts: WorkloadFacts): Story {
-  const { nameLookup, coverage, lostPods } = facts;
+  const { coverage, lostPods } = facts;
   // The story has just told what a finding on being stuck would repeat.
   const findings = facts.findings.filter(({ kind }) => kind !== 'WorkloadStuck');
   const told = [
@@ -157,7 +168,7 @@ export function workloadStory(facts: WorkloadFacts): Story {
         MAX_LINES,
       ),
     ),
-    ...section('preemption', 'Preemption', preemptionChains(facts.preemptions, nameLookup)),
+    ...preemptionSection(facts),
     ...groupSection(facts.groups, coverage),
     ...section('summary', 'In all', [joined(summary(facts), '. ')]),
     ...findingSection(findings),

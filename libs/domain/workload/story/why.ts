@@ -21,9 +21,11 @@ import {
   timed,
 } from '../../story/words.js';
 import { plural } from '../../text.js';
-import { addSeconds, type Instant, secondsBetween } from '../../time.js';
+import { addSeconds, type Instant, later, NEVER, secondsBetween } from '../../time.js';
 import { isRefusal } from '../controller-holdups.js';
+import { type DatedWorkload, levelOf } from '../levels.js';
 import type { WorkloadCause, WorkloadChange } from '../model.js';
+import { ownerName } from '../names.js';
 import { requestCountedBy } from '../quotas.js';
 import type { QuotaHolder, WorkloadFacts } from './facts.js';
 
@@ -31,6 +33,7 @@ import type { QuotaHolder, WorkloadFacts } from './facts.js';
 const TRIGGER_WITHIN = 60;
 /** In seconds: the longest that a controller backs off, and so the longest that a remedy can take to show. */
 const REMEDY_WITHIN = 1000;
+const NOTED_WITHIN = 4;
 
 function holderWords({ resource, workload, pods, amount: held }: QuotaHolder): Phrase {
   const counted = requestCountedBy(resource);
@@ -67,8 +70,8 @@ function turns(cause: WorkloadCause, { course, quotaChanges, lostPods }: Workloa
   const last = changes.findLast(({ at }) => isSameSecond(at, from) && at >= addSeconds(from, -TRIGGER_WITHIN));
   // A Pod that replaces a lost one owes nothing to the change before.
   const began = last && !lostPods.some(({ at }) => at > last.at && isSameSecond(at, from)) && last;
-  const later = to ? changes.filter((each) => each !== last && each.at > from && isSameSecond(each.at, to)) : [];
-  const ended = later.findLast((each) => mayRelieve(each) && each.at >= addSeconds(to!, -REMEDY_WITHIN));
+  const during = to ? changes.filter((each) => each !== last && each.at > from && isSameSecond(each.at, to)) : [];
+  const ended = during.findLast((each) => mayRelieve(each) && each.at >= addSeconds(to!, -REMEDY_WITHIN));
   const retried = ended?.kind === 'QuotaChanged' && secondsBetween(ended.at, to!) >= 1;
   const then =
     retried && `. The controller, which had backed off, tried again ${lasting(secondsBetween(ended.at, to!))} later`;
@@ -88,22 +91,27 @@ function mayBeUnavailable({ maxUnavailable = '25%', desired = 0 }: WorkloadVersi
     : Number(maxUnavailable);
 }
 
-function deadlock({ cause, typical, course }: WorkloadFacts): Part {
-  const { namespace, kind, name } = course.workload;
-  const holders = typical.get(cause?.podUid ?? '')?.explanation?.holders ?? [];
-  const isOld = holders.some(
-    (each) => each.namespace === namespace && each.workload === `${kind}/${name}` && each.replicaSet,
-  );
-  return isOld && ', and old Pods were in the way of the new one';
+/** Whether it is mainly its own old Pods that are in the way of the new one. */
+function isDeadlock({ cause, typical, course }: WorkloadFacts): boolean {
+  const [first] = typical.get(cause?.podUid ?? '')?.explanation?.holders ?? [];
+  const { workload } = course;
+  return !!first?.replicaSet && first.namespace === workload.namespace && first.workload === ownerName(workload);
+}
+
+/** Its object as it was once its controller had taken note of the trouble. */
+function stateIn({ shortfall, cause, history }: WorkloadFacts): DatedWorkload | undefined {
+  if (!shortfall || !cause) return undefined;
+  const noted = later(shortfall.standstill.from, addSeconds(cause.from, NOTED_WITHIN));
+  return history.findLast(({ at }) => at <= noted && at < (shortfall.to ?? NEVER));
 }
 
 /** Why one Pod that is held up holds up the rest. */
 function mechanism(facts: WorkloadFacts): Part {
   const { shortfall, cause, history, serving } = facts;
   if (!shortfall || !cause) return undefined;
-  const object = history.findLast(({ at }) => at <= shortfall.standstill.from)?.object;
-  const owners = listed(serving.map(({ owner }) => owner));
-  if (!object) return serving.length > 0 && say`The old Pods were those of ReplicaSet ${owners}${deadlock(facts)}`;
+  const [state, owners] = [stateIn(facts), listed(serving.map(({ owner }) => owner))];
+  if (!state) return serving.length > 0 && !isDeadlock(facts) && say`The old Pods were those of ReplicaSet ${owners}`;
+  const { object } = state;
   const { type, maxUnavailable, desired = 0, current = 0, ordered, concurrencyPolicy } = object;
   if (type === 'cronJob') {
     const most = history.reduce((peak, each) => Math.max(peak, each.object.current ?? 0), 0);
@@ -115,14 +123,14 @@ function mechanism(facts: WorkloadFacts): Part {
   }
   if (type === 'statefulSet' && ordered && current < desired && !isRefusal(cause))
     return `A StatefulSet makes its Pods in order, so ${desired - current} more had to wait to be created`;
-  if (!shortfall.rollout || object.strategy !== 'RollingUpdate') return undefined;
+  if (!levelOf(state).rolling || object.strategy !== 'RollingUpdate') return undefined;
   if (type === 'statefulSet') return 'A StatefulSet replaces its next Pod only once the last is ready';
   if (type === 'daemonSet')
     return `With maxUnavailable ${maxUnavailable ?? 1}, it replaces no further Pod until a new one is ready`;
   const allowed = mayBeUnavailable(object);
   const setting = `maxUnavailable ${maxUnavailable}${maxUnavailable?.endsWith('%') ? ` (${allowed} of ${desired})` : ''}`;
   const old = serving.length > 0 ? say`Pod of ReplicaSet ${owners}` : 'old Pod';
-  return say`With ${setting}, no ${allowed > 0 && 'further '}${old} could leave until a new one was ready${deadlock(facts)}`;
+  return say`With ${setting}, no ${allowed > 0 && 'further '}${old} could leave until a new one was ready${isDeadlock(facts) && ', so each waited for the other'}`;
 }
 
 /** Where only the scheduler's words tell why. */
@@ -154,7 +162,7 @@ function otherCause(cause: WorkloadCause, { typical, now }: WorkloadFacts): Phra
 function leadingCause(cause: WorkloadCause, facts: WorkloadFacts): StorySection[] {
   const { pod, explanation } = facts.typical.get(cause.podUid ?? '') ?? {};
   if (facts.unexplained) return [...blockerSections(facts), ...turns(cause, facts)];
-  const among = cause.pods > 1 && say`, the longest of ${plural(cause.pods, 'Pod')} with this cause`;
+  const among = cause.pods > 1 && say`, held up longest of the ${plural(cause.pods, 'Pod')} with this cause`;
   const which = section('blocker', 'Pod', [pod && say`${podLink(pod)}${among}`]);
   if (!explanation) return [...which, ...quotaSection(facts), ...turns(cause, facts)];
   return [...which, ...explanation.story.sections.filter(({ topic }) => topic !== 'gaps')];
@@ -163,12 +171,9 @@ function leadingCause(cause: WorkloadCause, facts: WorkloadFacts): StorySection[
 export function whySections(facts: WorkloadFacts): StorySection[] {
   const { cause, course } = facts;
   if (!cause) return course.recorded ? [] : blockerSections(facts);
-  const title =
-    course.workload.kind === 'CronJob'
-      ? 'Overlap'
-      : facts.shortfall?.rollout || facts.serving.length > 0
-        ? 'Rollout'
-        : 'Order';
+  const state = stateIn(facts);
+  const isOrder = state?.object.type === 'statefulSet' && !levelOf(state).rolling;
+  const title = course.workload.kind === 'CronJob' ? 'Overlap' : isOrder ? 'Order' : 'Rollout';
   const others = course.causes.filter((each) => each !== cause && !(facts.unexplained && each.kind === 'Other'));
   return [
     ...section('replicas', title, [mechanism(facts)]),
