@@ -39,7 +39,7 @@ export function RoomBar({ room, colourOf }: RoomProps): ReactNode {
           <li key={index}>
             <Keyed look={{ label: '', colour: colourOf(holder) }}>
               <span>
-                {holder ? <HolderLink holder={holder} /> : plural(count, 'other Pod')} {amount(value)}
+                {holder ? <HolderLink holder={holder} /> : plural(count, 'other Pod')} held {amount(value)}
               </span>
             </Keyed>
           </li>

@@ -1,6 +1,8 @@
 import type { ReactNode } from 'react';
 import type { StoryLine, StorySection } from '../../../libs/client/api.js';
 import { splitLine } from '../logic/text.js';
+import { formatTime } from '../logic/time.js';
+import { useZone } from '../state/preferences.js';
 import { Card } from './layout.js';
 import { Go } from './links.js';
 import { Time } from './time.js';
@@ -19,14 +21,20 @@ export function Linked(line: Pick<StoryLine, 'text' | 'links'>): ReactNode {
 
 /** `note` follows the first line. */
 export function Lines({ lines, note }: { lines: readonly StoryLine[]; note?: string }): ReactNode {
+  const [zone] = useZone();
+  const days = lines.map(({ at }) => at && formatTime(at, zone, 'date'));
+  // A date is given once, for a sequence within one day.
+  const [day, ...otherDays] = new Set(days.filter(Boolean));
+  const isDated = days.filter(Boolean).length > 1 && otherDays.length === 0;
   return (
     <ul className="lines">
+      {isDated && <li className="footnote">{day}</li>}
       {lines.map((line, index) => (
         <li key={index} className={line.detail ? 'detail' : undefined}>
           {line.at && (
             <span className="muted">
               {line.estimated && '≈'}
-              <Time at={line.at} />{' '}
+              <Time at={line.at} part={isDated ? 'second' : 'full'} />{' '}
             </span>
           )}
           <Linked {...line} />

@@ -13,8 +13,8 @@ import { Loaded } from '../ui/loaded.js';
 import { Lines } from '../ui/story.js';
 import { Time } from '../ui/time.js';
 
-const FIRST = 5;
-const MOST = 100;
+const FIRST = 6;
+const MOST = 30;
 
 function linksOf(links: ReactNode[]): ReactNode {
   return links.length > 0 && <div className="row links">{links}</div>;

@@ -2,7 +2,6 @@ import type { ReactNode } from 'react';
 import type { ExplainedNode, Explanation } from '../../../libs/client/api.js';
 import { RoomBar, RoomKey } from '../charts/room.js';
 import { capital, formatCount } from '../logic/format.js';
-import { REASONS } from '../logic/palette.js';
 import { holderColours, holderKey, roomOf, tellingResource } from '../logic/room.js';
 import type { Pages } from '../state/queries.js';
 import { useUrl } from '../state/scope.js';
@@ -15,9 +14,8 @@ function Obstacles({ node: { obstacles } }: { node: ExplainedNode }): ReactNode 
   if (obstacles.length === 0) return <Badge word="Fits" />;
   return (
     <ul className="obstacles">
-      {obstacles.map(({ category, message, holders = [] }, index) => (
+      {obstacles.map(({ message, holders = [] }, index) => (
         <li key={index}>
-          <span className="swatch" title={REASONS[category].label} style={{ background: REASONS[category].colour }} />
           <p>
             {capital(message)}
             {holders.map((holder, place) => (

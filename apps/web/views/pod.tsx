@@ -78,6 +78,9 @@ function PodPage({ pages, more }: { pages: Pages<PodStory>; more: ReactNode }): 
   const entries = pages.flatMap((page) => page.entries);
   // A gap may change the story, so it is told beside it.
   const gapped = coverage.gaps.some(isHole);
+  // Of a Pod that was placed at once, people want the timeline first.
+  const wasHeld = !!(pod.cause ?? failure) || pod.outcome === 'Pending';
+  const explained = <PodCause key={pod.uid} pod={pod} headline={story.headline} />;
   const above = (
     <>
       Pod in{' '}
@@ -93,7 +96,7 @@ function PodPage({ pages, more }: { pages: Pages<PodStory>; more: ReactNode }): 
       </Heading>
       <p className="headline">{story.headline}</p>
       {gapped && <CoverageNote times={[]} coverage={coverage} />}
-      <PodCause key={pod.uid} pod={pod} headline={story.headline} />
+      {wasHeld && explained}
       <div className="columns sided">
         <div className="stack">
           <Phases pod={pod} />
@@ -111,6 +114,7 @@ function PodPage({ pages, more }: { pages: Pages<PodStory>; more: ReactNode }): 
           <Details pod={pod} />
         </div>
       </div>
+      {!wasHeld && explained}
     </>
   );
 }
