@@ -55,7 +55,7 @@ export function podFoldLine(fold: PodFold, nameLookup: NameLookup): StoryLine {
   const runs = entry.count !== undefined && fold.count > pods;
   const until: Part = runs
     ? say`, at least ${fold.count} times${pods > 1 && ' in all'}${last && ` until ${last}`}`
-    : say`${pods === 1 && say`, ${fold.count} times`}${last && ` (the last at ${last})`}`;
+    : say`${pods === 1 && fold.count > 1 && say`, ${fold.count} times`}${last && ` (the last at ${last})`}`;
   if (pods === 1) return line(say`${podLink(pod)} ${predicate}${until}`, when(entry));
   const family = workload
     ? `of ${workload.replace('/', ` ${pod.namespace}/`)}`
