@@ -36,8 +36,12 @@ function changed(state: ClusterState, { node, added, without }: Change): Cluster
 }
 
 function fits(pod: Candidate, state: ClusterState, name: string): boolean {
-  const { refusals, verdicts } = replay(pod, state);
-  return refusals.length === 0 && verdicts.some(({ node, obstacles }) => node.name === name && obstacles.length === 0);
+  const { refusals, verdicts } = replay(
+    pod,
+    state,
+    state.nodes.filter((node) => node.name === name),
+  );
+  return refusals.length === 0 && verdicts.some(({ obstacles }) => obstacles.length === 0);
 }
 
 /** For each step, the closest node that nothing else stops. */

@@ -36,12 +36,15 @@ function verdictOn(node: NodeInfo, nominated: readonly Tenant[], filters: readon
   return { node, obstacles: all, clauses: firstPass ?? secondPass ?? [] };
 }
 
-/** Runs the scheduler's filters for a Pod. Where the scheduler stops at a node's first obstacle, this finds them all. */
-export function replay(pod: Candidate, state: ClusterState): Replay {
+/**
+ * Runs the scheduler's filters for a Pod. Where the scheduler stops at a node's first obstacle, this finds them all.
+ * Only the nodes in `tried` get a verdict, though all count towards it.
+ */
+export function replay(pod: Candidate, state: ClusterState, tried: readonly NodeInfo[] = state.nodes): Replay {
   const steps = FILTERS.map((filter) => ({ filter, prepared: filter.prepare(pod, state) }));
   const active = steps.flatMap(({ filter, prepared: { obstacles } }) => (obstacles ? [{ filter, obstacles }] : []));
   const named = namedNodes(pod);
-  const verdicts = state.nodes.map((node) => {
+  const verdicts = tried.map((node) => {
     const verdict = verdictOn(node, nominatedAhead(pod, node), active);
     // The node that the Pod itself is nominated to is tried first, named or not.
     if (!named || named.has(node.name) || (named.size > 0 && node.name === pod.nominated)) return verdict;

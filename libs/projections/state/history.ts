@@ -53,7 +53,7 @@ export async function loadHistory(sql: Sql, cluster: string, questions: readonly
   crowds.sort((a, b) => compareText(a.shape.id, b.shape.id) || Number(a.terminating) - Number(b.terminating));
   for (const { shape, terminating, seenAt, nodes: held } of crowds) {
     const doubtful = !shape.hostPorts || (seenAt !== null && seenAt > reach.to);
-    for (const name of held) {
+    for (const name of held()) {
       const history = histories.get(name);
       if (!history) continue;
       history.steady.push({ shape, terminating });

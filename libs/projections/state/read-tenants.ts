@@ -21,8 +21,8 @@ export interface Crowd {
   shape: KnownShape;
   terminating: boolean;
   seenAt: Instant | null;
-  /** Once for each Pod. */
-  nodes: string[];
+  /** Once for each Pod. They are parsed only when they are needed, so that a cluster's worth is never held at once. */
+  nodes: () => string[];
 }
 
 /** These are in the index `tenancies_by_length`. The last class has all that are longer, or have no end. */
@@ -56,7 +56,7 @@ const OVERLAPPING = `
 
 /** A row for the steady Pods of each shape, and one for each other Pod. One of a shape's rows says what it stands for. */
 const TENANTS = `
-  SELECT g.shape, g.terminating, g.seen_at AS "seenAt", CASE WHEN g.alone IS NULL THEN g.nodes END AS nodes,
+  SELECT g.shape, g.terminating, g.seen_at AS "seenAt", CASE WHEN g.alone IS NULL THEN g.nodes::text END AS nodes,
     CASE WHEN g.alone IS NOT NULL THEN json_build_array(replace(subject::text, '-', ''), ordinal, node, role,
       from_at, from_rv::text, from_loose, to_at, to_rv::text, to_loose, terminating_at, terminating_rv::text, individual) END AS stay,
     CASE WHEN g.shape IS NULL OR row_number() OVER (PARTITION BY g.shape) = 1 THEN (
@@ -97,7 +97,7 @@ type Exemplar = [
 
 interface Row extends Pick<Crowd, 'terminating' | 'seenAt'> {
   shape: string | null;
-  nodes: string[] | null;
+  nodes: string | null;
   stay: StayRow | null;
   exemplar: Exemplar | null;
 }
@@ -156,7 +156,7 @@ export async function readTenants(
   const [crowds, stays]: [Crowd[], PlacedStay[]] = [[], []];
   for (const { shape: id, terminating, seenAt, nodes, stay, exemplar } of rows) {
     const shape = id ? shapes.get(id)! : shapeOf(null, exemplar!);
-    if (nodes) crowds.push({ shape, terminating, seenAt, nodes });
+    if (nodes) crowds.push({ shape, terminating, seenAt, nodes: () => JSON.parse(nodes) as string[] });
     if (stay) stays.push(stayOf(stay, shape, seenAt, singled));
   }
   return { crowds, stays };
