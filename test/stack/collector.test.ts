@@ -65,7 +65,11 @@ describe('listing and watching', () => {
         .all('manifest')
         .map(({ resource }) => resource)
         .sort(),
-    ).toEqual(['nodes', 'pods', 'storageclasses.storage.k8s.io']);
+    ).toEqual([
+      ...['cronjobs.batch', 'daemonsets.apps', 'deployments.apps', 'jobs.batch', 'nodes', 'persistentvolumeclaims'],
+      ...['persistentvolumes', 'poddisruptionbudgets.policy', 'pods', 'resourceclaims.resource.k8s.io'],
+      ...['resourcequotas', 'statefulsets.apps', 'storageclasses.storage.k8s.io'],
+    ]);
 
     await kube.patch(podPath(pods[0]), { metadata: { annotations: { 'not-kept': 'x' } } });
     await kube.createPod('paged', 'direct', { spec: { nodeName: 'worker' } });
@@ -216,7 +220,9 @@ describe('rights and credentials', () => {
     expect(log.all('pod').map(({ namespace }) => namespace)).toEqual(['mine']);
     expect(log.all('manifest')).toMatchObject([{ resource: 'pods', namespace: 'mine' }]);
     expect(log.gaps('nodes')).toMatchObject([{ reason: 'Forbidden', to: null }]);
-    expect(log.spans('namespaces')).toEqual([]);
+    expect(log.gaps('namespaces')).toMatchObject([{ reason: 'Forbidden', to: null }]);
+    expect(log.gaps('deployments.apps', 'mine')).toMatchObject([{ reason: 'Forbidden', to: null }]);
+    expect(log.gaps('pods', 'mine')).toEqual([]);
     expect(collector.complaints().filter((line) => line.includes('resources: [namespaces]'))).toHaveLength(1);
     expect((await log.first('gates')).error).toContain('nonResourceURLs: [/metrics]');
   });

@@ -1,5 +1,7 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { KINDS } from '../../libs/domain/kinds/index.js';
+import { resourceName } from '../../libs/domain/kinds/kind.js';
 import { foldObject } from '../../libs/domain/objects/history.js';
 import type { Envelope, Observation, Seen } from '../../libs/domain/observation.js';
 import { foldPod } from '../../libs/domain/pod/fold.js';
@@ -12,6 +14,7 @@ import { erase } from '../../libs/retention/erase.js';
 import { addHold } from '../../libs/retention/holds.js';
 import { prune } from '../../libs/retention/prune.js';
 import { at } from '../support/builders.js';
+import { handlersOf } from '../support/handlers.js';
 import { openTestStore } from '../support/store.js';
 import { pod, slimmed } from '../unit/kube/wire.js';
 
@@ -202,6 +205,49 @@ describe('in a store', () => {
     expect(changed.map(({ name }) => name)).toEqual(['web']);
   });
 
+  it("leaves incomplete only the answers that need a kind which an earlier release's role does not grant", async () => {
+    const spans = KINDS.flatMap(({ need, resources }) =>
+      resources.map((api) => ({
+        resource: resourceName(api),
+        state: need === 'optional' ? 'Forbidden' : 'Watched',
+        from: at(0),
+        to: at(60),
+      })),
+    );
+    const scheduled = {
+      status: 'False',
+      reason: 'Unschedulable',
+      at: at(10),
+      message: '0/1 nodes are available: 1 Insufficient cpu.',
+    };
+    const waiting = (name: string, more = {}) => ({
+      ...named('pod', name, 5),
+      edition: 2,
+      requests: { cpu: 2 },
+      scheduled,
+      ...more,
+    });
+    const records = [
+      seen(1, { type: 'node', name: 'n', uid: 'n', rv: '1', created: at(1), allocatable: { cpu: 1, pods: 9 } }),
+      seen(10, waiting('plain')),
+      seen(10, waiting('mounting', { volumeClaims: ['data'] })),
+      seen(60, { type: 'mark', at: at(60), spans }),
+    ];
+    await store.append(
+      records.map(({ observation, seen }) => ({ observation: { ...observation, cluster: 'old' }, seen })),
+    );
+    await store.drain();
+    const toldOf = async (uid: string) => {
+      const { cause, coverage } = await handlersOf(store.db).podExplanation('all', { cluster: 'old', uid });
+      return [
+        cause?.kind,
+        coverage.gaps.filter(({ reason }) => reason === 'Forbidden').map(({ resource }) => resource),
+      ];
+    };
+    expect(await toldOf('plain')).toEqual(['TooLarge', []]);
+    expect(await toldOf('mounting')).toEqual(['TooLarge', expect.arrayContaining(['persistentvolumeclaims'])]);
+  });
+
   it('prunes superseded states and Events, but not under a hold, and leaves a gap for that resource', async () => {
     await addHold(store.db, { cluster: 'c', kind: 'pod', target: 'held-5d4f8-x' }, 'case 1');
     const planned = await prune(store.db, { cluster: 'c', before: at(1985), dryRun: true });
@@ -220,7 +266,8 @@ describe('in a store', () => {
     expect(await eventsAbout(store.db, 'c', claim)).toMatchObject([{ observation: { count: 4 } }]);
     expect(planned.observations).toBe(197 + 1 + 2);
     const gapsOf = async (resource: string) =>
-      (await coverageOf(store.db, 'all', { resources: [resource], since: at(600), until: at(2000) })).gaps;
+      (await coverageOf(store.db, 'all', { cluster: 'c', resources: [resource], since: at(600), until: at(2000) }))
+        .gaps;
     expect(await gapsOf('deployments.apps')).toMatchObject([{ reason: 'Retention', to: at(1980.000001) }]);
     expect(await gapsOf('pods')).toEqual([]);
   });
