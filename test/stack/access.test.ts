@@ -267,6 +267,19 @@ it('has walked every GraphQL question', () => {
   expect(graphqlSchema.getMutationType()).toBeUndefined();
 });
 
+it("gives a tenant nothing of another in a Pod's explanation, or a manifest's", async () => {
+  const query = `{ pods(cluster: "${cluster}", limit: 10) { items { explanation(limit: 10) ${everything(answerType('podExplanation'))} } } }`;
+  const spec = { containers: [{ name: 'main', resources: { requests: { cpu: '3' } } }] };
+  const manifest = JSON.stringify({ kind: 'Pod', metadata: { name: 'new', namespace: 'shop' }, spec });
+  const answersTo = async (token: string) => {
+    const [nested, fit] = [await api.graphql(query, {}, token), await api.client(token).fit({ cluster, manifest })];
+    expect([nested.errors, fit.fits]).toEqual([undefined, false]);
+    return [nested, fit].map((answer) => leaks(JSON.stringify(answer)).includes(SECRET));
+  };
+  expect(await answersTo(tokens.tenant)).toEqual([false, false]);
+  expect(await answersTo(tokens.auditor)).toEqual([true, true]);
+});
+
 it('would notice a leak: an auditor gets every secret from the same routes', async () => {
   const answers = await Promise.all(
     ['/pods', '/groups', '/entries'].map((path) => ask(path, { limit: 1000 }, tokens.auditor)),
@@ -278,6 +291,7 @@ it('would notice a leak: an auditor gets every secret from the same routes', asy
 const MAY_POST: Record<string, string[]> = {
   audit: [],
   auditCluster: [],
+  fit: ['tenant', 'viewer', 'auditor', 'localAuditor', 'nobody', 'clusterAdmin', 'admin'],
   import: ['clusterAdmin', 'admin'],
   addHold: ['clusterAdmin', 'admin'],
   releaseHold: ['admin'],

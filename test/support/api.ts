@@ -109,7 +109,10 @@ export function everything(type: GraphQLNamedType, links = 0): string {
   const fields = Object.values(type.getFields()).flatMap(({ name, type: of, args }) => {
     const left = links - Number(isLink(type, name));
     const limit = args.some((arg) => arg.name === 'limit') ? '(limit: 10)' : '';
-    return left < 0 ? [] : `${name}${limit} ${everything(getNamedType(of), left)}`;
+    // A page of Pods with an explanation each would cost more than a query may.
+    return left < 0 || (type.name === 'Pod' && name === 'explanation')
+      ? []
+      : `${name}${limit} ${everything(getNamedType(of), left)}`;
   });
   return `{ ${fields.join(' ')} }`;
 }

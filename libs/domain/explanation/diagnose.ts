@@ -13,6 +13,7 @@ import {
 } from './causes/before-nodes.js';
 import { funnelOf, type Stage } from './funnel.js';
 import { lastStepCause } from './causes/last-step.js';
+import { fullOfUnseenPods } from './causes/unseen-tenants.js';
 import { causeWith, type Check, type Difference, type FunnelStep, type PodCause } from './model.js';
 import { obstaclesAt } from './steps.js';
 import { distinct } from './terms.js';
@@ -107,7 +108,10 @@ export function diagnose(pod: Candidate, state: ClusterState, { failure, schedul
       check === 'differs'
         ? last && refusals.length === 0 && leavesCauseAlone(differences, last.dropped)
         : !NOT_OF_NODES.includes(failure.blocker?.category ?? '') && !mayLack(state, 'nodes');
-    if (!stands) return said(failure);
+    if (!stands) {
+      const full = refusals.length === 0 && fullOfUnseenPods(pod, verdicts, stages, differences);
+      return full ? found(full, false) : said(failure);
+    }
   }
   if (refusals[0]) return found(refusalCause(refusals[0], state));
   if (verdicts.length === 0) {

@@ -58,6 +58,8 @@ export type TriggerKind =
   | 'Rollback'
   | 'ScaledUp'
   | 'ScaledDown'
+  | 'Suspended'
+  | 'Resumed'
   | 'WorkloadChanged'
   | 'WorkloadFailed'
   | 'WorkloadDeleted'

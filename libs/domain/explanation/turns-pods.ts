@@ -18,8 +18,15 @@ type Owned = Pick<PodSummary, 'namespace' | 'workload'>;
 const ACTS_WITHIN = 120;
 const ROLLS_WITHIN = 600;
 
-const MAKING: readonly TriggerKind[] = ['WorkloadCreated', 'Rollout', 'Rollback', 'ScaledUp'];
-const REMOVING: readonly TriggerKind[] = ['Rollout', 'Rollback', 'ScaledDown', 'WorkloadChanged', 'WorkloadDeleted'];
+const MAKING: readonly TriggerKind[] = ['WorkloadCreated', 'Rollout', 'Rollback', 'ScaledUp', 'Resumed'];
+const REMOVING: readonly TriggerKind[] = [
+  'Rollout',
+  'Rollback',
+  'ScaledDown',
+  'Suspended',
+  'WorkloadChanged',
+  'WorkloadDeleted',
+];
 
 function kindOf({ kind, fields }: WorkloadChange): TriggerKind {
   if (kind === 'Scaled') return Number(fields[0]?.to) < Number(fields[0]?.from) ? 'ScaledDown' : 'ScaledUp';
@@ -27,7 +34,8 @@ function kindOf({ kind, fields }: WorkloadChange): TriggerKind {
     Created: 'WorkloadCreated',
     Revised: 'Rollout',
     RolledBack: 'Rollback',
-    Resumed: 'ScaledUp',
+    Paused: 'Suspended',
+    Resumed: 'Resumed',
     Deleted: 'WorkloadDeleted',
   };
   return kinds[kind] ?? 'WorkloadChanged';
@@ -67,9 +75,12 @@ export function removedBy(pod: Owned & { createdAt: Instant }, pasts: Pasts, at:
     'WorkloadDeleted',
   ]);
   const changes = changesBefore(pod, pasts, at, REMOVING);
+  // A queue edits a Job's template as it suspends it.
+  const suspension = workload?.startsWith('Job/') ? changes.findLast(({ kind }) => kind === 'Suspended') : undefined;
   return (
     failures[0] ??
     deletion ??
+    suspension ??
     latest(changes.filter((each) => each.at.slice(0, 19) > pod.createdAt.slice(0, 19) || !each.kind.startsWith('Roll')))
   );
 }

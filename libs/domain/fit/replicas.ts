@@ -1,11 +1,13 @@
 // Places a workload's Pods one after another, as the scheduler would.
 import { stepOf } from '../explanation/steps.js';
+import type { Json } from '../observation.js';
 import { workloadOf } from '../pod/summary.js';
 import { freeUnits, unitsHeldBy, unitsOf } from '../replay/amounts.js';
 import { claimsOf } from '../replay/claims.js';
 import type { Candidate, ClusterState, NodeInfo, Tenant } from '../replay/model.js';
 import { podTermsOf } from '../replay/pod-terms.js';
 import { nominatedAhead, replay } from '../replay/replay.js';
+import { fieldsOf } from '../replay/rules.js';
 
 export interface Placed {
   /** How many Pods it asks for. */
@@ -84,6 +86,13 @@ function spreadOver(nodes: readonly NodeInfo[], pod: Candidate, wanted: number):
     open = open.filter(({ room }) => room > round);
   }
   return counts;
+}
+
+/** As its controller makes it for one node. */
+export function daemonFor(pod: Candidate, node: string): Candidate {
+  const nodeSelectorTerms = [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [node] }] }];
+  const nodeAffinity = { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } };
+  return { ...pod, affinity: { ...(fieldsOf(pod.affinity) as Record<string, Json>), nodeAffinity } };
 }
 
 function placeDaemons(pod: Candidate, state: ClusterState): Placed {

@@ -62,9 +62,11 @@ function checkLines({ check, differences, cause, replayed, wait }: ExplanationFa
       differences.map(({ message }) => message),
       '; ',
     )}`,
-    replayed
-      ? say`That leaves the cause as the replay has it: ${cause?.message}`
-      : 'A plugin, an extender, a race or a gap in the record can do that. Go by the scheduler',
+    !replayed && cause?.kind === 'Full'
+      ? 'Some of the Pods that held the room are not on record. "kubectl get pods -A -o json" gives those of all namespaces'
+      : replayed
+        ? say`That leaves the cause as the replay has it: ${cause?.message}`
+        : 'A plugin, an extender, a race or a gap in the record can do that. Go by the scheduler',
   ];
 }
 

@@ -11,7 +11,7 @@ const ACTED = `
     OR (outcome = 'Bound' AND summary ->> 'via' IS DISTINCT FROM 'nodeName')) LIMIT 1`;
 
 /** Whether a scheduler tried, nominated or bound any Pod on record. */
-async function schedulerActs(sql: Sql, cluster: string, scheduler: string): Promise<boolean> {
+export async function schedulerActs(sql: Sql, cluster: string, scheduler: string): Promise<boolean> {
   return (await sql.query(ACTED, [cluster, scheduler])).length > 0;
 }
 

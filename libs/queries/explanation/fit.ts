@@ -3,7 +3,7 @@ import { PodtrailError } from '../../domain/errors.js';
 import { diagnose, type Diagnosis } from '../../domain/explanation/diagnose.js';
 import type { Fit, FitAnswer } from '../../domain/explanation/responses.js';
 import type { Proposal, ProposedWorkload } from '../../domain/fit/model.js';
-import { type Placed, placeReplicas } from '../../domain/fit/replicas.js';
+import { daemonFor, type Placed, placeReplicas } from '../../domain/fit/replicas.js';
 import { withStorage } from '../../domain/fit/storage.js';
 import { neverRecorded } from '../../domain/replay/filter.js';
 import type { Candidate, ClusterState } from '../../domain/replay/model.js';
@@ -110,7 +110,7 @@ export async function fitProposal(context: QueryContext, proposal: Proposal, que
     const placed = acts ? tried : { ...tried, fitting: 0, cutShort: false, after: stored.state };
     const { wanted, fitting, missedNode, cutShort } = placed;
     // It is about the first Pod that would not fit or, if all would, the first of all.
-    const candidate = missedNode ? { ...pod, node: missedNode } : pod;
+    const candidate = missedNode ? daemonFor(pod, missedNode) : pod;
     const state = { ...(fitting < wanted && !cutShort ? placed.after : stored.state), source: recorded.source };
     const diagnosed = {
       candidate,

@@ -1,5 +1,6 @@
 // Which moment of a Pod's life is explained, and what the replay finds there.
 import { isDeepStrictEqual } from 'node:util';
+import { UNDATED } from '../../domain/coverage/model.js';
 import type { Entry } from '../../domain/entry.js';
 import { beforeBind } from '../../domain/explanation/at-bind.js';
 import { unreplayed } from '../../domain/explanation/unreplayed.js';
@@ -25,12 +26,17 @@ const TELLING = `
     LIMIT 1))
   ORDER BY ordinal`;
 
+/** No version is older than this, so the first stands for it. */
+const AT_CREATION = { at: UNDATED, rv: null };
+
 export interface Occasion {
   at: Instant;
   /** The failure or the bind of that very instant. */
   entry?: Entry;
   /** The failure that still stood then, if it was an earlier one. */
   standing?: Entry;
+  /** It is about its time behind gates, which may have ended within the same second. */
+  gated?: boolean;
   entries: Entry[];
 }
 
@@ -56,6 +62,7 @@ export async function occasionOf(
     const entry = failure ?? bind;
     return { at: entry?.at ?? latest, entry, entries };
   }
+  if (!asked && !isUntried && span?.kind === 'Gated') return { at, gated: true, entries };
   const entry = [failure, bind].find((own) => own?.at === at);
   return { at, entry, standing: !entry && isWaitingAt(pod, at) ? failure : undefined, entries };
 }
@@ -74,9 +81,9 @@ async function atEntry(sql: Sql, pod: Pod, entry: Entry): Promise<Diagnosed | un
 }
 
 /** An earlier failure is a check only if the nodes still count as they did when it was written. */
-async function atInstant(sql: Sql, pod: Pod, { at, standing }: Occasion): Promise<Diagnosed | undefined> {
+async function atInstant(sql: Sql, pod: Pod, { at, standing, gated }: Occasion): Promise<Diagnosed | undefined> {
   const moment = await momentAt(sql, pod.cluster, at);
-  const candidate = await candidateAt(sql, pod.cluster, pod.uid, moment);
+  const candidate = await candidateAt(sql, pod.cluster, pod.uid, gated ? AT_CREATION : moment);
   if (!candidate) return undefined;
   const unchecked = { moment, candidate, failure: null, node: null };
   const { reasons = [], totalNodes = null, preemption = null } = standing ?? {};

@@ -48,7 +48,12 @@ function confinement({ step, dropped, left }: Stage): string | undefined {
 }
 
 /** "the 3 nodes there that matched pool=a", after the steps that narrowed the choice. */
-function nodesLeft(names: readonly string[], narrowing: readonly Stage[], there: boolean, pod: Candidate): string {
+export function nodesLeft(
+  names: readonly string[],
+  narrowing: readonly Stage[],
+  there: boolean,
+  pod: Candidate,
+): string {
   // A DaemonSet's Pod never had a choice.
   if (namedNodes(pod)?.size === 1 && names.length === 1) return `its node, ${names[0]},`;
   const traits = narrowing.map((stage) => traitOf(stage, pod, names.length, 'past'));
