@@ -18,8 +18,8 @@ const MOST_TELLING: readonly TroubleType[] = [
   'loss',
   'wait',
   'holdup',
-  'group',
   'failure',
+  'group',
   'finding',
   'shortfall',
 ];
@@ -70,6 +70,13 @@ function rootOf(troubles: readonly Trouble[]): Trouble {
   const early = troubles.filter(
     (each) => each.from <= soon && (each.notable || each.type === 'outage' || each.type === 'loss'),
   );
+  // A queue holds a group by gating its Pods.
+  const group = early.find(({ type }) => type === 'group');
+  if (
+    group &&
+    early.every((each) => each.type === 'group' || (each.type === 'wait' && each.pod.cause?.kind === 'Gated'))
+  )
+    return group;
   return early.reduce((a, b) => (MOST_TELLING.indexOf(b.type) < MOST_TELLING.indexOf(a.type) ? b : a));
 }
 

@@ -13,7 +13,7 @@ import { addSeconds, earlier, type Instant } from '../time.js';
 import type { WorkloadChange } from '../workload/model.js';
 import { workloadName } from '../workload/names.js';
 import type { Case } from './cases.js';
-import type { Insight } from './causes.js';
+import type { Insight } from './insight.js';
 import { sufferersOf } from './impact.js';
 import { ofType, type Trouble } from './trouble.js';
 
@@ -25,7 +25,20 @@ const JUST_BEFORE_SECONDS = 60;
 type Change = Pick<Trigger | WorkloadChange, 'at' | 'estimated' | 'message'>;
 
 const lineOf = ({ at, estimated, message }: Change): StoryLine => line(message, { at, estimated });
-const turnLines = (turn: Turn | null | undefined): StoryLine[] => (turn ? [turn, ...turn.related].map(lineOf) : []);
+
+/** The incident's cause tells of its own preemptions and evictions. A turn's "It" is the Pod that was explained. */
+function turnLines({ troubles, witness }: Case, turn: Turn | null | undefined): StoryLine[] {
+  const told = ofType(troubles, 'loss').length > 0 ? ['Preemption', 'Eviction'] : [];
+  return (turn ? [turn, ...turn.related] : [])
+    .filter(({ kind }) => !told.includes(kind))
+    .map((change) =>
+      lineOf({
+        ...change,
+        message: change.message.replace(/^It(s?) /, (_, own: string) => `${podLink(witness!).text}${own && "'s"} `),
+      }),
+    );
+}
+
 const distinct = (lines: readonly StoryLine[]): StoryLine[] => [
   ...new Map(lines.map((each) => [each.text, each])).values(),
 ];
@@ -48,12 +61,7 @@ function outageBeginnings({ account }: Trouble<'outage'>): StoryLine[] {
 export function triggersOf(found: Case, { explanation }: Insight): StoryLine[] {
   const { root } = found;
   if (root.type === 'outage') return outageBeginnings(root).slice(0, 1);
-  if (explanation?.began && !('course' in root)) {
-    // The incident's cause tells of its own preemptions and evictions.
-    const told = ofType(found.troubles, 'loss').length > 0 ? ['Preemption', 'Eviction'] : [];
-    const changes = [explanation.began, ...explanation.began.related].filter(({ kind }) => !told.includes(kind));
-    return inOrder(changes.map(lineOf));
-  }
+  if (explanation?.began && !('course' in root)) return inOrder(turnLines(found, explanation.began));
   if (root.type === 'failure') return [];
   const since = addSeconds(root.from, -JUST_BEFORE_SECONDS);
   const before = changesOf(found).findLast(({ at }) => at >= since && at <= addSeconds(root.from, 1));
@@ -82,7 +90,7 @@ export function resolutionsOf(found: Case, { explanation, quotaChanges }: Insigh
   const quotas = quotaChanges.filter(during);
   const own = root.type === 'holdup' ? (quotas.length > 0 ? quotas : changesOf(found).filter(during)).slice(-1) : [];
   return inOrder(
-    distinct([...ofNodes.slice(0, MAX_CHANGES), ...(repeats ? [] : turnLines(ended)), ...own.map(lineOf)]),
+    distinct([...ofNodes.slice(0, MAX_CHANGES), ...(repeats ? [] : turnLines(found, ended)), ...own.map(lineOf)]),
   );
 }
 
@@ -94,6 +102,8 @@ export function outcomeOf({ to, witness, root }: Case, { explanation }: Insight)
   }
   if (root.type === 'failure')
     return root.ending.reason !== 'ProgressDeadlineExceeded' && 'None. A Job that has failed does not try again';
+  const admitted = root.type === 'group' && root.entries.at(-1)!;
+  if (admitted && admitted.state !== 'Failed') return say`Group ${groupLink(root.group)} ${did(admitted, new Map())}`;
   if (witness?.outcome === 'Cancelled') return say`${podLink(witness)} was deleted without getting a node`;
   return (
     witness?.node &&

@@ -5,10 +5,12 @@ import { capital, joined, type Part, type Phrase, say, stopped, timed } from '..
 import type { Instant } from '../time.js';
 import { refOf } from '../workload/names.js';
 import type { Case } from './cases.js';
-import { causeOf, type Insight, titleOf } from './causes.js';
+import { causeOf } from './causes.js';
 import { outcomeOf, resolutionsOf, timelineOf, triggersOf } from './course.js';
 import { impactOf } from './impact.js';
+import type { Insight } from './insight.js';
 import type { IncidentFacts, IncidentKind } from './model.js';
+import { titleOf } from './title.js';
 import { ofType, type Trouble } from './trouble.js';
 import { topWorkload } from './troubles.js';
 

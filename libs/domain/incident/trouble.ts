@@ -26,7 +26,7 @@ interface Details {
   holdup: { course: WorkloadCourse; cause: WorkloadCause };
   failure: { course: WorkloadCourse; ending: WorkloadEnding };
   /** A group's changes of state from the start of a wait to its end, or the one by which it failed. */
-  group: { group: IncidentGroup; entries: GroupEntry[] };
+  group: { group: IncidentGroup; entries: GroupEntry[]; said: GroupEntry | undefined };
   finding: { finding: Finding };
 }
 
@@ -49,6 +49,15 @@ export function ofType<Type extends TroubleType>(troubles: readonly Trouble[], t
   return troubles.filter((trouble) => trouble.type === type) as unknown as Trouble<Type>[];
 }
 
+export interface GroupFacts {
+  group: IncidentGroup;
+  /** `Kind/name`, of one of its members. */
+  workload: string | null;
+  /** Its changes of state, and the updates of its object that have a message. Both are in order. */
+  states: readonly GroupEntry[];
+  updates: readonly GroupEntry[];
+}
+
 /** What a report is made from, for one cluster and one window. */
 export interface TroubleFacts {
   now: Instant;
@@ -60,7 +69,6 @@ export interface TroubleFacts {
   outages: readonly OutageAccount[];
   overstays: readonly Overstay[];
   courses: readonly WorkloadCourse[];
-  /** Each with its changes of state, in order. */
-  groups: readonly { group: IncidentGroup; entries: readonly GroupEntry[] }[];
+  groups: readonly GroupFacts[];
   findings: readonly Finding[];
 }

@@ -1,5 +1,5 @@
 // What counts as trouble, and what ties one trouble to another.
-import { type GroupEntry, isWaiting } from '../group/model.js';
+import { isWaiting } from '../group/model.js';
 import type { OutageAccount } from '../outage/account.js';
 import { isDrain, staysWithNode, wasAskedFor } from '../outage/fates.js';
 import type { Overstay } from '../outage/model.js';
@@ -11,7 +11,8 @@ import { touches } from '../wait/main-blocker.js';
 import { blockerKey, causeKey, isTelling } from '../wait/model.js';
 import type { HoldupKind, WorkloadCourse } from '../workload/model.js';
 import { ownerName, topOwner, workloadName } from '../workload/names.js';
-import type { Tie, Trouble, TroubleFacts } from './trouble.js';
+import { saidOf, troubledRuns } from './groups.js';
+import type { GroupFacts, Tie, Trouble, TroubleFacts } from './trouble.js';
 
 /** A wait that ends sooner than this is routine: a node is getting ready, or an old Pod is leaving. */
 export const NOTABLE_SECONDS = 10;
@@ -178,20 +179,17 @@ function workloadTroubles(course: WorkloadCourse, now: Instant): Trouble[] {
   ];
 }
 
-function groupTroubles({ group, entries }: TroubleFacts['groups'][number], now: Instant): Trouble[] {
-  const runs: GroupEntry[][] = [];
-  for (const [index, entry] of entries.entries()) {
-    const waited = index > 0 && isWaiting(entries[index - 1]!.state!);
-    if (waited) runs.at(-1)!.push(entry);
-    else if (isWaiting(entry.state!) || entry.state === 'Failed') runs.push([entry]);
-  }
-  return runs.map((run) => {
-    const [{ id, at: from }, { state, at }] = [run[0]!, run.at(-1)!];
+function groupTroubles({ group, workload, states, updates }: GroupFacts, now: Instant): Trouble[] {
+  return troubledRuns(states).map((entries) => {
+    const [{ id, at: from }, { state, at, failedMember }] = [entries[0]!, entries.at(-1)!];
     const to = isWaiting(state!) ? null : at;
-    const notable = state === 'Failed' || to === null || secondsBetween(from, to ?? now) >= NOTABLE_SECONDS;
-    const failed = run.at(-1)!.failedMember;
-    const ties = [...tied(from, to, [`group ${group.id}`]), ...tied(at, at, [failed && `pod ${failed.uid}`])];
-    return { type: 'group', id, from, to, notable, ties, group, entries: run };
+    const notable = state === 'Failed' || secondsBetween(from, to ?? now) >= NOTABLE_SECONDS;
+    const owner = state === 'Failed' && workload && `workload ${group.namespace} ${topOwner(workload, at)}`;
+    const ties = [
+      ...tied(from, to, [`group ${group.id}`]),
+      ...tied(at, addSeconds(at, NOTABLE_SECONDS), [failedMember && `pod ${failedMember.uid}`, owner]),
+    ];
+    return { type: 'group', id, from, to, notable, ties, group, entries, said: saidOf(entries, updates) };
   });
 }
 

@@ -9,6 +9,10 @@ export const CLEANUP_SECONDS = 30;
 
 type Deletion = Pick<Entry, 'at' | 'gracePeriodSeconds'>;
 
+/** Kueue keeps a group's Pod, once it has ended, until another takes its place. */
+export const isKeptOnPurpose = (finalizers: readonly string[] = []): boolean =>
+  finalizers.length === 1 && finalizers[0] === 'kueue.x-k8s.io/managed';
+
 /** From when on a Pod that is still there has overstayed. */
 export const overdueAt = ({ at, gracePeriodSeconds = 0 }: Deletion, limit: number): Instant =>
   addSeconds(at, gracePeriodSeconds + Math.min(limit, CLEANUP_SECONDS));

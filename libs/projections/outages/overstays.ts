@@ -3,7 +3,7 @@ import type { Entry } from '../../domain/entry.js';
 import { findingsOn } from '../../domain/findings/check.js';
 import { derivedId } from '../../domain/ids.js';
 import type { Overstay } from '../../domain/outage/model.js';
-import { overdueAt, stuckAt } from '../../domain/outage/overstays.js';
+import { isKeptOnPurpose, overdueAt, stuckAt } from '../../domain/outage/overstays.js';
 import { earlier, type Instant, NEVER } from '../../domain/time.js';
 import { columnsOf } from '../../db/bulk.js';
 import { Overstays } from '../../db/entities.js';
@@ -61,6 +61,7 @@ async function rowsOf(tx: Sql, cluster: string, keys: readonly string[]): Promis
   if (deletions.length === 0) return [];
   const { stuckAfter } = await limitsOf(tx, cluster);
   const overdue = deletions
+    .filter(({ detail }) => !isKeptOnPurpose(detail?.finalizers))
     .map((row) => ({ ...row, asked: { at: row.at, gracePeriodSeconds: row.detail?.gracePeriodSeconds } }))
     .filter(({ asked, goneAt }) => (goneAt ?? NEVER) > overdueAt(asked, stuckAfter));
   // One that went before the limit ran out is judged by when it became overdue.

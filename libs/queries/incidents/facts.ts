@@ -1,19 +1,16 @@
 import { groupBy } from '../../domain/collections.js';
-import type { GroupEntry } from '../../domain/group/model.js';
-import type { IncidentGroup } from '../../domain/incident/model.js';
 import type { TroubleFacts } from '../../domain/incident/trouble.js';
 import { NOTABLE_SECONDS } from '../../domain/incident/troubles.js';
 import type { OutageAccount } from '../../domain/outage/account.js';
 import type { Overstay, PodEvent } from '../../domain/outage/model.js';
 import { MAX_PAGE_SIZE, type Pod, type Window } from '../../domain/responses.js';
-import { settled } from '../../domain/story/group.js';
 import { podKey } from '../../domain/subject.js';
-import { Entries, GroupEntries, Groups, NodeEntries, Pods } from '../../db/entities.js';
+import { Entries, NodeEntries, Pods } from '../../db/entities.js';
 import type { Select } from '../../db/select.js';
 import { groupIdsOf } from '../../projections/groups/membership.js';
 import { outagesOn } from '../../projections/outages/read.js';
 import { entryOf, type EntryRow, podOf, type PodRow } from '../../projections/rows.js';
-import { grantedNamespaces, selectVisible } from '../access.js';
+import { grantedNamespaces } from '../access.js';
 import type { Scope } from '../coverage.js';
 import { shownFindings } from '../findings.js';
 import { accountsOf } from '../outages/accounts.js';
@@ -23,15 +20,13 @@ import { filteredPods, visiblePods, waitedIn, waitInWindow } from '../pod-filter
 import { podsWithin } from '../pods.js';
 import type { QueryContext } from '../query.js';
 import { troubledWorkloads } from '../workloads/troubled.js';
+import { groupsIn, MAX_GROUPS } from './groups.js';
 
 const MAX_WAITS = 3000;
 const MAX_LOSSES = 2000;
 const MAX_NODES = 100;
 const MAX_OUTAGES = 100;
 const MAX_WORKLOADS = 50;
-const MAX_GROUPS = 200;
-/** Of one group, the latest. */
-const MAX_STATES = 50;
 
 export interface Asked extends Window {
   cluster: string;
@@ -109,36 +104,6 @@ async function outagesAmong(
   const outages = ranked.slice(0, MAX_OUTAGES).map(({ outage }) => outage);
   const accounts = await accountsOf(context, scope, outages, { namespace: asked.namespace, overstays });
   return { accounts, cut: nodes.length > MAX_NODES || ranked.length > MAX_OUTAGES };
-}
-
-async function groupsIn({ sql, access }: QueryContext, asked: Asked): Promise<TroubleFacts['groups']> {
-  const qb = selectVisible<IncidentGroup>(sql, access, [Groups, 'g'], asked)
-    .select('g.id, g.namespace, g.name')
-    .within('g.created_at', { until: asked.until })
-    .within(`coalesce(g.ended_at, 'infinity')`, { since: asked.since });
-  const waited = `coalesce(w.wait_ended_at, 'infinity')`;
-  const troubled = qb
-    .part('group_generations', 'w')
-    .select('true')
-    .andWhere('w.group_id = g.id')
-    .andWhere(`w.state = 'Failed' OR ${waited} >= w.queued_at + interval '${NOTABLE_SECONDS} seconds'`);
-  const groups = await qb
-    .andWhere(`EXISTS (${troubled.getQuery()})`)
-    .orderBy('g.created_at DESC, g.id')
-    .limit(MAX_GROUPS)
-    .rows();
-  const rows = await sql.query<{ id: string; entry: GroupEntry }>(
-    `SELECT given.id, e.entry FROM unnest($1::text[]) AS given (id), LATERAL (
-       SELECT entry, at, place FROM ${GroupEntries.name} WHERE group_id = given.id::uuid AND kind = 'StateChanged'
-       ORDER BY at >= $2::timestamptz, abs(extract(epoch FROM at - least($2::timestamptz, '2200-01-01'))) LIMIT ${MAX_STATES}) e
-     ORDER BY e.at, e.place`,
-    [groups.map(({ id }) => id), asked.until ?? 'infinity'],
-  );
-  const states = groupBy(rows, ({ id }) => id);
-  return groups.map((group) => ({
-    group,
-    entries: settled(states.get(group.id) ?? [], ({ entry }) => entry).map(({ entry }) => entry),
-  }));
 }
 
 /** `cut` names the lists that met their limits. */

@@ -1,6 +1,6 @@
 import type { Explanation, Trigger } from '../../domain/explanation/responses.js';
 import type { Case } from '../../domain/incident/cases.js';
-import type { Insight } from '../../domain/incident/causes.js';
+import type { Insight } from '../../domain/incident/insight.js';
 import { ofType, type Trouble } from '../../domain/incident/trouble.js';
 import type { PodEvent } from '../../domain/outage/model.js';
 import type { Window } from '../../domain/responses.js';
@@ -47,10 +47,11 @@ async function lastFailureIn({ sql, access }: QueryContext, root: Trouble): Prom
 
 export async function insightInto(context: QueryContext, found: Case, window: Window): Promise<Insight> {
   const losses = ofType(found.troubles, 'loss').flatMap(({ pod, entry }) => [pod.uid, entry]);
+  const said = ofType(found.troubles, 'group').flatMap((each) => each.said ?? []);
   return {
     explanation: await explanationOf(context, found, window),
     quotaChanges: await quotaChangesIn(context, found.root),
     lastFailure: await lastFailureIn(context, found.root),
-    nameLookup: await nameLookupOf(context.sql, context.access, [found.cluster], losses),
+    nameLookup: await nameLookupOf(context.sql, context.access, [found.cluster], [...losses, ...said]),
   };
 }

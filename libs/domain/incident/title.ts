@@ -1,0 +1,70 @@
+import { FINDING_RULES } from '../finding.js';
+import type { GroupReason } from '../group/model.js';
+import * as outages from '../outage/words.js';
+import { heldWords } from '../story/cause-counts.js';
+import { preemptorOf } from '../story/causes.js';
+import { podLink } from '../story/name-lookup.js';
+import { groupCause } from '../story/sentences.js';
+import { listed, type Phrase, say } from '../story/words.js';
+import { plural } from '../text.js';
+import { workloadName } from '../workload/names.js';
+import type { Case } from './cases.js';
+import { groupReason } from './groups.js';
+import { sufferersOf } from './impact.js';
+import type { Insight } from './insight.js';
+import { ofType, type Trouble } from './trouble.js';
+
+function outageTitle(found: Case, { account }: Trouble<'outage'>): Phrase {
+  const nodes = [...new Set(ofType(found.troubles, 'outage').map((each) => each.account.outage.node))];
+  const [who, were] = [say`${nodes.length > 1 ? 'nodes' : 'node'} ${listed(nodes)}`, nodes.length > 1 ? 'were' : 'was'];
+  const [hold] = [...account.vetoes, ...account.suspects];
+  const kind = outages.kindOfOutage(account);
+  if (kind !== 'Drain') return say`${who} ${were} ${kind.toLowerCase()}`;
+  return hold?.budget
+    ? say`the budget ${hold.namespace}/${hold.budget} held up the drain of ${who}`
+    : say`the drain of ${who} ${hold ? 'was held up' : 'left Pods waiting'}`;
+}
+
+export function titleOf(found: Case, { nameLookup }: Insight): Phrase {
+  const { root, witness, now } = found;
+  const sufferers = sufferersOf(found).map(({ name }) => name);
+  const groups = sufferers.filter(({ links }) => links[0]?.type === 'group');
+  const [first, ...others] = groups.length > 0 ? groups : sufferers;
+  const who = say`${first ?? 'Pods'}${others.length > 0 && ` and ${plural(others.length, 'other')}`}`;
+  switch (root.type) {
+    case 'outage':
+      return outageTitle(found, root);
+    case 'overstay':
+      return say`${outages.ownerPhrase(root.overstay)} ${root.overstay.workload ? 'had Pods' : 'was'} stuck terminating`;
+    case 'loss': {
+      const losses = ofType(found.troubles, 'loss').filter(({ entry }) => entry.kind === root.entry.kind);
+      const victims = new Set(losses.map(({ pod }) => pod.uid)).size;
+      const [lost, were] = victims > 1 ? [plural(victims, 'Pod'), 'were'] : [podLink(root.pod), 'was'];
+      if (root.entry.kind !== 'Preempted')
+        return say`${lost} ${were} ${root.entry.kind === 'Rejected' ? 'rejected' : 'evicted'}${root.pod.node && ` on node ${root.pod.node}`}`;
+      const preemptor = ofType(found.troubles, 'wait').find(({ pod }) => pod.uid === root.entry.preemptorUid)?.pod;
+      const name = preemptor
+        ? outages.ownerPhrase(preemptor)
+        : nameLookup.has(root.entry.preemptorUid ?? '') && preemptorOf(root.entry, nameLookup);
+      const direct = victims === 1 || losses.every(({ entry }) => entry.preemptorUid === root.entry.preemptorUid);
+      return name
+        ? say`${name} ${direct ? 'preempted' : 'set off the preemption of'} ${lost}`
+        : say`${lost} ${were} preempted`;
+    }
+    case 'wait':
+      return say`${who} waited${heldWords(witness!) || ' for a node'}`;
+    case 'holdup':
+      return say`${who} could not ${root.cause.pods === 0 ? 'create Pods' : 'get its Pods ready'}${root.cause.quotas[0] && ` within the quota ${root.cause.quotas[0].quota}`}`;
+    case 'failure':
+      return say`${workloadName(root.course.workload)} ${root.ending.job ? 'had a Job fail' : root.ending.reason === 'ProgressDeadlineExceeded' ? 'stalled' : 'failed'} with ${root.ending.reason}`;
+    case 'group': {
+      const last = root.entries.at(-1)!;
+      const reason = last.state === 'Failed' ? (last.reason as GroupReason | undefined) : groupReason(root, now);
+      return say`${who} ${last.state === 'Failed' ? 'failed' : 'waited'}${reason && `: ${groupCause(reason)}`}`;
+    }
+    case 'finding':
+      return say`${FINDING_RULES.find(({ kind }) => kind === root.finding.kind)!.title}${root.finding.namespace && ` in namespace ${root.finding.namespace}`}`;
+    case 'shortfall':
+      return say`${who} was short of Pods`;
+  }
+}
