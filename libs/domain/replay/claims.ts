@@ -1,4 +1,5 @@
 import type { ObservationOf } from '../observation.js';
+import { lacks, predatesPortsAndVolumes } from './filter.js';
 import type { Candidate, ClusterState } from './model.js';
 import { type NodeSelector, nodeSelectorOf } from './selectors.js';
 
@@ -10,8 +11,10 @@ export function claimsOf(pod: Candidate, state: ClusterState): Claim[] {
   return [...new Set(pod.volumeClaims)].flatMap((name) => state.claims.get(name) ?? []);
 }
 
+/** Whether the Pod may mount a claim of which the record knows nothing. */
 export function hasUnseenClaims(pod: Candidate, state: ClusterState): boolean {
-  return pod.volumeClaims?.some((name) => !state.claims.has(name)) ?? false;
+  if (!pod.volumeClaims) return predatesPortsAndVolumes(pod, state);
+  return lacks(state, 'claims') && pod.volumeClaims.some((name) => !state.claims.has(name));
 }
 
 /** A claim may name its volume long before it is bound to it. */

@@ -1,6 +1,6 @@
 // Claims that are bound only once their Pod has a node: to a free volume that it can reach, or else to a new one.
 import { type Claim, placeOf, type Volume } from './claims.js';
-import { lacks } from './filter.js';
+import { gather, lacks } from './filter.js';
 import type { ClusterState, NodeInfo, Obstacle } from './model.js';
 import { labelSelectorOf, matches, type NodeSelector, selectsNode, topologySelectorOf, unmetBy } from './selectors.js';
 
@@ -64,7 +64,7 @@ export function firstConsumerObstacles(
     partial: volumesUnknown || needs.some(({ provision }) => provision),
     obstacles(node) {
       const taken = new Set<Volume>();
-      return needs.flatMap(({ claim: { name, selectedNode }, offers, provision }): Obstacle[] => {
+      return gather(needs, ({ claim: { name, selectedNode }, offers, provision }): Obstacle[] => {
         const obstacle: Obstacle = { category: 'Volume', resource: null, claim: name };
         if (selectedNode !== undefined && selectedNode !== node.name) {
           return [{ ...obstacle, key: 'metadata.name', wanted: `metadata.name=${selectedNode}`, found: node.name }];

@@ -1,6 +1,6 @@
 import type { Candidate, ClusterState, TenantShape } from './model.js';
 import { objectsOf, requiredOf, textOf, textsOf } from './rules.js';
-import { labelSelectorOf, matches, type Selector, selectorText, withOwnLabels } from './selectors.js';
+import { labelSelectorOf, matches, type Selector, selectorText } from './selectors.js';
 
 /** A required term of Pod affinity or anti-affinity. */
 export interface PodTerm {
@@ -18,14 +18,10 @@ type Kind = 'podAffinity' | 'podAntiAffinity';
 /** The API server puts this label on every namespace. */
 const NAME_LABEL = 'kubernetes.io/metadata.name';
 
-/** The API server adds the label keys to the selector when it stores a Pod, so only a manifest still needs that done. */
-export function podTermsOf(pod: Labelled & Pick<Candidate, 'affinity'>, kind: Kind, isManifest: boolean): PodTerm[] {
+/** `matchLabelKeys` needs no reading: the API server writes them into the selector. */
+export function podTermsOf(pod: Labelled & Pick<Candidate, 'affinity'>, kind: Kind): PodTerm[] {
   return objectsOf(requiredOf(pod.affinity, kind)).map((term) => {
-    let selector = labelSelectorOf(term.labelSelector);
-    if (isManifest) {
-      selector = withOwnLabels(selector, term.matchLabelKeys, 'In', pod.labels);
-      selector = withOwnLabels(selector, term.mismatchLabelKeys, 'NotIn', pod.labels);
-    }
+    const selector = labelSelectorOf(term.labelSelector);
     const named = textsOf(term.namespaces);
     const namespaceSelector = labelSelectorOf(term.namespaceSelector);
     const namespaces = named.length > 0 || namespaceSelector ? named : [pod.namespace];

@@ -9,8 +9,9 @@ interface Active {
   obstacles: NonNullable<Prepared['obstacles']>;
 }
 
-function clausesOf(filter: Filter, [first, ...others]: readonly Obstacle[]): Clause[] | undefined {
-  return first && (filter.clauses?.([first, ...others]) ?? [clauseOf(first)]);
+function clausesOf(filter: Filter, obstacles: readonly Obstacle[]): Clause[] | undefined {
+  const first = obstacles[0];
+  return first && (filter.clauses?.(first, obstacles) ?? [clauseOf(first)]);
 }
 
 /** The nominated Pods for which the scheduler keeps room on a node when it tries this Pod. */

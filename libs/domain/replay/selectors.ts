@@ -112,11 +112,11 @@ export function labelSelectorOf(raw: unknown): Selector {
   return isFields(raw) ? [...equalities(raw.matchLabels), ...expressionsOf(raw.matchExpressions)] : null;
 }
 
-/** Adds `matchLabelKeys` or `mismatchLabelKeys`: the Pod's own values for those of the keys that it has. */
-export function withOwnLabels(selector: Selector, keys: unknown, operator: 'In' | 'NotIn', labels?: Labels): Selector {
+/** Adds `matchLabelKeys`: the Pod's own values for those of the keys that it has. */
+export function withOwnLabels(selector: Selector, keys: unknown, labels?: Labels): Selector {
   const more = textsOf(keys).flatMap((key) => {
     const value = labelOf(labels, key);
-    return value === null ? [] : [{ key, operator, values: [value] }];
+    return value === null ? [] : [{ key, operator: 'In', values: [value] }];
   });
   return selector && [...selector, ...more];
 }
@@ -156,6 +156,7 @@ export function selectsNode({ always, terms }: NodeSelector, node: Named): boole
 
 /** Empty if the node is selected. Of several terms it takes the first of those that the node misses by least. */
 export function unmetBy(selector: NodeSelector, node: Named): Unmet[] {
+  if (selectsNode(selector, node)) return [];
   const unmet = (expressions: Expression[]): Unmet[] =>
     expressions
       .filter((expression) => !meets(expression, foundOn(node, expression)))

@@ -1,4 +1,4 @@
-import { type Filter, lacks } from '../filter.js';
+import { type Filter, gather, lacks } from '../filter.js';
 import type { Obstacle, Refusal } from '../model.js';
 import { nodeSelectorOf, unmetBy } from '../selectors.js';
 
@@ -8,9 +8,7 @@ export const deviceClaims: Filter = {
   prepare(pod, state) {
     const names = [...new Set(pod.claims)];
     if (names.length === 0) return {};
-    // The claims of a manifest may be ones that would be made from a template.
-    const mustBeThere = pod.uid !== undefined && !lacks(state, 'resourceClaims');
-    const missing = mustBeThere ? names.filter((name) => !state.resourceClaims.has(name)) : [];
+    const missing = lacks(state, 'resourceClaims') ? [] : names.filter((name) => !state.resourceClaims.has(name));
     const places = names.map((claim) => ({
       claim,
       place: nodeSelectorOf(state.resourceClaims.get(claim)?.nodeAffinity),
@@ -19,7 +17,7 @@ export const deviceClaims: Filter = {
       refusals: missing.map((claim): Refusal => ({ reason: 'DeviceClaimMissing', claim })),
       partial: names.some((name) => !state.resourceClaims.get(name)?.allocated),
       obstacles: (node) =>
-        places.flatMap(({ claim, place }) =>
+        gather(places, ({ claim, place }) =>
           unmetBy(place, node).map((unmet): Obstacle => ({ category: 'DeviceClaim', resource: null, claim, ...unmet })),
         ),
     };

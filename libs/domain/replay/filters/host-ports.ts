@@ -1,4 +1,4 @@
-import { type Filter, lacks, neverRecorded, type Prepared } from '../filter.js';
+import { type Filter, gather, lacks, neverRecorded, predatesPortsAndVolumes, type Prepared } from '../filter.js';
 import type { Obstacle } from '../model.js';
 import { byTenants, together } from '../tenants.js';
 
@@ -12,15 +12,14 @@ const mayHoldPorts = byTenants((tenants) => tenants.filter(({ shape }) => shape.
 export const hostPorts: Filter = {
   plugin: 'NodePorts',
   prepare(pod, state) {
-    // The Pod's own ports may be what was not recorded.
-    if (!pod.hostPorts?.length) return { partial: lacks(state, 'hostPorts') };
+    if (!pod.hostPorts?.length) return { partial: predatesPortsAndVolumes(pod, state) };
     const ports = [...new Set(pod.hostPorts)];
     const prepared: Prepared = {
       partial: lacks(state, 'hostPorts') || neverRecorded(state, 'pods'),
       obstacles(node, nominated) {
         const holders = together(mayHoldPorts(node), nominated);
         if (holders.some(({ shape }) => shape.hostPorts === null)) prepared.partial = true;
-        return ports.flatMap((port): Obstacle[] => {
+        return gather(ports, (port): Obstacle[] => {
           const tenants = holders.filter(({ shape }) => shape.hostPorts?.some((held) => clash(held, port)));
           return tenants.length > 0 ? [{ category: 'HostPort', resource: null, port, tenants }] : [];
         });

@@ -1,4 +1,4 @@
-import { type Filter, neverRecorded, type Prepared } from '../filter.js';
+import { type Filter, gather, neverRecorded, type Prepared } from '../filter.js';
 import type { Obstacle, Tenant, TenantShape } from '../model.js';
 import { podTermsOf, termMatches } from '../pod-terms.js';
 import { labelOf } from '../selectors.js';
@@ -7,7 +7,7 @@ import { byShape } from '../tenants.js';
 export const podAffinity: Filter = {
   plugin: 'InterPodAffinity',
   prepare(pod, state) {
-    const terms = podTermsOf(pod, 'podAffinity', pod.uid === undefined);
+    const terms = podTermsOf(pod, 'podAffinity');
     if (terms.length === 0) return {};
     const prepared: Prepared = { partial: neverRecorded(state, 'pods') };
 
@@ -28,7 +28,7 @@ export const podAffinity: Filter = {
     const anywhere = isFirst || prepared.partial;
 
     prepared.obstacles = (node, nominated) =>
-      terms.flatMap(({ key, wanted }, index): Obstacle[] => {
+      gather(terms, ({ key, wanted }, index): Obstacle[] => {
         const found = labelOf(node.labels, key);
         if (found !== null && (anywhere || domains[index]!.has(found) || nominated.some(attracts))) return [];
         return [{ category: 'PodAffinity', resource: null, key, wanted, found }];

@@ -1,4 +1,4 @@
-import { type Filter, neverRecorded, type Prepared } from '../filter.js';
+import { type Filter, gather, neverRecorded, type Prepared } from '../filter.js';
 import type { Obstacle, Tenant } from '../model.js';
 import { podTermsOf, termMatches } from '../pod-terms.js';
 import { labelOf } from '../selectors.js';
@@ -8,7 +8,7 @@ import { addTo, byShape, type Domains, together } from '../tenants.js';
 export const podAntiAffinity: Filter = {
   plugin: 'InterPodAffinity',
   prepare(pod, state) {
-    const terms = podTermsOf(pod, 'podAntiAffinity', pod.uid === undefined);
+    const terms = podTermsOf(pod, 'podAntiAffinity');
     if (terms.length === 0) return {};
     const prepared: Prepared = { partial: neverRecorded(state, 'pods') };
 
@@ -28,7 +28,7 @@ export const podAntiAffinity: Filter = {
     });
 
     prepared.obstacles = (node, nominated) =>
-      rules.flatMap(({ term: { key, wanted }, shuns, domains }): Obstacle[] => {
+      gather(rules, ({ term: { key, wanted }, shuns, domains }): Obstacle[] => {
         const found = labelOf(node.labels, key);
         if (found === null) return [];
         const tenants = together(domains.get(found), nominated.filter(shuns));

@@ -35,5 +35,5 @@ export const resources: Filter = {
       },
     };
   },
-  clauses: (obstacles) => obstacles.map((obstacle) => clauseOf(obstacle)),
+  clauses: (_, all) => all.map((obstacle) => clauseOf(obstacle)),
 };

@@ -1,4 +1,4 @@
-import { clauseOf, type Filter, neverRecorded } from '../filter.js';
+import { clauseOf, type Filter, gather, neverRecorded } from '../filter.js';
 import type { Candidate, ClusterState, NodeInfo, Obstacle, Tenant } from '../model.js';
 import { type Fields, objectsOf, textOf } from '../rules.js';
 import {
@@ -14,6 +14,8 @@ import { addTo, byShape, type Domains, NO_TENANTS, together } from '../tenants.j
 import { repels } from '../tolerations.js';
 
 type Test = (node: NodeInfo, nominated: readonly Tenant[]) => Obstacle[];
+
+const positiveOf = (value: unknown): number => Math.max(Number(textOf(value)) || 1, 1);
 
 /** Gives a test of whether a node's Pods count towards a rule, and its domain among those to spread over. */
 function inclusion(rule: Fields, keys: readonly string[], pod: Candidate): (node: NodeInfo) => boolean {
@@ -36,8 +38,8 @@ function fewestOf(domains: Domains): [number, number] {
 
 function testOf(rule: Fields, keys: readonly string[], pod: Candidate, state: ClusterState): Test {
   const key = textOf(rule.topologyKey);
-  const maxSkew = Number(rule.maxSkew ?? 1);
-  const selector = withOwnLabels(labelSelectorOf(rule.labelSelector), rule.matchLabelKeys, 'In', pod.labels);
+  const maxSkew = positiveOf(rule.maxSkew);
+  const selector = withOwnLabels(labelSelectorOf(rule.labelSelector), rule.matchLabelKeys, pod.labels);
   const wanted = selectorText(selector);
   const selected = byShape(({ labels }) => matches(selector, labels));
   const counts = ({ shape }: Tenant): boolean => shape.namespace === pod.namespace && selected(shape);
@@ -49,7 +51,7 @@ function testOf(rule: Fields, keys: readonly string[], pod: Candidate, state: Cl
     const tenants = selector?.length ? node.tenants.filter((one) => !one.terminating && counts(one)) : NO_TENANTS;
     addTo(domains, labelOf(node.labels, key)!, tenants);
   }
-  const [fewest, next] = domains.size < Number(rule.minDomains ?? 1) ? [0, 0] : fewestOf(domains);
+  const [fewest, next] = domains.size < positiveOf(rule.minDomains) ? [0, 0] : fewestOf(domains);
   const self = matches(selector, pod.labels) ? 1 : 0;
   const podsUnknown = neverRecorded(state, 'pods');
 
@@ -61,7 +63,7 @@ function testOf(rule: Fields, keys: readonly string[], pod: Candidate, state: Cl
     // Nominated Pods may fill the emptiest domain past the next.
     const least = there?.length === fewest ? Math.min(tenants.length, next) : fewest;
     const skew = tenants.length + self - least;
-    if (podsUnknown || !(skew > maxSkew)) return [];
+    if (podsUnknown || skew <= maxSkew) return [];
     return [{ category: 'TopologySpread', resource: null, key, wanted, found, skew, maxSkew, tenants }];
   };
 }
@@ -75,8 +77,8 @@ export const spread: Filter = {
     const tests = rules.map((rule) => testOf(rule, keys, pod, state));
     return {
       partial: neverRecorded(state, 'pods'),
-      obstacles: (node, nominated) => tests.flatMap((test) => test(node, nominated)),
+      obstacles: (node, nominated) => gather(tests, (test) => test(node, nominated)),
     };
   },
-  clauses: ([first]) => [clauseOf(first, first.found === null ? 'missingLabel' : null)],
+  clauses: (first) => [clauseOf(first, first.found === null ? 'missingLabel' : null)],
 };

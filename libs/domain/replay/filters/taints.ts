@@ -12,5 +12,5 @@ export const taints: Filter = {
           .map((taint) => ({ category: 'Taint', resource: null, taint, key: parseTaint(taint).key })),
     };
   },
-  clauses: ([first]) => [clauseOf(first, first.key)],
+  clauses: (first) => [clauseOf(first, first.key)],
 };

@@ -1,7 +1,7 @@
 import { type Claim, claimsOf, hasUnseenClaims, isBound, placeOf, type Volume } from '../claims.js';
-import { clauseOf, type Filter, lacks } from '../filter.js';
+import { clauseOf, type Filter, gather, lacks } from '../filter.js';
 import { firstConsumerObstacles } from '../first-consumer.js';
-import type { Candidate, ClusterState, NodeInfo, Obstacle, Refusal } from '../model.js';
+import type { ClusterState, NodeInfo, Obstacle, Refusal } from '../model.js';
 import { unmetBy } from '../selectors.js';
 
 /** The order in which the scheduler comes to them. It reports only the first. */
@@ -15,13 +15,9 @@ function waitsForPod({ volume, storageClass }: Claim, state: ClusterState): bool
   return lacks(state, 'storageClasses') ? null : false;
 }
 
-function refusalOf(name: string, pod: Candidate, state: ClusterState): Refusal['reason'] | null {
+function refusalOf(name: string, state: ClusterState): Refusal['reason'] | null {
   const claim = state.claims.get(name);
-  if (!claim) {
-    // The claim of an ephemeral volume is named after its Pod, and made only once that exists.
-    const toBeMade = pod.uid === undefined && name.startsWith(`${pod.name}-`);
-    return toBeMade || lacks(state, 'claims') ? null : 'ClaimMissing';
-  }
+  if (!claim) return lacks(state, 'claims') ? null : 'ClaimMissing';
   if (claim.phase === 'Lost') return 'ClaimLost';
   if (claim.terminating) return 'ClaimDeleted';
   if (!isBound(claim)) return waitsForPod(claim, state) === false ? 'ClaimUnbound' : null;
@@ -37,16 +33,16 @@ function reachObstacles(claim: string, volume: Volume): (node: NodeInfo) => Obst
 export const volumeBinding: Filter = {
   plugin: 'VolumeBinding',
   prepare(pod, state) {
-    if (!pod.volumeClaims?.length) return {};
+    if (!pod.volumeClaims?.length) return { partial: hasUnseenClaims(pod, state) };
     const refusals = [...new Set(pod.volumeClaims)].flatMap((claim): Refusal[] => {
-      const reason = refusalOf(claim, pod, state);
+      const reason = refusalOf(claim, state);
       return reason ? [{ reason, claim }] : [];
     });
     refusals.sort((a, b) => REFUSALS.indexOf(a.reason) - REFUSALS.indexOf(b.reason));
 
     const tests: ((node: NodeInfo) => Obstacle[])[] = [];
     const waiting: Claim[] = [];
-    let partial = hasUnseenClaims(pod, state) && refusals[0]?.reason !== 'ClaimMissing';
+    let partial = hasUnseenClaims(pod, state);
     for (const claim of claimsOf(pod, state)) {
       if (isBound(claim)) {
         const volume = state.volumes.get(claim.volume);
@@ -63,10 +59,10 @@ export const volumeBinding: Filter = {
       tests.push(first.obstacles);
       partial ||= first.partial;
     }
-    return { refusals, partial, obstacles: (node) => tests.flatMap((test) => test(node)) };
+    return { refusals, partial, obstacles: (node) => gather(tests, (test) => test(node)) };
   },
-  clauses(obstacles) {
-    const details = new Set(obstacles.map(({ volume }) => (volume === undefined ? 'noneToBind' : 'elsewhere')));
-    return [...details].map((detail) => clauseOf(obstacles[0], detail));
+  clauses(first, all) {
+    const details = new Set(all.map(({ volume }) => (volume === undefined ? 'noneToBind' : 'elsewhere')));
+    return [...details].map((detail) => clauseOf(first, detail));
   },
 };

@@ -1,5 +1,5 @@
 import { claimsOf, hasUnseenClaims } from '../claims.js';
-import { clauseOf, type Filter, lacks, neverRecorded } from '../filter.js';
+import { clauseOf, type Filter, neverRecorded } from '../filter.js';
 import type { Obstacle } from '../model.js';
 
 /** A `ReadWriteOncePod` claim that another Pod mounts rules out every node. */
@@ -13,11 +13,10 @@ export const volumeRestrictions: Filter = {
       );
       return tenants.length > 0 ? [{ category: 'Volume', resource: null, claim, tenants }] : [];
     });
-    const unseen = hasUnseenClaims(pod, state) && lacks(state, 'claims');
     return {
-      partial: unseen || (exclusive.length > 0 && neverRecorded(state, 'pods')),
+      partial: hasUnseenClaims(pod, state) || (exclusive.length > 0 && neverRecorded(state, 'pods')),
       obstacles: inUse.length > 0 ? () => inUse : undefined,
     };
   },
-  clauses: ([first]) => [clauseOf(first, 'inUse')],
+  clauses: (first) => [clauseOf(first, 'inUse')],
 };

@@ -1,5 +1,5 @@
 import { claimsOf, hasUnseenClaims, isBound } from '../claims.js';
-import { clauseOf, type Filter, lacks } from '../filter.js';
+import { clauseOf, type Filter, gather, lacks } from '../filter.js';
 import type { Obstacle } from '../model.js';
 import { type Expression, expressionText, labelOf, meets } from '../selectors.js';
 
@@ -11,7 +11,7 @@ export const volumeZone: Filter = {
   plugin: 'VolumeZone',
   prepare(pod, state) {
     const places: { claim: string; volume: string; expression: Expression }[] = [];
-    let partial = hasUnseenClaims(pod, state) && lacks(state, 'claims');
+    let partial = hasUnseenClaims(pod, state);
     for (const { name: claim, volume } of claimsOf(pod, state).filter(isBound)) {
       partial ||= !state.volumes.has(volume) && lacks(state, 'volumes');
       for (const key of KEYS) {
@@ -25,7 +25,7 @@ export const volumeZone: Filter = {
       obstacles({ labels }) {
         // A node that says nothing of its place is taken to be in a cluster of one zone.
         if (KEYS.every((key) => labelOf(labels, key) === null)) return [];
-        return places.flatMap(({ claim, volume, expression }): Obstacle[] => {
+        return gather(places, ({ claim, volume, expression }): Obstacle[] => {
           const { key } = expression;
           const found = labelOf(labels, key) ?? labelOf(labels, key.replace(OLD, NEW));
           if (meets(expression, found)) return [];
@@ -36,5 +36,5 @@ export const volumeZone: Filter = {
       },
     };
   },
-  clauses: ([first]) => [clauseOf(first, 'elsewhere')],
+  clauses: (first) => [clauseOf(first, 'elsewhere')],
 };
