@@ -66,7 +66,7 @@ function openNodes(pod: Candidate, state: ClusterState): NodeInfo[] {
 
 /** Whether one of its Pods can close a node to the next, other than by filling it. */
 function isSociable(pod: Candidate, state: ClusterState): boolean {
-  const terms = (['podAffinity', 'podAntiAffinity'] as const).flatMap((kind) => podTermsOf(pod, kind, true));
+  const terms = (['podAffinity', 'podAntiAffinity'] as const).flatMap((kind) => podTermsOf(pod, kind));
   const exclusive = claimsOf(pod, state).some(({ accessModes }) => accessModes?.includes('ReadWriteOncePod'));
   return (
     terms.length > 0 ||

@@ -50,7 +50,7 @@ function refuseForeign({ access }: QueryContext, pod: Candidate): void {
   if (granted === 'all') return;
   if (!granted.includes(pod.namespace))
     throw new PodtrailError('FORBIDDEN', `You may not read the namespace ${pod.namespace}. Name one of your own.`);
-  const terms = (['podAffinity', 'podAntiAffinity'] as const).flatMap((kind) => podTermsOf(pod, kind, true));
+  const terms = (['podAffinity', 'podAntiAffinity'] as const).flatMap((kind) => podTermsOf(pod, kind));
   if (
     terms.some(
       ({ namespaces, namespaceSelector }) => namespaceSelector || namespaces.some((name) => !granted.includes(name)),
