@@ -44,7 +44,7 @@ const TEXTS: Record<Step, (obstacle: Obstacle) => string> = {
   Spread: ({ key, found, skew, maxSkew }) =>
     found === null || skew === undefined
       ? `has no label ${key} to spread over`
-      : `would make the skew over ${domainsName(key)} ${skew}, above the maxSkew of ${maxSkew}`,
+      : `would raise the skew between ${domainsName(key)} to ${skew} (maxSkew ${maxSkew})`,
   PortTaken: ({ port }) => `has host port ${port} in use`,
   Full: ({ resource, requested = 0, free = 0 }) =>
     resource === 'pods' ? 'has no Pod slot left' : `is ${exactly(resource!, requested - free)} short`,

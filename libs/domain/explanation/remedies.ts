@@ -1,3 +1,4 @@
+import { groupBy } from '../collections.js';
 import type { Candidate, ClusterState, NodeInfo, NodeVerdict, Tenant } from '../replay/model.js';
 import { replay } from '../replay/replay.js';
 import { addNode, type Change, PROPOSERS } from './changes.js';
@@ -54,11 +55,13 @@ function* changesOfNodes(
     if (ONLY_AS_CAUSE.includes(step) && step !== kind) continue;
     // A request that is too large for one resource may be short of another too, and the same change mends both.
     const isOwn = (own: Step): boolean => own === step || (step === 'TooLarge' && own === 'Full');
-    const verdict = verdicts.find(({ obstacles }) => obstacles.length > 0 && obstacles.map(stepOf).every(isOwn));
-    if (!verdict) continue;
-    const { node, obstacles } = verdict;
-    for (const change of PROPOSERS[step].flatMap((propose) => propose(obstacles, pod, node)))
-      if (change) yield [node, change];
+    const stopped = verdicts.filter(({ obstacles }) => obstacles.length > 0 && obstacles.map(stepOf).every(isOwn));
+    // Different taints have different owners, and either may be the one to give way.
+    const alike = groupBy(stopped, ({ obstacles }) => step === kind && step === 'Tainted' && obstacles[0]!.taint);
+    for (const [{ node, obstacles }] of [...alike.values()] as [NodeVerdict][]) {
+      for (const change of PROPOSERS[step].flatMap((propose) => propose(obstacles, pod, node)))
+        if (change) yield [node, change];
+    }
   }
   if (HELPED_BY_A_NODE.includes(kind)) yield [verdicts[0]!.node, addNode(verdicts[0]!.node)];
 }

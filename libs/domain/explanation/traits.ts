@@ -11,6 +11,7 @@ const VERBS = {
   be: ['is', 'are', 'was', 'were'],
   keep: ['keeps', 'keep', 'kept', 'kept'],
   meet: ['meets', 'meet', 'met', 'met'],
+  pass: ['passes', 'pass', 'passed', 'passed'],
   reach: ['can reach', 'can reach', 'could reach', 'could reach'],
   declare: ['declares', 'declare', 'declared', 'declared'],
 } as const;
@@ -39,7 +40,7 @@ const TRAITS: Record<Step, (obstacles: readonly Obstacle[], pod: Candidate) => T
   FeatureMissing: (obstacles) => ['declare', values(obstacles, ({ feature }) => feature)],
   NodeDown: () => ['be', 'up'],
   Cordoned: () => ['be', 'not cordoned'],
-  Tainted: () => ['have', 'no untolerated taint'],
+  Tainted: () => ['pass', 'the taint check'],
   PodAffinity: () => ['meet', 'its Pod affinity'],
   PodAntiAffinity: () => ['meet', 'the anti-affinity rules'],
   Spread: (obstacles) => ['keep', `the spread over ${values(obstacles, ({ key }) => domainsName(key))}`],
@@ -47,9 +48,15 @@ const TRAITS: Record<Step, (obstacles: readonly Obstacle[], pod: Candidate) => T
   Full: (obstacles) => ['have', `${requests(obstacles)} free`],
 };
 
+const BRIEFLY: Partial<typeof TRAITS> = {
+  TooLarge: () => ['be', 'large enough'],
+};
+
 /** To follow a number of nodes: "match node-pool=shop". */
 export function traitOf({ step, dropped }: Stage, pod: Candidate, nodes: number, tense: 'present' | 'past'): string {
-  const [verb, rest] = TRAITS[step](
+  // A cause has amounts of its own, and more would crowd it.
+  const trait = tense === 'past' ? (BRIEFLY[step] ?? TRAITS[step]) : TRAITS[step];
+  const [verb, rest] = trait(
     dropped.flatMap((verdict) => obstaclesAt(verdict, step)),
     pod,
   );

@@ -27,9 +27,24 @@ describe('the cause', () => {
     const said = '0/2 nodes are available: 1 Insufficient nvidia.com/gpu, 1 node(s) had untolerated taint(s).';
     expect(told({ requests: { 'nvidia.com/gpu': 1 } }, [node('a'), gpus], {}, said)).toMatchInlineSnapshot(`
       [
-        "Tainted: the one node that had 1 nvidia.com/gpu or more, gpu-1, had the taint gpu=yes:NoSchedule, which it does not tolerate",
+        "Tainted: the one node that was large enough, gpu-1, had 4 nvidia.com/gpu idle, behind the taint gpu=yes:NoSchedule, which it does not tolerate",
         "tolerate gpu=yes:NoSchedule",
         "remove the taint gpu from gpu-1",
+      ]
+    `);
+  });
+
+  it('names each taint, and a toleration that just misses', () => {
+    const gpus = (name: string, taint: string) => node(name, { allocatable: { 'nvidia.com/gpu': 4 }, taints: [taint] });
+    const nodes = [gpus('a', 'team=ml:NoSchedule'), gpus('b', 'team=ml:NoSchedule'), gpus('c', 'upgrade:NoSchedule')];
+    const pod = { requests: { 'nvidia.com/gpu': 1 }, tolerations: ['team=mll:NoSchedule'] };
+    expect(told(pod, nodes)).toMatchInlineSnapshot(`
+      [
+        "Tainted: the cluster's 3 nodes had 12 nvidia.com/gpu idle, behind taints that it does not tolerate: team=ml:NoSchedule (2 nodes) and upgrade:NoSchedule (c); its toleration is for team=mll:NoSchedule",
+        "tolerate team=ml:NoSchedule",
+        "remove the taint team from a",
+        "tolerate upgrade:NoSchedule",
+        "remove the taint upgrade from c",
       ]
     `);
   });
@@ -43,7 +58,7 @@ describe('the cause', () => {
     const pod = { nodeSelector: { pool: 'shop' }, spread: spreadOver(ZONE) };
     expect(told(pod, nodes)).toMatchInlineSnapshot(`
       [
-        "Full: its spread rule allowed only zone eu-1c, and the one node there that matched pool=shop, c, was 500m cpu short",
+        "Full: its spread rule allowed only zone eu-1c, where the one node that matched pool=shop, c, was 500m cpu short",
         "request 500m cpu or less",
         "free 500m cpu on c",
         "allow a maxSkew of 2",
@@ -212,6 +227,15 @@ describe('where the record and the scheduler disagree', () => {
     expect(told(pod, [tainted], {}, '0/1 nodes are available: 1 Insufficient cpu.')).toMatchInlineSnapshot(`
       [
         "Other: it was blocked by insufficient cpu",
+      ]
+    `);
+  });
+
+  it('quotes an extender that refused the node with room', () => {
+    const message = '0/2 nodes are available: 1 Insufficient cpu, 1 node(s) had no licence.';
+    expect(told({}, [full, node('b')], {}, message)).toMatchInlineSnapshot(`
+      [
+        "Other: it was blocked by "node(s) had no licence" on 1 node, and elsewhere by insufficient cpu",
       ]
     `);
   });

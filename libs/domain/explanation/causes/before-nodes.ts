@@ -2,6 +2,8 @@
 import type { EntryFields } from '../../entry.js';
 import type { Candidate, ClusterState, Refusal, StatePart } from '../../replay/model.js';
 import { causeOf } from '../../story/blockers.js';
+import { quoted } from '../../story/words.js';
+import { plural } from '../../text.js';
 import { causeWith, type PodCause } from '../model.js';
 import { allOf } from '../terms.js';
 
@@ -69,5 +71,8 @@ export function saidCause(failure: Failure, pod: Candidate, state: ClusterState)
     const claim = claims.length === 1 ? claims[0]! : null;
     return causeWith('ClaimUnbound', `${claim ? `its claim ${claim}` : 'one of its claims'} had no volume`, { claim });
   }
-  return causeWith('Other', `it was blocked by ${causeOf(failure)}`, { resource });
+  // An extender runs last, so the nodes that it refused were the ones with nothing else against them.
+  const plugin = category !== 'Other' && failure.reasons?.find((reason) => reason.category === 'Other' && reason.nodes);
+  const first = plugin ? `${quoted(plugin.text)} on ${plural(plugin.nodes!, 'node')}, and elsewhere by ` : '';
+  return causeWith('Other', `it was blocked by ${first}${causeOf(failure)}`, { resource });
 }

@@ -47,19 +47,19 @@ function confinement({ step, dropped, left }: Stage): string | undefined {
   return rules[step] && `${rules[step]} allowed only ${domainName(key, value)}`;
 }
 
-/** "the 3 nodes there that matched pool=a", after the steps that narrowed the choice. */
+/** "the 3 nodes that matched pool=a", after the steps that narrowed the choice. */
 export function nodesLeft(
   names: readonly string[],
   narrowing: readonly Stage[],
-  there: boolean,
   pod: Candidate,
+  whose = "cluster's ",
 ): string {
   // A DaemonSet's Pod never had a choice.
   if (namedNodes(pod)?.size === 1 && names.length === 1) return `its node, ${names[0]},`;
   const traits = narrowing.map((stage) => traitOf(stage, pod, names.length, 'past'));
-  const which = `${there ? ' there' : ''}${traits.length > 0 ? ` that ${allOf(traits)}` : ''}`;
-  if (names.length > 1) return `the ${which ? '' : "cluster's "}${plural(names.length, 'node')}${which}`;
-  return `the ${which ? 'one' : "cluster's only"} node${which}, ${names[0]},`;
+  const which = traits.length > 0 ? ` that ${allOf(traits)}` : '';
+  if (names.length > 1) return `the ${which ? '' : whose}${plural(names.length, 'node')}${which}`;
+  return `the ${which ? 'one' : `${whose}only`} node${which}, ${names[0]},`;
 }
 
 /** `stages` ends with the step that left no node. */
@@ -71,10 +71,10 @@ export function lastStepCause(stages: readonly Stage[], pod: Candidate): PodCaus
   const earlier = stages.slice(0, -1);
   const confining = earlier.findLast(confinement);
   const narrowing = earlier.filter((stage) => stage !== confining);
-  const who = nodesLeft(names, narrowing, confining !== undefined, pod);
+  const who = nodesLeft(names, narrowing, pod, confining && '');
   const each = verdicts.map((verdict) => obstaclesAt(verdict, step));
   const [message, facts] = TELLERS[step]({ pod, verdicts, closest, each, obstacle: each[0]![0]!, who, by });
-  return causeWith(step, confining ? `${confinement(confining)}, and ${message}` : message, {
+  return causeWith(step, confining ? `${confinement(confining)}, where ${message}` : message, {
     node: closest,
     ...facts,
   });

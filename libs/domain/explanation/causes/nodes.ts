@@ -1,9 +1,14 @@
 // The causes that lie in what the nodes are.
+import { freeUnits } from '../../replay/amounts.js';
 import { labelOf } from '../../replay/selectors.js';
+import { listed } from '../../story/words.js';
+import { plural } from '../../text.js';
 import { taintKey } from '../steps.js';
-import { allOf, distinct, domainName, domainWord } from '../terms.js';
+import { allOf, distinct, domainName, domainWord, exactly } from '../terms.js';
 import { hasAlternatives } from '../traits.js';
 import { type Finalists, ofAll, shared, type Told } from './finalists.js';
+
+const MOST_TAINTS = 3;
 
 /** What the nodes have for the label that the obstacle is about. */
 function valuesOf({ verdicts }: Finalists, key: string | undefined): string[] {
@@ -45,9 +50,30 @@ export function volumeUnreachable(all: Finalists): Told {
   return [message, { claim, key: obstacle.key ?? null }];
 }
 
+/** Devices that it asks for and that nobody was using. The scheduler's message makes it look as if there were none. */
+function idleDevices({ pod, verdicts }: Finalists): string | undefined {
+  const resource = Object.keys(pod.requests ?? {}).find((name) => name.includes('/'));
+  const idle = resource ? verdicts.reduce((sum, { node }) => sum + Math.max(0, freeUnits(node, resource)), 0) : 0;
+  return idle > 0 ? exactly(resource!, idle) : undefined;
+}
+
 export function tainted(all: Finalists): Told {
+  const { pod, verdicts, each, who } = all;
   const [common] = shared(all, (own) => own.taint);
   const key = taintKey(common ?? all.obstacle.taint!);
-  const taints = common ? `the taint ${common}` : `the taints ${allOf(ofAll(all, (own) => own.taint))} among them`;
-  return [`${all.who} had ${taints}, which it does not tolerate`, { key }];
+  const placed = (taint: string): string => {
+    const nodes = verdicts.filter((_, index) => each[index]!.some((own) => own.taint === taint));
+    return `${taint} (${nodes.length === 1 ? nodes[0]!.node.name : plural(nodes.length, 'node')})`;
+  };
+  const several = ofAll(all, (own) => own.taint);
+  const taints = common
+    ? `the taint ${common}, which it does not tolerate`
+    : `taints that it does not tolerate: ${listed(several.slice(0, MOST_TAINTS).map(placed), several.length).text}`;
+  // A toleration with the right key and the wrong value or effect is a common slip.
+  const near = pod.tolerations?.find((toleration) => taintKey(toleration) === key);
+  const idle = idleDevices(all);
+  return [
+    `${who} had ${idle ? `${idle} idle, behind ` : ''}${taints}${near ? `; its toleration is for ${near}` : ''}`,
+    { key },
+  ];
 }

@@ -21,6 +21,6 @@ export function fullOfUnseenPods(
   const lacking = differences.filter(({ scheduler }) => scheduler === left.length).map(({ resource }) => resource!);
   if (!areOfRoom || !lacking[0]) return undefined;
   const lacks = lacking.map((resource) => (resource === 'pods' ? 'no Pod slot left' : `too little free ${resource}`));
-  const message = `${nodesLeft(left, stages, false, pod)} had ${allOf(lacks)}, by the scheduler's count`;
+  const message = `${nodesLeft(left, stages, pod)} had ${allOf(lacks)}, by the scheduler's count`;
   return causeWith('Full', message, { node: left[0], resource: lacking[0] });
 }
