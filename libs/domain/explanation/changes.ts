@@ -53,6 +53,8 @@ const lowerRequest: Proposer = (obstacles, pod) => {
 };
 
 const freeRoom: Proposer = (obstacles, _pod, node) => {
+  // Room that is promised to nominated Pods is not there to be freed.
+  if (obstacles.some(({ requested = 0, free = 0, allocatable = 0 }) => requested - free > allocatable)) return [];
   const amounts = amountsOf(obstacles, ({ requested = 0, free = 0 }) => requested - free, Math.ceil);
   // To the filters, room that was freed is the same as a node that much larger.
   const allocatable = { ...node.allocatable };

@@ -135,6 +135,16 @@ describe('the cause', () => {
     `);
   });
 
+  it('does not speak of more room than a node has, while one Pod leaves it and another is nominated to it', () => {
+    expect(told({ requests: { cpu: 2 } }, [node('a', { tenants: using(3), nominated: using(4) })]))
+      .toMatchInlineSnapshot(`
+      [
+        "Full: the cluster's only node, a, had no cpu free",
+        "add a node like a",
+      ]
+    `);
+  });
+
   it("counts Kubernetes' own taints as the death or the cordon that they stand for", () => {
     expect(told({}, [node('a', { taints: ['node.kubernetes.io/unreachable:NoSchedule'] })])).toMatchInlineSnapshot(`
       [

@@ -40,7 +40,10 @@ export function full(all: Finalists): Told {
   const short = each[0]!.toSorted((a, b) => shortOn(b.resource) - shortOn(a.resource) || share(a) - share(b));
   const [resource, everywhere] = [short[0]!.resource!, shortOn(short[0]!.resource) === each.length];
   if (resource === 'pods' && everywhere) return [`${who} had no Pod slot left`, { resource }];
-  const lack = `was ${allOf(short.map((own) => exactly(own.resource!, own.requested! - own.free!)))} short`;
+  // With Pods that are leaving and Pods that are nominated, a shortfall can be more than the node has.
+  const lack = short.every(({ free = 0 }) => free <= 0)
+    ? `had no ${short.map((own) => (own.resource === 'pods' ? 'Pod slot' : own.resource)).join(' or ')} free`
+    : `was ${allOf(short.map((own) => exactly(own.resource!, own.requested! - own.free!)))} short`;
   const nearest = `the closest, ${closest}, ${lack}`;
   const scattered = resource === 'pods' ? undefined : scatteredRoom(all, resource, short[0]!.requested!);
   if (scattered === undefined) return [by(`${who} ${lack}`, `${who} had no room for it; ${nearest}`), { resource }];
