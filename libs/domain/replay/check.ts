@@ -14,7 +14,6 @@ export interface Checked {
 
 /** The wordings that filters tell apart within a category, in all releases' spellings. */
 const DETAILS: readonly (readonly [Reason['category'], RegExp, string])[] = [
-  ['NodeAffinity', /satisfy plugin/, 'notNamed'],
   ['TopologySpread', /missing required label/, 'missingLabel'],
   ['PodAntiAffinity', /existing pods/, 'theirs'],
   ['Volume', /ReadWriteOncePod/, 'inUse'],
@@ -22,6 +21,8 @@ const DETAILS: readonly (readonly [Reason['category'], RegExp, string])[] = [
   ['Volume', /available persistent volumes/, 'noneToBind'],
 ];
 
+/** The list also has the plugin that rejected the node that the Pod was nominated to. */
+const NOT_NAMED = /satisfy plugin\(s\) \[[\w ]{0,64}NodeAffinity|filtered out by the prefilter/;
 const NAMED_TAINT = /taint \{([^:{}]{1,317}):/;
 
 /** What the scheduler says, in place of counts, when it looks at no node. The group is the claim's name. */
@@ -45,8 +46,7 @@ function result(differences: Difference[]): Checked {
 }
 
 function clauseIn({ category, resource, text }: Reason): Clause {
-  if (text.includes('filtered out by the prefilter'))
-    return { category: 'NodeAffinity', resource: null, detail: 'notNamed' };
+  if (NOT_NAMED.test(text)) return { category: 'NodeAffinity', resource: null, detail: 'notNamed' };
   const detail =
     category === 'Taint'
       ? NAMED_TAINT.exec(text)?.[1]

@@ -77,12 +77,14 @@ async function attemptOn(store: Store, { pod, node }: Outcome) {
   return attempt!;
 }
 
-/** The message up to what later plugins add, with its counts in order. The replay has one clause for a volume that is elsewhere. */
+/** Of the message up to what later plugins add. */
 function clausesIn(message: string): string[] {
   const [, text = ''] = /^0\/\d+ nodes are available: (.*?)\.(?: |$)/.exec(message) ?? [];
-  return text.split(', ');
+  // The list also has the plugin that rejected the node that the Pod was nominated to.
+  return text.replace(/\[[\w ]*NodeAffinity[\w ]*\]/, '[NodeAffinity]').split(', ');
 }
 
+/** The replay has one clause for a volume that is elsewhere, since a migrated volume's zone counts as its affinity. */
 function mergeVolumeZones(clauses: string[]): string[] {
   const isElsewhere = (clause: string) => /volume zone|PersistentVolume's node affinity/.test(clause);
   const count = clauses.filter(isElsewhere).reduce((sum, clause) => sum + parseInt(clause), 0);
@@ -114,6 +116,8 @@ function whatOccurred(outcome: Outcome, pod: Candidate, state: ClusterState, { r
   ];
 }
 
+const brief = (key: string, value: any): unknown => (key === 'tenants' ? value.length : value);
+
 /** Gives how often each thing occurred. */
 export async function expectSameAsScheduler(seed: number, pods: number): Promise<Record<string, number>> {
   const { outcomes, log } = await play(seed, pods);
@@ -132,7 +136,7 @@ export async function expectSameAsScheduler(seed: number, pods: number): Promise
     const { check } = checkOf(result, failure);
     if (!agrees(outcome, result) || check !== (outcome.node ? 'unchecked' : 'agrees')) {
       const { message, node } = outcome;
-      const obstacles = result.verdicts.map((each) => `${each.node.name}: ${JSON.stringify(each.obstacles)}`);
+      const obstacles = result.verdicts.map((each) => `${each.node.name}: ${JSON.stringify(each.obstacles, brief)}`);
       const { refusals } = result;
       const replayed = { counts: countsOf(result), refusals, check, obstacles };
       disagreements.push({
@@ -145,7 +149,7 @@ export async function expectSameAsScheduler(seed: number, pods: number): Promise
     }
     for (const what of whatOccurred(outcome, pod, state, result)) occurred[what] = (occurred[what] ?? 0) + 1;
   }
-  expect(disagreements.slice(0, 3), `${disagreements.length} of ${pods} with seed ${seed}`).toEqual([]);
+  expect(disagreements.slice(0, 10), `${disagreements.length} of ${pods} with seed ${seed}`).toEqual([]);
   expect(MUST_OCCUR.filter((what) => !occurred[what])).toEqual([]);
   return occurred;
 }

@@ -45,6 +45,7 @@ it("tells the Pod's own anti-affinity from that of the Pods already there", () =
 
 it.each([
   [", 1 node(s) didn't satisfy plugin(s) [NodeAffinity]", 'agrees'],
+  [", 1 node(s) didn't satisfy plugin(s) [InterPodAffinity NodeAffinity]", 'agrees'],
   [', 1 node is filtered out by the prefilter result', 'agrees'],
   [", 1 node(s) didn't match Pod's node affinity/selector", 'differs'],
 ])("takes the nodes that a DaemonSet's Pod does not name for%s: %s", (clause, verdict) => {
