@@ -112,8 +112,8 @@ describe('why', () => {
 it('reports on a stretch of time', async () => {
   const report = await output('report', '--cluster', 'demo');
   expect(report).toMatch(/^# Scheduling report/);
-  expect(report).toMatch(/## Preemption chains\n\n- \*\*[\d:]+\*\* shop\/payments/);
-  expect(report).toMatch(/\d Pods of Deployment shop\/storefront were blocked by insufficient cpu/);
+  expect(report).toMatch(/## \d\. Deployment shop\/payments preempted analytics\/sales-report/);
+  expect(report).toMatch(/\*\*Impact\.\*\* .*Deployment shop\/storefront had 3 of 6 Pods ready/);
   expect(await output('report', '--since', '2020-01-01', '--until', '2020-01-02')).toContain('No Pod on record');
 });
 

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { layOut } from '../../apps/cli/ask/layout.js';
-import type { Story } from '../../libs/domain/story/responses.js';
+import type { Report, Story } from '../../libs/domain/story/responses.js';
 import { useRecord } from '../support/asking.js';
 import { importFiles } from '../support/import.js';
 
@@ -69,6 +69,57 @@ describe('the recorded incidents', () => {
   ])('%s began with %j and ended with %j', async (incident, ...kinds) => {
     const { began, ended } = await explain(incident);
     expect([began, ended].map((turn) => [turn!, ...turn!.related].map(({ kind }) => kind))).toEqual(kinds);
+  });
+
+  describe('in a report', () => {
+    let report: Report;
+    beforeAll(async () => {
+      report = await record.ask.report('all', { cluster });
+    });
+
+    it.each([
+      [
+        'anti-affinity/web',
+        /stuck in a rollout.*ProgressDeadlineExceeded/,
+        /anti-affinity.*own.*maxUnavailable 0/,
+        /maxUnavailable from 0 to 1/,
+      ],
+      ['zone-spread/api', /stuck in a rollout/, /only zone eu-1c.*500m.*reindex held 2500m/, /zone-spread-c2/],
+      ['selector-typo/cart', /stuck in a rollout/, /disktype=sdd.*ssd/, /rolled back/],
+      ['too-large/search', /0 of 1 Pod ready/, /64Gi.*16Gi/, /from 64Gi to 6Gi/],
+      ['full-pool/checkout', /2 of 4 Pods ready/, /full-pool-etl\/spark held 6/, /spark was scaled from 4 to 1/],
+      ['missing-class/uploads', /0 of 1 Pod ready/, /uploads-data.*fast-ssd did not exist/, /fast-ssd was created/],
+      ['quota/worker', /2 of 5 Pods ready/, /compute.*requests.cpu/, /raised.*from 2 to 8/],
+      ['cron-pileup/sync', /2 Pods waited/, /sync held 4 cpu.*concurrencyPolicy Allow/, /sync was deleted/],
+      ['job-limits/migrate', /failed/, /BackoffLimitExceeded.*exit code 1/, /does not try again/],
+      ['job-limits/export', /failed/, /activeDeadlineSeconds is 80/, /does not try again/],
+      ['job-limits/invoice', /failed with DeadlineExceeded/, /export held 3/, /activeDeadlineSeconds is 45/],
+      [
+        'blocked-drain/license',
+        /drain.*held up.*license/,
+        /budget blocked-drain\/auth.*cordoned/,
+        /minAvailable 1.*uncordoned/,
+      ],
+      ['cascade/batch', /0 of 2 Pods ready/, /urgent.* preempted cascade\/api.*In turn.*batch/, /urgent.*finished/],
+    ])('%s is in one incident, with its impact, cause and end', (workload, impact, cause, resolution) => {
+      const own = report.incidents.filter(({ workloads }) =>
+        workloads.some(({ namespace, name }) => `${namespace}/${name}` === workload),
+      );
+      const told = [impact, cause, resolution].map((words) => expect.stringMatching(words));
+      expect(own.map((each) => [each.impact, each.cause, each.resolution])).toEqual([told]);
+      expect(own[0]!.to).not.toBeNull();
+    });
+
+    it('has nothing else, and nothing of the healthy namespace', () => {
+      expect(report.incidents).toHaveLength(13);
+      expect(report.markdown).not.toMatch(/healthy[/-]|field manager/);
+    });
+
+    it('tells a tenant its own incident, and no name of another', async () => {
+      const own = await record.ask.report([{ cluster, namespace: 'full-pool' }], { cluster });
+      expect(own.incidents).toMatchObject([{ causeKind: 'Full', workloads: [{ name: 'checkout' }] }]);
+      expect(JSON.stringify(own)).not.toMatch(/etl|spark|cascade|blocked-drain/);
+    });
   });
 
   it("tells the full pool's tenant nothing of the team that filled it", async () => {

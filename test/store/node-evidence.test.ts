@@ -160,17 +160,12 @@ describe("a node's history", () => {
   });
 });
 
-it('names no node in a report as joining before it was made', async () => {
-  const made = [0, 40, 60, 60, 70, 70, 70, 110].map((seconds, index) =>
+it('takes nodes that join for no incident', async () => {
+  const made = [0, 40, 60].map((seconds, index) =>
     nodeVersion(index + 1, { name: `n${index}`, uid: `n${index}`, created: second(seconds), ...declaring(['F'], 300) }),
   );
   await shared.record('joins', ...made);
-  const { story } = await shared.ask.report('all', { cluster: 'joins' });
-  expect(story.sections.find(({ topic }) => topic === 'timeline')?.lines).toMatchObject([
-    { at: at(0), text: 'Node n0 joined the cluster.' },
-    { at: at(40), text: 'Node n1 joined the cluster.' },
-    { at: at(60), text: 'Nodes n2, n3 and 4 more joined the cluster (the last at 10:01:50).' },
-  ]);
+  expect((await shared.ask.report('all', { cluster: 'joins' })).incidents).toEqual([]);
 });
 
 it('judges old and new bindings by the latest list of schedulers', async () => {

@@ -3,7 +3,7 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import type { Envelope } from '../../libs/domain/observation.js';
 import { compareDerived } from '../../libs/projections/rebuild.js';
 import { useRecord } from '../support/asking.js';
-import { at, second } from '../support/builders.js';
+import { at, second, unschedulable } from '../support/builders.js';
 import { mark, span } from '../support/node-builders.js';
 import * as o from '../support/outages.js';
 
@@ -156,6 +156,58 @@ describe('Pods that are stuck terminating', () => {
   it('follow the limit', async () => {
     await shared.record('stuck', o.stuckAfter(900));
     expect(await findings('stuck', 'StuckTerminating')).toEqual([]);
+  });
+});
+
+describe('many workloads', () => {
+  const names = Array.from({ length: 20 }, (_, index) => `app${index}`);
+
+  it('that one dead node stops are one incident, which ends when it is back', async () => {
+    const lost = names.flatMap((name) => {
+      const pod = { ...o.ownedBy(name), ...o.runningOn('a') };
+      const gone = { ...pod, ...o.evictedAt(400, 'DeletionByTaintManager') };
+      return [
+        o.podAt(1, `${name}/${name}`, pod),
+        o.podAt(400, `${name}/${name}`, gone),
+        o.podAt(501, `${name}/${name}`, { ...gone, removed: true }),
+      ];
+    });
+    const node = [
+      o.nodeAt(0, 'a'),
+      o.nodeAt(100, 'a', o.down(100)),
+      o.nodeAt(450, 'a', { ...o.down(100), cordoned: true }),
+    ];
+    await shared.record(
+      'dead',
+      watching,
+      ...node,
+      o.nodeAt(500, 'a', { cordoned: true, ready: { status: 'True', at: second(500) } }),
+      ...lost,
+    );
+    const { items } = await shared.ask.incidents('all', { cluster: 'dead' });
+    expect(items).toMatchObject([{ kind: 'NodeDown', podCount: 20, from: at(100), to: at(501) }]);
+    expect(items[0]!.impact).toMatch(/^Node a was down for 6m40s, with 20 Pods on it\..* 15 more workloads/);
+  });
+
+  it('that wait for room are one incident for each pool', async () => {
+    const full = "0/2 nodes are available: 1 Insufficient cpu, 1 node(s) didn't match Pod's node affinity/selector.";
+    const pools = ['a', 'b'].flatMap((pool) => {
+      const wants = { nodeSelector: { pool }, requests: { cpu: 3 } };
+      const waits = { ...wants, created: second(100), scheduled: unschedulable(full, 100) };
+      return [
+        o.nodeAt(0, pool, { labels: { pool } }),
+        o.podAt(1, `${pool}/holder-${pool}`, { ...wants, ...o.runningOn(pool) }),
+        ...names
+          .slice(0, 2)
+          .map((name) => o.podAt(100, `${name}-${pool}/${name}-${pool}`, { ...waits, ...o.ownedBy(name) })),
+      ];
+    });
+    await shared.record('pools', watching, ...pools);
+    const { items } = await shared.ask.incidents('all', { cluster: 'pools' });
+    expect(items.map(({ causeKind, podCount, nodes }) => `${causeKind} ${podCount} ${nodes}`).sort()).toEqual([
+      'Full 2 a',
+      'Full 2 b',
+    ]);
   });
 });
 

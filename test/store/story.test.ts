@@ -157,24 +157,28 @@ describe('a report', () => {
       ...many(40, (index) =>
         pod('shop', `x-${index}`, { ...stuck, owners: [{ kind: 'Job', name: 'x' }] }, `r-${index}`),
       ),
-      ...many(200, (index) => pod('lab', `${index}-apart`, stuck, `l-${index}`)),
+      ...many(40, (index) =>
+        pod(`lab-${index}`, 'apart', { ...stuck, scheduled: undefined, gates: ['hold'] }, `l-${index}`),
+      ),
     ),
   );
 
-  it('folds like Pods, and names the node changes that came just before', async () => {
-    const { story, counts } = await ask.report('all', { cluster, namespace: 'shop', since: at(60), until: at(200) });
+  it('makes one incident of like Pods, and leaves out a change that has no part in it', async () => {
+    const query = { cluster, namespace: 'shop', since: at(60), until: at(200) };
+    const { incidents, counts, markdown } = await ask.report('all', query);
     expect(counts).toMatchObject({ total: 40, pending: 40 });
-    expect(linesOn(story, 'nodes')).toEqual(['Node node-a was cordoned through kubectl.']);
-    expect(linesOn(story, 'timeline')).toEqual([
-      '40 Pods of Job shop/x were created.',
-      '40 Pods of Job shop/x were blocked by insufficient cpu.',
+    expect(incidents).toMatchObject([
+      { kind: 'Wait', from: at(100), to: null, podCount: 40, workloads: [{ kind: 'Job', name: 'x' }] },
     ]);
+    expect(incidents[0]!.pods).toHaveLength(20);
+    expect(markdown).not.toContain('early');
   });
 
-  it('is bounded, keeps the largest folds, and says that it left some out', async () => {
-    const timeline = linesOn((await ask.report('all', { cluster })).story, 'timeline')!;
-    expect(timeline.length).toBeLessThan(160);
-    expect(timeline).toContain('40 Pods of Job shop/x were blocked by insufficient cpu.');
-    expect(timeline.at(-1)).toContain('More happened than fits here');
+  it('is bounded, keeps the worst, and says that it left some out', async () => {
+    const { incidents, story } = await ask.report('all', { cluster });
+    expect(incidents).toHaveLength(30);
+    expect(incidents[0]!.podCount).toBe(40);
+    expect(linesOn(story, 'omitted')).toContain('11 lesser incidents.');
+    expect(await ask.incidents('all', { cluster, limit: 1 })).toMatchObject({ items: [incidents[0]], more: true });
   });
 });

@@ -91,7 +91,6 @@ describe('a workload', () => {
     expect(pods[0]!.failedAttempts).toBe(7);
     const told = 'shop/web-0 was blocked by insufficient cpu, at least 7 times until 10:01:30.';
     expect(linesOn(story, 'timeline')).toContain(told);
-    expect(linesOn((await ask.report('all', { cluster: 'attempts' })).story, 'timeline')).toContain(told);
   });
 
   it('sees the blocker change when only the numbers of nodes do', async () => {
@@ -117,11 +116,13 @@ describe('a workload', () => {
     await shared.record(cluster, ...versions.map((fields, index) => podVersion(2 + index, fields)), ...events);
     const pod = await ask.podStory('all', { cluster, uid: 'u1' });
     expect(pod.entries.at(-1)).toMatchObject({ kind: 'Finished', phase: 'Succeeded' });
-    for (const { story } of [pod, await tell(cluster), await ask.report('all', { cluster })]) {
+    for (const { story } of [pod, await tell(cluster)]) {
       const timeline = linesOn(story, 'timeline')!.join(' ').toLowerCase();
       expect(timeline).toContain(ending);
       expect(timeline).not.toContain('succeeded');
     }
+    const { markdown } = await ask.report('all', { cluster });
+    expect([markdown.includes('preempted'), markdown.includes('succeeded')]).toEqual([events.length > 0, false]);
   });
 
   it.each([
@@ -142,8 +143,8 @@ describe('a workload', () => {
   ])('has a run of refusals in a report that begins after %ds only if it went on', async (since, lines) => {
     const run = { regarding: { ...owners[0]!, namespace: 'shop' }, count: 9, lastAt: at(300) };
     await shared.record('run', podEvent('FailedCreate', 'Error creating: exceeded quota: cpu', 0, run));
-    const { story } = await ask.report('all', { cluster: 'run', since: at(since), until: at(since + 60) });
-    expect(linesOn(story, 'timeline') ?? []).toHaveLength(lines);
+    const { incidents } = await ask.report('all', { cluster: 'run', since: at(since), until: at(since + 60) });
+    expect(incidents.map(({ kind }) => kind)).toEqual(Array(lines).fill('CreateRefused'));
   });
 });
 

@@ -4,7 +4,10 @@ import type { Severity } from '../findings/model.js';
 import { compareText } from '../order.js';
 import type { Pod } from '../responses.js';
 import { addSeconds, type Instant, later, NEVER, secondsBetween } from '../time.js';
+import { isTelling } from '../wait/model.js';
+import { ownerName } from '../workload/names.js';
 import { ofType, type Tie, type Trouble, type TroubleType } from './trouble.js';
+import { NOTABLE_SECONDS, topWorkload } from './troubles.js';
 
 /** Objects are dated in whole seconds, and a controller takes a moment to follow up. */
 const SLACK_SECONDS = 2;
@@ -39,6 +42,8 @@ export interface Case {
   weight: number;
   /** The Pod that waited longest, whose explanation stands for all. */
   witness: Pod | undefined;
+  /** Of another workload, whose wait must have had an end of its own. */
+  bystander: Pod | undefined;
 }
 
 const oldestFirst = (a: Trouble, b: Trouble): number => compareText(a.from, b.from) || compareText(a.id, b.id);
@@ -107,6 +112,32 @@ function severityOf(troubles: readonly Trouble[], weight: number, open: boolean)
   return findings.length > 0 || failed || weight >= BRIEF_SECONDS || (open && weight > 0) ? 'warning' : 'info';
 }
 
+/** A gang's members wait for the one that does not fit, and only that one's explanation says why. */
+function longestWaiter(waits: readonly Trouble<'wait'>[]): Trouble<'wait'> | undefined {
+  const telling = waits.filter(
+    ({ pod }) => isTelling(pod.cause) && pod.cause.kind !== 'Gated' && pod.minWaitSeconds >= NOTABLE_SECONDS,
+  );
+  const [first, ...others] = telling.length > 0 ? telling : waits;
+  return first && others.reduce((a, b) => (b.pod.windowWaitSeconds > a.pod.windowWaitSeconds + 1 ? b : a), first);
+}
+
+function witnessesAmong(troubles: readonly Trouble[]): (Pod | undefined)[] {
+  const waits = ofType(troubles, 'wait');
+  const main = longestWaiter(waits);
+  if (!main) return [];
+  const preemptors = new Set(ofType(troubles, 'loss').map(({ entry }) => entry.preemptorUid));
+  const endsApart = ({ to }: Trouble): boolean =>
+    to && main.to ? Math.abs(secondsBetween(to, main.to)) >= NOTABLE_SECONDS : to !== main.to;
+  const others = waits.filter(
+    (each) =>
+      each.notable &&
+      endsApart(each) &&
+      !preemptors.has(each.pod.uid) &&
+      topWorkload(each.pod) !== topWorkload(main.pod),
+  );
+  return [main.pod, longestWaiter(others)?.pod];
+}
+
 function caseOf(cluster: string, now: Instant, unordered: readonly Trouble[]): Case {
   const troubles = unordered.toSorted(oldestFirst);
   const root = rootOf(troubles);
@@ -117,11 +148,7 @@ function caseOf(cluster: string, now: Instant, unordered: readonly Trouble[]): C
   // A workload is short from its first Pod on, which may be well before anything went wrong.
   const { from } = lasting.find(({ type }) => type !== 'shortfall') ?? root;
   const weight = weightOf(troubles, now);
-  const waits = ofType(troubles, 'wait').map(({ pod }) => pod);
-  const witness = waits.reduce<Pod | undefined>(
-    (a, b) => (!a || b.windowWaitSeconds > a.windowWaitSeconds + 1 ? b : a),
-    undefined,
-  );
+  const [witness, bystander] = witnessesAmong(troubles);
   return {
     cluster,
     now,
@@ -132,6 +159,7 @@ function caseOf(cluster: string, now: Instant, unordered: readonly Trouble[]): C
     severity: severityOf(troubles, weight, to === null),
     weight,
     witness,
+    bystander,
   };
 }
 
@@ -151,3 +179,13 @@ export const worstFirst = (a: Case, b: Case): number =>
   b.weight - a.weight ||
   oldestFirst(a.root, b.root) ||
   compareText(a.cluster, b.cluster);
+
+/** The stretch in which its witness's workload was short. */
+export function stallOf({ troubles, witness }: Case): Trouble<'shortfall'> | undefined {
+  return ofType(troubles, 'shortfall').find(
+    ({ course: { workload }, to }) =>
+      workload.namespace === witness?.namespace &&
+      ownerName(workload) === topWorkload(witness) &&
+      (to ?? NEVER) > witness.createdAt,
+  );
+}

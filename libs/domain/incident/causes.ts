@@ -1,14 +1,16 @@
 // An incident's cause, as sentences with no full stops.
 import { groupBy } from '../collections.js';
-import type { CauseKind } from '../explanation/model.js';
+import type { Explanation } from '../explanation/responses.js';
 import * as outages from '../outage/words.js';
+import type { Pod } from '../responses.js';
 import { exitWords, preemptorOf } from '../story/causes.js';
 import { type NameLookup, podLink, rankedNameOf } from '../story/name-lookup.js';
 import { victimsOf } from '../story/preemptions.js';
 import { did } from '../story/sentences.js';
 import { capital, nodeLink, type Part, type Phrase, quoted, say, timed } from '../story/words.js';
 import { isTelling } from '../wait/model.js';
-import type { Case } from './cases.js';
+import { mechanism } from '../workload/story/why.js';
+import { type Case, stallOf } from './cases.js';
 import { groupFailureWords, groupWaitWords } from './groups.js';
 import type { Insight } from './insight.js';
 import { ofType, type Trouble } from './trouble.js';
@@ -52,23 +54,39 @@ function outageWords({ account }: Trouble<'outage'>): Part[] {
   ];
 }
 
-/** With these, the cause's own words leave out who held the room, or who put the obstacle there. */
-const TOLD_BY_CLOSEST: readonly CauseKind[] = ['Full', 'Fragmented', 'Tainted'];
-
-function waitWords({ witness, root }: Case, { explanation }: Insight): Part[] {
-  if (!witness || !(root.type === 'wait' || witness.minWaitSeconds >= NOTABLE_SECONDS)) return [];
-  const [who, { blocker }] = [podLink(witness), witness];
-  const cause = explanation?.cause?.kind === witness.cause?.kind ? explanation?.cause : witness.cause;
+function waitWords(pod: Pod | undefined, explanation: Explanation | undefined, withHolders: boolean): Part[] {
+  if (!pod) return [];
+  const [who, { blocker }] = [podLink(pod), pod];
+  const cause = explanation?.cause?.kind === pod.cause?.kind ? explanation?.cause : pod.cause;
   const said = blocker && say`${who} waited, and the scheduler said ${quoted(blocker.text)}`;
   if (!isTelling(cause))
-    return [said ?? (witness.groupIds.length === 0 && say`No attempt to schedule ${who} is on record for that time`)];
+    return [said ?? (pod.groupIds.length === 0 && say`No attempt to schedule ${who} is on record for that time`)];
   if (said && explanation?.check === 'differs')
-    return [said, say`The replay, whose counts differ from the scheduler's, found that ${cause.message}`];
+    return [said, say`The replay differs from the scheduler's counts, and suggests that ${cause.message}`];
   const closest = explanation?.story.sections.find(({ topic }) => topic === 'closest')?.lines ?? [];
-  // Its last line is about all the nodes that were full. After a preemption, who held the room has been told.
-  const more =
-    root.type === 'wait' && TOLD_BY_CLOSEST.includes(cause.kind) ? closest.slice(cause.kind === 'Full' ? -1 : 0) : [];
-  return [say`${who} waited: ${cause.message}`, ...more];
+  // Its last line is about all the nodes that were full.
+  const holders = cause.kind === 'Full' ? closest.slice(-1) : cause.kind === 'Fragmented' ? closest : [];
+  return [say`${who} waited: ${cause.message}`, ...(withHolders ? holders : [])];
+}
+
+/** Why one Pod that is held up holds up its workload. */
+function stallWords(found: Case, { explanation, history }: Insight): Part {
+  const stall = stallOf(found);
+  const cause = stall?.course.causes.find(({ kind }) => kind === (found.witness!.cause?.kind ?? 'Other'));
+  if (!stall || !cause) return undefined;
+  const typical = new Map([[cause.podUid ?? '', { pod: found.witness!, explanation }]]);
+  return mechanism({ course: stall.course, shortfall: stall.shortfall, cause, history, serving: [], typical });
+}
+
+function waitsWords(found: Case, insight: Insight): Part[] {
+  const { root, witness, bystander } = found;
+  if (root.type === 'group' || !witness || (root.type !== 'wait' && witness.minWaitSeconds < NOTABLE_SECONDS))
+    return [];
+  // After a preemption, who held the room has been told.
+  const own = waitWords(witness, insight.explanation, root.type !== 'loss');
+  return [...own, stallWords(found, insight), ...waitWords(bystander, insight.bystanderExplanation, false)].filter(
+    Boolean,
+  );
 }
 
 function failureWords({ ending, course }: Trouble<'failure'>, { lastFailure }: Insight): Part[] {
@@ -88,7 +106,7 @@ export function causeOf(found: Case, insight: Insight): Part[] {
   const preempted = losses.filter(({ entry }) => entry.kind === 'Preempted');
   const overstays = ofType(troubles, 'overstay').map(({ overstay }) => overstay);
   const groups = ofType(troubles, 'group').filter(({ notable }) => notable);
-  const waits = root.type === 'group' ? [] : waitWords(found, insight).filter(Boolean);
+  const waits = waitsWords(found, insight);
   const few = (parts: readonly Part[]): Part[] =>
     [...new Map(parts.map((part) => [say`${part}`.text, part])).values()].filter(Boolean).slice(0, MAX_SENTENCES);
   return [

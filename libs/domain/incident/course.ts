@@ -3,18 +3,19 @@ import { groupBy } from '../collections.js';
 import type { Trigger, Turn } from '../explanation/responses.js';
 import { compareText } from '../order.js';
 import * as outages from '../outage/words.js';
+import type { Pod } from '../responses.js';
 import { inOrder } from '../story/folds.js';
 import { groupLink, podLink } from '../story/name-lookup.js';
 import type { StoryLine } from '../story/responses.js';
 import { did, podDid, when } from '../story/sentences.js';
-import { joined, line, nodeLink, type Part, say, shortened } from '../story/words.js';
+import { joined, line, nodeLink, type Part, say, shortened, timed } from '../story/words.js';
 import { plural } from '../text.js';
 import { addSeconds, earlier, type Instant } from '../time.js';
 import type { WorkloadChange } from '../workload/model.js';
 import { workloadName } from '../workload/names.js';
 import type { Case } from './cases.js';
 import type { Insight } from './insight.js';
-import { sufferersOf } from './impact.js';
+import { keepsReplicas, sufferersOf } from './impact.js';
 import { ofType, type Trouble } from './trouble.js';
 
 const MAX_TIMELINE_LINES = 14;
@@ -27,14 +28,14 @@ type Change = Pick<Trigger | WorkloadChange, 'at' | 'estimated' | 'message'>;
 const lineOf = ({ at, estimated, message }: Change): StoryLine => line(message, { at, estimated });
 
 /** The incident's cause tells of its own preemptions and evictions. A turn's "It" is the Pod that was explained. */
-function turnLines({ troubles, witness }: Case, turn: Turn | null | undefined): StoryLine[] {
+function turnLines({ troubles }: Case, pod: Pod | undefined, turn: Turn | null | undefined): StoryLine[] {
   const told = ofType(troubles, 'loss').length > 0 ? ['Preemption', 'Eviction'] : [];
   return (turn ? [turn, ...turn.related] : [])
     .filter(({ kind }) => !told.includes(kind))
     .map((change) =>
       lineOf({
         ...change,
-        message: change.message.replace(/^It(s?) /, (_, own: string) => `${podLink(witness!).text}${own && "'s"} `),
+        message: change.message.replace(/^It(s?) /, (_, own: string) => `${podLink(pod!).text}${own && "'s"} `),
       }),
     );
 }
@@ -50,18 +51,21 @@ function outageBeginnings({ account }: Trouble<'outage'>): StoryLine[] {
   const { node, impairments } = account.outage;
   const drained = outages.kindOfOutage(account) === 'Drain';
   return impairments.map(({ kind, entry }) => {
-    const words =
-      drained && kind === 'Cordoned' && entry.kind !== 'NodeAdded'
-        ? say`began to be drained${outages.drainedBy(account)}`
-        : outages.impairedWords(kind, entry);
-    return line(say`Node ${nodeLink(node)} ${words}`, { ...when(entry), at: entry.firstState?.since ?? entry.at });
+    const begins = drained && kind === 'Cordoned' && entry.kind !== 'NodeAdded';
+    const words = begins
+      ? outages.drainStartWords(account)
+      : say`Node ${nodeLink(node)} ${outages.impairedWords(kind, entry)}`;
+    return line(words, { ...when(entry), at: entry.firstState?.since ?? entry.at });
   });
 }
 
-export function triggersOf(found: Case, { explanation }: Insight): StoryLine[] {
+export function triggersOf(found: Case, { explanation, bystanderExplanation }: Insight): StoryLine[] {
   const { root } = found;
   if (root.type === 'outage') return outageBeginnings(root).slice(0, 1);
-  if (explanation?.began && !('course' in root)) return inOrder(turnLines(found, explanation.began));
+  if (explanation?.began && !('course' in root)) {
+    const others = turnLines(found, found.bystander, bystanderExplanation?.began).slice(0, 1);
+    return distinct([...turnLines(found, found.witness, explanation.began), ...others]);
+  }
   if (root.type === 'failure') return [];
   const since = addSeconds(root.from, -JUST_BEFORE_SECONDS);
   const before = changesOf(found).findLast(({ at }) => at >= since && at <= addSeconds(root.from, 1));
@@ -69,29 +73,31 @@ export function triggersOf(found: Case, { explanation }: Insight): StoryLine[] {
 }
 
 function outageEndings({ account }: Trouble<'outage'>, end: Instant): StoryLine[] {
-  const { node, to, entries } = account.outage;
-  const restored = to !== null && to <= addSeconds(end, 1) && outages.restoredWords(account);
+  const restorations = outages.restorations(account).filter(({ at }) => at <= addSeconds(end, 1));
   return [
     ...[...account.vetoes, ...account.suspects].flatMap((hold) =>
       hold.changes.map((change) => line(outages.budgetChangeWords(hold, change), { at: change.at })),
     ),
-    ...(restored ? [line(say`Node ${nodeLink(node)} ${restored}`, when(entries.at(-1)!))] : []),
+    ...restorations.map((entry) =>
+      line(say`Node ${nodeLink(account.outage.node)} ${outages.restoredWords(entry)}`, when(entry)),
+    ),
   ];
 }
 
 /** The changes that ended it, or a part of it. */
-export function resolutionsOf(found: Case, { explanation, quotaChanges }: Insight): StoryLine[] {
-  const { root, troubles, to } = found;
+export function resolutionsOf(found: Case, { explanation, bystanderExplanation, quotaChanges }: Insight): StoryLine[] {
+  const { root, troubles, to, witness, bystander } = found;
   const during = ({ at }: Change): boolean =>
     at > addSeconds(root.from, 1) && at <= addSeconds(root.to ?? root.from, 1);
   const ofNodes = ofType(troubles, 'outage').flatMap((each) => outageEndings(each, to ?? found.now));
-  const ended = explanation?.ended;
-  const repeats = ofNodes.length > 0 && ['Uncordoned', 'NodeUp', 'Untainted'].includes(ended?.kind ?? '');
+  const ofWait = (pod: Pod | undefined, ended: Turn | null | undefined): StoryLine[] =>
+    ofNodes.length > 0 && ['Uncordoned', 'NodeUp', 'Untainted'].includes(ended?.kind ?? '')
+      ? []
+      : turnLines(found, pod, ended);
   const quotas = quotaChanges.filter(during);
   const own = root.type === 'holdup' ? (quotas.length > 0 ? quotas : changesOf(found).filter(during)).slice(-1) : [];
-  return inOrder(
-    distinct([...ofNodes.slice(0, MAX_CHANGES), ...(repeats ? [] : turnLines(found, ended)), ...own.map(lineOf)]),
-  );
+  const ofWaits = [...ofWait(witness, explanation?.ended), ...ofWait(bystander, bystanderExplanation?.ended)];
+  return inOrder(distinct([...ofNodes.slice(0, MAX_CHANGES), ...ofWaits, ...own.map(lineOf)]));
 }
 
 /** What became of those that waited, where no change is known to have ended it. */
@@ -104,6 +110,7 @@ export function outcomeOf({ to, witness, root }: Case, { explanation }: Insight)
     return root.ending.reason !== 'ProgressDeadlineExceeded' && 'None. A Job that has failed does not try again';
   const admitted = root.type === 'group' && root.entries.at(-1)!;
   if (admitted && admitted.state !== 'Failed') return say`Group ${groupLink(root.group)} ${did(admitted, new Map())}`;
+  if (root.type === 'overstay') return say`${podLink(root.overstay)} was gone by ${timed(root.to!, root.from)}`;
   if (witness?.outcome === 'Cancelled') return say`${podLink(witness)} was deleted without getting a node`;
   return (
     witness?.node &&
@@ -205,6 +212,7 @@ export function timelineOf(found: Case, insight: Insight): StoryLine[] {
   const ofPods = [...lossLines(ofType(found.troubles, 'loss'), insight), ...waits];
   const own = found.troubles.flatMap((trouble) => ownLines(trouble, insight));
   const recovered = ofType(found.troubles, 'shortfall')
+    .filter(keepsReplicas)
     .flatMap(recoveryLines)
     .sort((a, b) => compareText(a.at!, b.at!))
     .slice(-1);

@@ -1,7 +1,7 @@
 import { groupBy } from '../collections.js';
 import { type GroupReason, isWaiting } from '../group/model.js';
-import { impairmentOf } from '../outage/outages.js';
-import { overstayWords, ownerPhrase } from '../outage/words.js';
+import { downtimeOf } from '../outage/outages.js';
+import { downFor, kindOfOutage, overstayWords, ownerPhrase } from '../outage/words.js';
 import { isOutOfSight } from '../pod/wait.js';
 import type { Pod } from '../responses.js';
 import { groupLink, podLink } from '../story/name-lookup.js';
@@ -44,6 +44,9 @@ export function sufferersOf({ troubles, now }: Case): Sufferer[] {
     .map((own) => ({ name: own[0]!.name, troubles: own.map(({ trouble }) => trouble) }))
     .sort((a, b) => Math.round(longest(b.troubles)) - Math.round(longest(a.troubles)));
 }
+
+/** Nobody counts a Job's ready Pods. */
+export const keepsReplicas = ({ course }: Trouble<'shortfall'>): boolean => !course.workload.kind.endsWith('Job');
 
 function shortWords(shortfalls: readonly Shortfall[]): Part {
   const worst = shortfalls.toSorted(
@@ -100,7 +103,11 @@ function suffering({ name, troubles }: Sufferer, now: Instant): Phrase | undefin
   const losses = groupBy(ofType(troubles, 'loss'), ({ entry }) => LOST[entry.kind] ?? 'evicted');
   const refused = ofType(troubles, 'holdup').find(({ cause }) => cause.pods === 0);
   const unstarted = ofType(troubles, 'holdup').find(({ cause }) => cause.pods > 0);
-  const short = shortWords(ofType(troubles, 'shortfall').map(({ shortfall }) => shortfall));
+  const short = shortWords(
+    ofType(troubles, 'shortfall')
+      .filter(keepsReplicas)
+      .map(({ shortfall }) => shortfall),
+  );
   const stuck = ofType(troubles, 'overstay').length;
   const [first, ...others] = [
     listed([...losses].map(([how, { length }]) => (bare ? `was ${how}` : `had ${plural(length, 'Pod')} ${how}`))).text,
@@ -120,13 +127,14 @@ function suffering({ name, troubles }: Sufferer, now: Instant): Phrase | undefin
   return say`${capital(name)} ${joined(clauses, '; ')}`;
 }
 
-function outageImpact({ account: { outage, fates, vetoes, now } }: Trouble<'outage'>): Part {
-  const down = impairmentOf(outage, 'Down');
+function outageImpact({ account }: Trouble<'outage'>): Part {
+  const { outage, fates, vetoes } = account;
+  const down = downtimeOf(outage);
   const held = Math.max(0, ...vetoes.map(({ from, to }) => secondsBetween(from, to)));
-  if (!down) return held >= 1 && say`The drain of ${nodeLink(outage.node)} was held up for ${lasting(held)}`;
-  const there = fates.movable.filter(({ leftAt }) => (leftAt ?? NEVER) > down.at).length;
-  const span = `${outage.to === null || down.kind === 'NodeAdded' ? 'at least ' : ''}${lasting(secondsBetween(down.firstState?.since ?? down.at, outage.to ?? now))}`;
-  return say`Node ${nodeLink(outage.node)} was down for ${span}${there > 0 && `, with ${plural(there, 'Pod')} on it`}`;
+  if (!down || kindOfOutage(account) === 'Drain')
+    return held >= 1 && say`The drain of ${nodeLink(outage.node)} was held up for ${lasting(held)}`;
+  const there = fates.movable.filter(({ leftAt }) => (leftAt ?? NEVER) > down.from).length;
+  return say`Node ${nodeLink(outage.node)} was down for ${downFor(account)}${there > 0 && `, with ${plural(there, 'Pod')} on it`}`;
 }
 
 /** Sentences, with no full stops. */

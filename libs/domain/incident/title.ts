@@ -1,18 +1,25 @@
+import { ownerWords } from '../explanation/holders.js';
+import type { Explanation, Holder } from '../explanation/responses.js';
 import { FINDING_RULES } from '../finding.js';
 import type { GroupReason } from '../group/model.js';
 import * as outages from '../outage/words.js';
+import type { Pod } from '../responses.js';
 import { heldWords } from '../story/cause-counts.js';
 import { preemptorOf } from '../story/causes.js';
 import { podLink } from '../story/name-lookup.js';
 import { groupCause } from '../story/sentences.js';
 import { listed, type Phrase, say } from '../story/words.js';
 import { plural } from '../text.js';
+import { isTelling } from '../wait/model.js';
 import { workloadName } from '../workload/names.js';
 import type { Case } from './cases.js';
 import { groupReason } from './groups.js';
 import { sufferersOf } from './impact.js';
 import type { Insight } from './insight.js';
 import { ofType, type Trouble } from './trouble.js';
+import { topWorkload } from './troubles.js';
+
+const MAX_CLAUSE_LENGTH = 120;
 
 function outageTitle(found: Case, { account }: Trouble<'outage'>): Phrase {
   const nodes = [...new Set(ofType(found.troubles, 'outage').map((each) => each.account.outage.node))];
@@ -25,7 +32,30 @@ function outageTitle(found: Case, { account }: Trouble<'outage'>): Phrase {
     : say`the drain of ${who} ${hold ? 'was held up' : 'left Pods waiting'}`;
 }
 
-export function titleOf(found: Case, { nameLookup }: Insight): Phrase {
+/** To follow "waited": the one fact that tells this wait from others of its kind. */
+function waitTitle(pod: Pod, explanation: Explanation | undefined): string {
+  const { cause } = pod;
+  const plain = heldWords(pod) || ' for a node';
+  if (!isTelling(cause) || explanation?.check === 'differs') return plain;
+  const [holder, ...others] = explanation?.holders ?? [];
+  const isOwn = ({ namespace, workload }: Holder): boolean =>
+    namespace === pod.namespace && workload !== null && workload === topWorkload(pod);
+  if (cause.kind === 'Full' && holder) {
+    const whose = isOwn(holder)
+      ? `its own ${holder.workload!.startsWith('CronJob/') ? 'earlier runs' : 'Pods'}`
+      : holder.workload && ownerWords(holder);
+    const spread = explanation!.funnel.some(({ kind }) => kind === 'Spread')
+      ? ', where its spread rule allowed it'
+      : '';
+    const room = cause.resource === 'pods' ? 'Pod slots' : cause.resource;
+    return whose ? ` for ${room} held by ${whose}${others.length > 0 ? ' and others' : ''}${spread}` : plain;
+  }
+  if (cause.kind === 'PodAntiAffinity' && holder && others.length === 0 && isOwn(holder))
+    return ': its anti-affinity kept it off the nodes of its own Pods';
+  return cause.message.length <= MAX_CLAUSE_LENGTH ? `: ${cause.message}` : plain;
+}
+
+export function titleOf(found: Case, { nameLookup, explanation }: Insight): Phrase {
   const { root, witness, now } = found;
   const sufferers = sufferersOf(found).map(({ name }) => name);
   const groups = sufferers.filter(({ links }) => links[0]?.type === 'group');
@@ -52,7 +82,7 @@ export function titleOf(found: Case, { nameLookup }: Insight): Phrase {
         : say`${lost} ${were} preempted`;
     }
     case 'wait':
-      return say`${who} waited${heldWords(witness!) || ' for a node'}`;
+      return say`${who} waited${waitTitle(witness!, explanation)}`;
     case 'holdup':
       return say`${who} could not ${root.cause.pods === 0 ? 'create Pods' : 'get its Pods ready'}${root.cause.quotas[0] && ` within the quota ${root.cause.quotas[0].quota}`}`;
     case 'failure':

@@ -3,10 +3,10 @@ import { isWaiting } from '../group/model.js';
 import type { OutageAccount } from '../outage/account.js';
 import { isDrain, staysWithNode, wasAskedFor } from '../outage/fates.js';
 import type { Overstay } from '../outage/model.js';
-import { impairmentOf, reachOf } from '../outage/outages.js';
+import { downtimeOf, impairmentOf, reachOf } from '../outage/outages.js';
 import { isOutOfSight } from '../pod/wait.js';
 import type { Pod, Window } from '../responses.js';
-import { addSeconds, type Instant, later, NEVER, secondsBetween } from '../time.js';
+import { addSeconds, earlier, type Instant, later, NEVER, secondsBetween } from '../time.js';
 import { touches } from '../wait/main-blocker.js';
 import { blockerKey, causeKey, isTelling } from '../wait/model.js';
 import type { HoldupKind, WorkloadCourse } from '../workload/model.js';
@@ -107,7 +107,23 @@ function isNotable(account: OutageAccount, partial: boolean): boolean {
   if (fates.movable.some(({ leftAt }) => (leftAt ?? NEVER) > down.at)) return true;
   // A node is not ready as it joins, and as it shuts down after a drain.
   const unexpected = down.kind !== 'NodeAdded' && outage.impairments[0]!.entry === down;
-  return !partial && unexpected && secondsBetween(down.at, outage.to ?? now) >= NOTABLE_OUTAGE_SECONDS;
+  return !partial && unexpected && secondsBetween(down.at, downtimeOf(outage)!.to ?? now) >= NOTABLE_OUTAGE_SECONDS;
+}
+
+/** A node can be cordoned long before it is drained, and stay so long after. */
+function troubleSpan({ outage, vetoes, suspects }: OutageAccount): Pick<Trouble, 'from' | 'to'> {
+  const spans = [
+    ...outage.impairments
+      .filter(({ kind }) => kind === 'Down')
+      .map(({ entry, liftedBy }) => ({ from: entry.firstState?.since ?? entry.at, to: liftedBy?.at ?? NEVER })),
+    ...vetoes.flatMap(({ refusals }) =>
+      refusals.map(({ entry, leftAt }) => ({ from: entry.at, to: earlier(leftAt ?? NEVER, outage.to ?? NEVER) })),
+    ),
+    ...suspects.map(({ from, to, lasts }) => ({ from, to: lasts ? NEVER : to })),
+  ];
+  if (spans.length === 0) return { from: outage.from, to: outage.to };
+  const to = spans.map((span) => span.to).reduce(later);
+  return { from: spans.map(({ from }) => from).reduce(earlier), to: to === NEVER ? null : to };
 }
 
 function outageTrouble(account: OutageAccount, partial: boolean): Trouble {
@@ -129,7 +145,7 @@ function outageTrouble(account: OutageAccount, partial: boolean): Trouble {
     ties.push(...tied(down.at, soon, [notable && 'down', ...fates.movable.map(({ pod }) => `short ${ownerOf(pod)}`)]));
     ties.push(...tied(from, to && reachOf(outage), [`expelled ${node}`]));
   }
-  return { type: 'outage', id: impairments[0]!.entry.id, from, to, notable, ties, account };
+  return { type: 'outage', id: impairments[0]!.entry.id, ...troubleSpan(account), notable, ties, account };
 }
 
 function overstayTrouble(overstay: Overstay): Trouble {

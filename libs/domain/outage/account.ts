@@ -38,6 +38,8 @@ export interface Veto extends BudgetHold {
 /** With no refusal on record: a budget that allowed no disruption of Pods that stayed on a cordoned node. */
 export interface Suspect extends BudgetHold {
   pods: PodEvent['pod'][];
+  /** Whether it still held them at `to`, which is then the cluster's now. */
+  lasts: boolean;
 }
 
 /** All that is told of an outage, as far as the caller may see it. */

@@ -84,6 +84,7 @@ export function suspectsIn(outage: Outage, fates: Fates, budgets: readonly Budge
       from,
       to,
       pods: own.map(({ pod }) => pod),
+      lasts: outage.to === null && own.some(({ leftAt }) => leftAt === null),
       changes: changesOf(history, from, to),
     };
   });

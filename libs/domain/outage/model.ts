@@ -14,7 +14,7 @@ export interface Outage {
   /** Null while it lasts. */
   to: Instant | null;
   /** Each with the change that brought it, in order. For `NodeAdded`, the node was in that state when it was first seen. */
-  impairments: { kind: Impairment; entry: NodeEntry }[];
+  impairments: { kind: Impairment; entry: NodeEntry; liftedBy: NodeEntry | null }[];
   /** The node's changes in it, with the first and the last. */
   entries: NodeEntry[];
 }

@@ -51,22 +51,30 @@ function lifted({ kind, ready, removed = [] }: NodeEntry): readonly string[] {
 /** `entries` are one node's, in order. */
 export function outagesOf(cluster: string, node: string, entries: readonly NodeEntry[]): Outage[] {
   const outages: Outage[] = [];
-  const standing = new Set<string>();
+  const standing = new Map<string, Impairment>();
   for (const entry of entries) {
     const gone = entry.kind === 'NodeRemoved';
     const impairments = gone && standing.size === 0 ? [['', 'Removed'] as const] : brought(entry);
     if (standing.size === 0) {
       if (impairments.length === 0) continue;
-      outages.push({ cluster, node, from: entry.firstState?.since ?? entry.at, to: null, impairments: [], entries: [] });
+      outages.push({
+        cluster,
+        node,
+        from: entry.firstState?.since ?? entry.at,
+        to: null,
+        impairments: [],
+        entries: [],
+      });
     }
     const outage = outages.at(-1)!;
     outage.entries.push(entry);
-    for (const key of lifted(entry)) standing.delete(key);
     for (const [key, kind] of impairments) {
-      standing.add(key);
-      if (!outage.impairments.some((known) => known.kind === kind)) outage.impairments.push({ kind, entry });
+      if (![...standing.values()].includes(kind)) outage.impairments.push({ kind, entry, liftedBy: null });
+      standing.set(key, kind);
     }
+    for (const key of lifted(entry)) standing.delete(key);
     if (gone) standing.clear();
+    for (const each of outage.impairments) if (![...standing.values()].includes(each.kind)) each.liftedBy ??= entry;
     if (standing.size === 0) outage.to = entry.at;
   }
   return outages;
@@ -74,6 +82,16 @@ export function outagesOf(cluster: string, node: string, entries: readonly NodeE
 
 export const impairmentOf = ({ impairments }: Outage, kind: Impairment): NodeEntry | undefined =>
   impairments.find((each) => each.kind === kind)?.entry;
+
+/** The first stretch in which it was not ready. With `unseen`, that may have begun earlier. */
+export function downtimeOf({
+  impairments,
+}: Outage): { from: Instant; to: Instant | null; unseen: boolean } | undefined {
+  const { entry, liftedBy } = impairments.find(({ kind }) => kind === 'Down') ?? {};
+  return (
+    entry && { from: entry.firstState?.since ?? entry.at, to: liftedBy?.at ?? null, unseen: entry.kind === 'NodeAdded' }
+  );
+}
 
 export const endedByRemoval = ({ entries }: Outage): boolean => entries.at(-1)!.kind === 'NodeRemoved';
 

@@ -55,15 +55,14 @@ const isEventful = ({ moves, vetoes, overstays }: OutageAccount): boolean =>
 
 /** To follow the node's name. */
 function summary(account: OutageAccount, partial: boolean): Phrase {
-  const { outage, moves, vetoes, suspects, overstays, now } = account;
+  const { outage, moves, vetoes, suspects, overstays } = account;
   const kind = words.kindOfOutage(account);
   const { entry } = outage.impairments.find((each) => each.kind === kind) ?? outage.impairments[0]!;
-  const span = `${outage.to === null || entry.kind === 'NodeAdded' ? 'at least ' : ''}${lasting(secondsBetween(entry.firstState?.since ?? entry.at, outage.to ?? now))}`;
   const what =
     kind === 'Drain'
       ? say`was drained${words.drainedBy(account)} from ${dated(outage.from)}`
       : kind === 'Down'
-        ? say`was down for ${span} from ${dated(entry.firstState?.since ?? entry.at)}`
+        ? say`was down for ${words.downFor(account)} from ${dated(entry.firstState?.since ?? entry.at)}`
         : say`${words.impairedWords(kind, entry)} at ${dated(outage.from)}`;
   const waits = moves.flatMap(({ replacement }) =>
     replacement && isWorthTelling(replacement) ? replacement.minWaitSeconds : [],
@@ -114,7 +113,7 @@ function sectionsOf(account: OutageAccount): StorySection[] {
     ),
     ...section('members', 'Stayed', [stayWords(account)]),
     ...section('wait', 'Stuck', [overstays.length > 0 && words.overstayWords(overstays, now)]),
-    ...section('ending', 'Ended', [words.endWords(account)]),
+    ...section('ending', 'Ended', words.endWords(account)),
   ];
 }
 

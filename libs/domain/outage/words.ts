@@ -1,5 +1,6 @@
 import { groupBy } from '../collections.js';
 import type { NodeEntry } from '../node/model.js';
+import { compareText } from '../order.js';
 import { heldFor } from '../story/cause-counts.js';
 import { podLink } from '../story/name-lookup.js';
 import { isWorthTelling } from '../story/outcome-counts.js';
@@ -11,8 +12,10 @@ import { type Instant, NEVER, secondsBetween } from '../time.js';
 import type { BudgetChange, BudgetHold, Move, OutageAccount, Suspect, Veto } from './account.js';
 import { isDrain } from './fates.js';
 import type { Impairment, Overstay } from './model.js';
-import { drainerOf, impairmentOf, isEvicting } from './outages.js';
+import { downtimeOf, drainerOf, impairmentOf, isEvicting } from './outages.js';
 import { overstayCause } from './overstays.js';
+
+const MAX_IMPAIRMENTS = 5;
 
 /** "Deployment shop/web", or the Pod itself if nothing owns it. */
 export const ownerPhrase = (pod: Pick<Pod, 'uid' | 'namespace' | 'name' | 'workload'>): Phrase =>
@@ -44,6 +47,18 @@ export function drainedBy({ outage, fates }: OutageAccount): Part {
   return cordon.kind === 'TaintsChanged' || !asker ? cordoner(cordon) : by(asker);
 }
 
+/** "ann began to drain node a". */
+export function drainStartWords(account: OutageAccount): Phrase {
+  const [node, { text }] = [nodeLink(account.outage.node), say`${drainedBy(account)}`];
+  if (!text.startsWith(' by ')) return say`The drain of node ${node} began${text && `,${text}`}`;
+  return say`${text.slice(' by '.length).replace(/^the /, 'The ')} began to drain node ${node}`;
+}
+
+export function downFor({ outage, now }: OutageAccount): string {
+  const { from, to, unseen } = downtimeOf(outage)!;
+  return `${to === null || unseen ? 'at least ' : ''}${lasting(secondsBetween(from, to ?? now))}`;
+}
+
 export type OutageKind = 'Drain' | Impairment;
 
 /** What it was at heart. A node that goes down once it is drained was drained; one that is drained because it is down, down. */
@@ -54,10 +69,12 @@ export function kindOfOutage({ outage, fates }: OutageAccount): OutageKind {
 }
 
 export function beginnings({ outage }: OutageAccount): Phrase[] {
-  return outage.impairments.map(
-    ({ kind, entry }, index) =>
-      say`${index === 0 ? say`Node ${nodeLink(outage.node)}` : 'It'} ${impairedWords(kind, entry)}${entry.kind === 'NodeAdded' && ','} at ${nearly(entry)}${timed(entry.firstState?.since ?? entry.at, outage.from)}`,
-  );
+  return outage.impairments
+    .slice(0, MAX_IMPAIRMENTS)
+    .map(
+      ({ kind, entry }, index) =>
+        say`${index === 0 ? say`Node ${nodeLink(outage.node)}` : 'It'} ${impairedWords(kind, entry)}${entry.kind === 'NodeAdded' && ','} at ${nearly(entry)}${timed(entry.firstState?.since ?? entry.at, outage.from)}`,
+    );
 }
 
 export function refuser({ namespace, budget, inferred, rule }: BudgetHold & { inferred?: boolean }): Phrase {
@@ -141,22 +158,27 @@ export const stayers = ({ outage, fates }: OutageAccount): OutageAccount['fates'
       (leftAt === null || leftAt > (outage.to ?? NEVER)) && !fates.displaced.some((each) => each.pod.uid === pod.uid),
   );
 
-/** To follow the node's name. Nothing, while it lasts or if it began with its end. */
-export function restoredWords({ outage: { to, entries, impairments } }: OutageAccount): Phrase | undefined {
-  if (to === null || impairments[0]!.kind === 'Removed') return undefined;
-  const { kind, actor, removed = [] } = entries.at(-1)!;
+/** To follow the node's name: what a change that lifted an impairment did. */
+export function restoredWords({ kind, actor, removed = [] }: NodeEntry): Phrase {
   if (kind === 'ReadinessChanged') return say`was ready again`;
   if (kind === 'TaintsChanged') return say`had the taint ${listed(removed)} removed${by(actor)}`;
   return say`was ${kind === 'NodeRemoved' ? 'removed from the cluster' : 'uncordoned'}${by(actor)}`;
 }
 
-export function endWords(account: OutageAccount): Phrase | undefined {
-  const { node, from, to, entries } = account.outage;
-  if (to === null)
-    return say`Node ${nodeLink(node)} was not back in service by the end of the record, ${lasting(secondsBetween(from, account.now))} later`;
-  const restored = restoredWords(account);
-  return (
-    restored &&
-    say`Node ${nodeLink(node)} ${restored} at ${nearly(entries.at(-1)!)}${timed(to, from)}, after ${lasting(secondsBetween(from, to))}`
+/** The changes that lifted its impairments, oldest first. */
+export function restorations({ outage: { impairments } }: OutageAccount): NodeEntry[] {
+  const lifts = impairments
+    .slice(0, MAX_IMPAIRMENTS)
+    .flatMap(({ kind, liftedBy }) => (kind !== 'Removed' && liftedBy) || []);
+  return [...new Map(lifts.map((entry) => [entry.id, entry])).values()].sort((a, b) => compareText(a.at, b.at));
+}
+
+export function endWords(account: OutageAccount): Part[] {
+  const { node, from, to } = account.outage;
+  const after = (at: Instant): string => lasting(secondsBetween(from, at));
+  const ends = restorations(account).map(
+    (entry) => say`${restoredWords(entry)} at ${nearly(entry)}${timed(entry.at, from)}, after ${after(entry.at)}`,
   );
+  if (to === null) ends.push(say`was not back in service by the end of the record, ${after(account.now)} later`);
+  return ends.map((words, index) => say`${index === 0 ? say`Node ${nodeLink(node)}` : 'It'} ${words}`);
 }

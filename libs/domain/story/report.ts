@@ -3,7 +3,7 @@ import type { Finding } from '../finding.js';
 import { plural } from '../text.js';
 import { secondsBetween } from '../time.js';
 import { findingSection, gapSection } from './caveats.js';
-import { blockerLines, type OutcomeCounts, outcomes, slowestLines } from './outcome-counts.js';
+import { blockerLines, holdPhrases, type OutcomeCounts, outcomes, slowestLines } from './outcome-counts.js';
 import type { Incident, Story, StorySection } from './responses.js';
 import { joined, lasting, listed, say, section, stopped, timed } from './words.js';
 
@@ -46,6 +46,7 @@ function incidentSection(incident: Incident): StorySection[] {
 function headline({ incidents, untold, cut, outcomeCounts }: ReportFacts): string {
   const [total, open] = [incidents.length + untold, incidents.filter(({ to }) => to === null).length];
   const { total: pods } = outcomeCounts.counts;
+  const [commonest] = holdPhrases(outcomeCounts);
   const clauses = [
     total === 0
       ? 'No incident is on record'
@@ -53,6 +54,7 @@ function headline({ incidents, untold, cut, outcomeCounts }: ReportFacts): strin
     pods === 0
       ? 'No Pod on record was created or waiting'
       : say`${plural(pods, 'Pod')} needed a node: ${outcomes(outcomeCounts)}`,
+    commonest,
   ];
   return stopped(joined(clauses, '. ')).text;
 }

@@ -1,17 +1,17 @@
 import type { Explanation, Trigger } from '../../domain/explanation/responses.js';
-import type { Case } from '../../domain/incident/cases.js';
+import { type Case, stallOf } from '../../domain/incident/cases.js';
 import type { Insight } from '../../domain/incident/insight.js';
 import { ofType, type Trouble } from '../../domain/incident/trouble.js';
 import type { PodEvent } from '../../domain/outage/model.js';
-import type { Window } from '../../domain/responses.js';
-import { addSeconds } from '../../domain/time.js';
+import type { Pod, Window } from '../../domain/responses.js';
+import { addSeconds, type Instant } from '../../domain/time.js';
 import { explainedAt } from '../../domain/wait/main-cause.js';
 import { ownerName } from '../../domain/workload/names.js';
 import { explainPod } from '../explanation/pod.js';
 import { ownedBy, visiblePods } from '../pod-filters.js';
 import type { QueryContext } from '../query.js';
 import { nameLookupOf } from '../story/name-lookup.js';
-import { quotaChangesOf } from '../workloads/history.js';
+import { historyOfWorkload, quotaChangesOf } from '../workloads/history.js';
 import { podEventsWhere } from './facts.js';
 
 /** The Pods that a Job's deadline stops have their grace period before they end. */
@@ -20,12 +20,13 @@ const STOPPED_WITHIN_SECONDS = 60;
 /** Of the cause that stood longest within the window. */
 async function explanationOf(
   context: QueryContext,
-  { witness, now }: Case,
+  pod: Pod | undefined,
   window: Window,
+  now: Instant,
 ): Promise<Explanation | undefined> {
-  const at = witness && explainedAt(witness, window, now);
+  const at = pod && explainedAt(pod, window, now);
   if (!at) return undefined;
-  return explainPod(context, witness, { at: at === explainedAt(witness, {}, now) ? undefined : at, limit: 1 });
+  return explainPod(context, pod, { at: at === explainedAt(pod, {}, now) ? undefined : at, limit: 1 });
 }
 
 async function quotaChangesIn(context: QueryContext, root: Trouble): Promise<Trigger[]> {
@@ -47,9 +48,14 @@ async function lastFailureIn({ sql, access }: QueryContext, root: Trouble): Prom
 
 export async function insightInto(context: QueryContext, found: Case, window: Window): Promise<Insight> {
   const losses = ofType(found.troubles, 'loss').flatMap(({ pod, entry }) => [pod.uid, entry]);
+  const stall = stallOf(found);
   const said = ofType(found.troubles, 'group').flatMap((each) => each.said ?? []);
   return {
-    explanation: await explanationOf(context, found, window),
+    explanation: await explanationOf(context, found.witness, window, found.now),
+    bystanderExplanation: await explanationOf(context, found.bystander, window, found.now),
+    history: stall
+      ? await historyOfWorkload(context, stall.course.workload, { since: stall.from, until: stall.to ?? undefined })
+      : [],
     quotaChanges: await quotaChangesIn(context, found.root),
     lastFailure: await lastFailureIn(context, found.root),
     nameLookup: await nameLookupOf(context.sql, context.access, [found.cluster], [...losses, ...said]),

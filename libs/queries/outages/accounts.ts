@@ -15,7 +15,11 @@ import { movesOf } from './moves.js';
 
 function withoutActors(outage: Outage): Outage {
   const anonymous = ({ actor, ...entry }: NodeEntry): NodeEntry => entry;
-  const impairments = outage.impairments.map(({ kind, entry }) => ({ kind, entry: anonymous(entry) }));
+  const impairments = outage.impairments.map(({ kind, entry, liftedBy }) => ({
+    kind,
+    entry: anonymous(entry),
+    liftedBy: liftedBy && anonymous(liftedBy),
+  }));
   return { ...outage, impairments, entries: outage.entries.map(anonymous) };
 }
 

@@ -37,6 +37,7 @@ beforeAll(async () => {
   world
     .version(0, { type: 'namespace', name: 'shop', uid: 'shop', created: second(0) })
     .version(0, { type: 'pod', ...shop, name: 'pinned', uid: 'pinned', node: 'node-a', createdBound: true })
+    .version(0, { type: 'pod', ...shop, name: 'held', uid: 'held', node: 'node-a', deletion: { deadline: second(5) } })
     .version(0, { type: 'job', ...shop, name: 'job', uid: 'job', activeDeadlineSeconds: 5, startedAt: second(0) })
     .version(0, { type: 'group', ...shop, system: 'kueue', name: 'queued', uid: 'queued', claims: ['job'] })
     .event(undefined, 3, 'FailedScheduling', { regarding: { kind: 'Pod', namespace: 'shop', name: 'direct' } })

@@ -91,22 +91,24 @@ function mayBeUnavailable({ maxUnavailable = '25%', desired = 0 }: WorkloadVersi
     : Number(maxUnavailable);
 }
 
+type Stall = Pick<WorkloadFacts, 'course' | 'shortfall' | 'cause' | 'history' | 'serving' | 'typical'>;
+
 /** Whether it is mainly its own old Pods that are in the way of the new one. */
-function isDeadlock({ cause, typical, course }: WorkloadFacts): boolean {
+function isDeadlock({ cause, typical, course }: Stall): boolean {
   const [first] = typical.get(cause?.podUid ?? '')?.explanation?.holders ?? [];
   const { workload } = course;
   return !!first?.replicaSet && first.namespace === workload.namespace && first.workload === ownerName(workload);
 }
 
 /** Its object as it was once its controller had taken note of the trouble. */
-function stateIn({ shortfall, cause, history }: WorkloadFacts): DatedWorkload | undefined {
+function stateIn({ shortfall, cause, history }: Stall): DatedWorkload | undefined {
   if (!shortfall || !cause) return undefined;
   const noted = later(shortfall.standstill.from, addSeconds(cause.from, NOTED_WITHIN));
   return history.findLast(({ at }) => at <= noted && at < (shortfall.to ?? NEVER));
 }
 
 /** Why one Pod that is held up holds up the rest. */
-function mechanism(facts: WorkloadFacts): Part {
+export function mechanism(facts: Stall): Part {
   const { shortfall, cause, history, serving } = facts;
   if (!shortfall || !cause) return undefined;
   const [state, owners] = [stateIn(facts), listed(serving.map(({ owner }) => owner))];
