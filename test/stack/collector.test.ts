@@ -60,12 +60,8 @@ describe('listing and watching', () => {
     expect(pages.filter(Boolean)).toEqual([3, 3, 1]);
     const [manifest] = log.all('manifest', { resource: 'pods' });
     expect(manifest!.uids!.toSorted()).toEqual(pods.map(({ metadata }) => metadata.uid).sort());
-    expect(
-      log
-        .all('manifest')
-        .map(({ resource }) => resource)
-        .sort(),
-    ).toEqual([
+    const listed = log.all('manifest').map(({ resource }) => resource);
+    expect(listed.sort()).toEqual([
       ...['cronjobs.batch', 'daemonsets.apps', 'deployments.apps', 'jobs.batch', 'nodes', 'persistentvolumeclaims'],
       ...['persistentvolumes', 'poddisruptionbudgets.policy', 'pods', 'resourceclaims.resource.k8s.io'],
       ...['resourcequotas', 'statefulsets.apps', 'storageclasses.storage.k8s.io'],
@@ -81,9 +77,9 @@ describe('listing and watching', () => {
     expect(log.envelopes('pod', { name: 'a' }).map(({ seen }) => seen.via)).toEqual(['list']);
     expect(log.all('pod', { name: 'direct' })[0]!.createdBound).toBe(true);
     expect(new Set(log.spans().map(({ resource, state }) => `${resource} ${state}`))).toEqual(
-      new Set(['pods Watched', 'events Watched', 'nodes Watched']),
+      new Set([...listed, 'events', 'namespaces'].map((resource) => `${resource} Watched`)),
     );
-    expect(log.saved.has('jobs.batch')).toBe(false);
+    expect(log.saved.has('jobs.batch')).toBe(true);
     expect(collector.complaints()).toEqual([]);
     expect(JSON.stringify(log.batches)).not.toContain(CANARY);
   });
