@@ -236,6 +236,21 @@ describe('an attempt', () => {
     expect([check, inTheWay.length]).toEqual(['agrees', 1]);
   });
 
+  it.each([
+    [-1, false],
+    [0, true],
+  ])(
+    'takes a tenant of priority %i that began to go while it preempted for terminating: %s',
+    async (priority, terminating) => {
+      const deletion = { deadline: second(90), grace: 30 };
+      const going = pod('a', 38, { ...boundTo('node-a', 5), priority, deletion });
+      const scheduled = unschedulable(FULL, 60);
+      const failed = podVersion(40, { edition: 2, requests: { cpu: 1 }, scheduled, nominated: 'node-a' });
+      const { verdicts } = await diagnosed(...placed('a', 10, 5, { priority }), going, failed);
+      expect(verdicts[0]!.node.tenants).toMatchObject([{ terminating }]);
+    },
+  );
+
   it('does not reach for a bind that came clearly later', async () => {
     expect((await diagnosed(...placed('a', 42, 63), ...failing(40, 60.5))).check).toBe('differs');
   });

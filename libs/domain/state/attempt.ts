@@ -79,10 +79,21 @@ function bindVersion(steps: readonly Step[]): string | null {
   return bound && isMadeByBind(bound.pod, versions[index - 1]?.pod) ? knownVersion(bound.rv) : null;
 }
 
+/** A failure that keeps the nomination of the one before it preempts nothing. */
+function preemptionAt(steps: readonly Step[], rv: string): Moment['preempted'] {
+  const versions = steps.filter(isVersion);
+  const index = versions.findIndex((step) => step.rv === rv);
+  const [before, node] = [versions[index - 1], versions[index]?.pod.nominated];
+  if (!before || !node || (before.pod.nominated === node && failureOf(before.pod))) return undefined;
+  return { node, sinceRv: before.rv };
+}
+
 /** For a `FilterFailed` entry its first attempt, and for `Bound` the moment before the bind. */
 export function attemptOf(steps: readonly Step[], entry: Entry): Attempt | undefined {
   const failed = entry.kind === 'FilterFailed' ? firstFailure(steps, entry) : undefined;
-  const moment = { at: entry.at, rv: failed ? failed.rv : entry.kind === 'Bound' ? bindVersion(steps) : null };
+  const moment: Moment = { at: entry.at, rv: failed ? failed.rv : entry.kind === 'Bound' ? bindVersion(steps) : null };
+  const preempted = failed?.rv && preemptionAt(steps, failed.rv);
+  if (preempted) moment.preempted = preempted;
   const candidate = candidateOf(steps, moment);
   const node = entry.kind === 'Bound' ? (entry.node ?? null) : null;
   return candidate && { moment, candidate, failure: failed ? parseFailure(failed.message) : null, node };

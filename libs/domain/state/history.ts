@@ -22,7 +22,8 @@ export class ClusterHistory<Source = unknown> {
 
   /** While nothing changes, one moment after another gives the very same `nodes`. */
   stateAt(moment: Moment, candidate: KnownCandidate, flipped?: readonly Turnover[]): ClusterState & { source: Source } {
-    const { nodes, lacks: doubts } = this.nodes.at(moment, this.keyOf(candidate), flipped);
+    const undone = flipped ?? this.nodes.preemptedAt(moment, candidate.priority ?? 0);
+    const { nodes, lacks: doubts } = this.nodes.at(moment, this.keyOf(candidate), undone);
     const { lacks: missing, ...objects } = belongingsAt(this.belongings, this.coverage, moment, candidate);
     const lacks = (['nodes', 'pods'] as const).flatMap((part): Lack[] => {
       const reason = lackOf(this.coverage, part, moment.at);

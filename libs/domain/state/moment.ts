@@ -8,6 +8,8 @@ export interface Moment {
   rv: string | null;
   /** Without `rv`: that of some write which came later, and so did every write with a higher one. */
   laterRv?: string;
+  /** The write nominated a Pod that had failed. What its preemption did to that node came after the version `sinceRv`. */
+  preempted?: { node: string; sinceRv: string };
 }
 
 /** The moment at which an object changed. */

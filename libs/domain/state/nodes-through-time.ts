@@ -1,7 +1,7 @@
 import { compareVersions } from '../order.js';
 import type { Lack, NodeInfo } from '../replay/model.js';
 import { addSeconds, earlier, later } from '../time.js';
-import { anchorOf, type Change, CLOSE_SECONDS, type Moment } from './moment.js';
+import { anchorOf, type Change, CLOSE_SECONDS, hasHappened, type Moment } from './moment.js';
 import {
   type Doubts,
   nodeAt,
@@ -126,6 +126,23 @@ export class NodesThroughTime {
       firstPast(this.loose, ({ change }) => BigInt(change.rv!) > high + CLOSE_VERSIONS),
     );
     return [...new Set([...timed, ...numbered])];
+  }
+
+  /** A preemptor's victims may be deleted, and lesser nominations cleared, before its failure is written. It saw neither. */
+  preemptedAt(moment: Moment, priority: number): Turnover[] {
+    const { preempted } = moment;
+    if (!preempted) return [];
+    const isSince = (change: Change | null): boolean =>
+      !!change?.rv && compareVersions(change.rv, preempted.sinceRv) > 0;
+    return this.around(moment).filter(
+      ({ place, stay, change, previous }) =>
+        this.histories[place]!.name === preempted.node &&
+        stay &&
+        change !== stay.from &&
+        (stay.shape.priority ?? 0) < priority &&
+        isSince(stay.role === 'bound' ? stay.terminating : change) &&
+        hasHappened(change, moment, previous),
+    );
   }
 
   /** `without` is the key of the Pod that is to be placed. A `flipped` change counts as made if it was not, and the reverse. */
