@@ -1,9 +1,9 @@
 import { it } from 'vitest';
 import { expectSameAsScheduler } from '../stack/differential/compare.js';
 
-const HOUR = 3_600_000;
+const FIRST_SEED = Number(process.env.PODTRAIL_TEST_SEED ?? 101);
+const SEEDS = Array.from({ length: 5 }, (_, index) => FIRST_SEED + index);
 
-it('counts as the real scheduler does, for 5,000 random Pods on random clusters', { timeout: HOUR }, async () => {
-  const occurred = await expectSameAsScheduler(Number(process.env.PODTRAIL_TEST_SEED ?? 2), 5000);
-  console.table(occurred);
-});
+it.for(SEEDS)('counts as the real scheduler does, for 1,000 random Pods of seed %i', { timeout: 1_800_000 }, (seed) =>
+  expectSameAsScheduler(seed, 1000),
+);

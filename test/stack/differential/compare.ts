@@ -118,15 +118,14 @@ function whatOccurred(outcome: Outcome, pod: Candidate, state: ClusterState, { r
 
 const brief = (key: string, value: any): unknown => (key === 'tenants' ? value.length : value);
 
-/** Gives how often each thing occurred. */
-export async function expectSameAsScheduler(seed: number, pods: number): Promise<Record<string, number>> {
+export async function expectSameAsScheduler(seed: number, pods: number): Promise<void> {
   const { outcomes, log } = await play(seed, pods);
   const store = await openTestStore();
   onTestFinished(() => store.close());
   for (const envelopes of chunksOf(log.batches.flat(), 1000)) await store.append(envelopes);
   await store.drain();
 
-  const occurred: Record<string, number> = {};
+  const occurred = new Set<string>();
   const disagreements: object[] = [];
   for (const outcome of outcomes) {
     const { moment, candidate, failure } = await attemptOn(store, outcome);
@@ -147,9 +146,8 @@ export async function expectSameAsScheduler(seed: number, pods: number): Promise
         pod: JSON.stringify(pod),
       });
     }
-    for (const what of whatOccurred(outcome, pod, state, result)) occurred[what] = (occurred[what] ?? 0) + 1;
+    for (const what of whatOccurred(outcome, pod, state, result)) occurred.add(what);
   }
   expect(disagreements.slice(0, 10), `${disagreements.length} of ${pods} with seed ${seed}`).toEqual([]);
-  expect(MUST_OCCUR.filter((what) => !occurred[what])).toEqual([]);
-  return occurred;
+  expect(MUST_OCCUR.filter((what) => !occurred.has(what))).toEqual([]);
 }

@@ -21,7 +21,7 @@ const CLAIMS = '/api/v1/namespaces/shop/persistentvolumeclaims';
 const PROBES = 'default';
 const MAX_PROBES = 200;
 const AN_HOUR = 3600;
-const PATIENCE_MS = 30_000;
+const PATIENCE_MS = 120_000;
 
 /** Each Pod is tried once, and its victims are deleted before its failure is written. */
 export const ONE_ATTEMPT_EACH: ControlPlaneOptions = {
