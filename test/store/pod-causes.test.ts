@@ -198,7 +198,6 @@ function play(steps: readonly [number, number][]): SmallCluster {
 }
 
 const saved = ({ observation }: Envelope): Envelope => ({ observation, seen: IMPORTED });
-const RUNS = Number(process.env.CAUSES_RUNS ?? 4);
 
 it('gives the same causes whatever the order and the batches', async () => {
   let [run, found] = [0, new Set<string>()];
@@ -216,7 +215,7 @@ it('gives the same causes whatever the order and the batches', async () => {
       expect(await causesIn(apart)).toEqual(expected);
       found = new Set([...found, ...expected.flat().map(({ kind }) => kind)]);
     }),
-    { seed: 14, numRuns: RUNS, endOnFailure: true },
+    { seed: 14, numRuns: 4, endOnFailure: true },
   );
   expect([...found]).toEqual(expect.arrayContaining(['Full', 'ClaimUnbound']));
 });
