@@ -3,11 +3,12 @@ import { knowsPortsAndVolumes } from '../kinds/pod-editions.js';
 import type { Candidate, ClusterState, Lack } from '../replay/model.js';
 import { podKey } from '../subject.js';
 import { type Belongings, belongingsAt } from './belongings.js';
-import type { NodesThroughTime, Turnover } from './nodes-through-time.js';
+import type { NodesThroughTime } from './nodes-through-time.js';
 import { lackOf } from './lacks.js';
 import type { KnownCandidate } from './model.js';
 import type { Moment } from './moment.js';
 import { neighboursOf } from './neighbours.js';
+import type { Turnover } from './turnovers.js';
 
 /** A cluster through a stretch of time. It answers only the questions that it was loaded for. */
 export class ClusterHistory<Source = unknown> {
@@ -43,10 +44,14 @@ export class ClusterHistory<Source = unknown> {
   neighbours(moment: Moment, candidate: Candidate, nodes: number): Iterable<Turnover[]> {
     const own = this.keyOf(candidate);
     return neighboursOf(
-      this.nodes.around(moment).filter(({ owner }) => owner !== own),
+      this.nodes.changes.around(moment).filter(({ owner }) => owner !== own),
       moment,
       nodes,
     );
+  }
+
+  hasNodeChangeNear(moment: Moment): boolean {
+    return this.nodes.nodeChanges.around(moment).length > 0;
   }
 
   private keyOf({ uid }: Candidate): string | undefined {

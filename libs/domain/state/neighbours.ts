@@ -2,13 +2,13 @@
 // before that bind is written; its cache lags behind all else; and a preemptor's victims go before its failure is written.
 import { groupBy } from '../collections.js';
 import { compareText, compareVersions } from '../order.js';
-import type { Turnover } from './nodes-through-time.js';
+import type { Turnover } from './turnovers.js';
 import { hasHappened, type Moment } from './moment.js';
 
 /** Each view costs a replay, so a large cluster gets fewer. */
 const MAX_VIEWS = 32;
 const MIN_VIEWS = 4;
-const NODES_REPLAYED = 20_000;
+const NODES_REPLAYED = 4000;
 
 /** One write, which may end one of a Pod's stretches and begin the next. */
 type Write = Turnover[];

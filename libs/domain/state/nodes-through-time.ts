@@ -1,60 +1,17 @@
 import { compareVersions } from '../order.js';
 import type { Lack, NodeInfo } from '../replay/model.js';
-import { addSeconds, earlier, later } from '../time.js';
-import { anchorOf, type Change, CLOSE_SECONDS, hasHappened, type Moment } from './moment.js';
+import { later } from '../time.js';
+import { type Change, hasHappened, type Moment } from './moment.js';
 import {
   type Doubts,
   nodeAt,
   noDoubts,
   type NodeAtMoment,
   type NodeHistory,
-  type Stay,
   type View,
   viewAt,
 } from './node-history.js';
-
-/** A change that has no good time is near a moment if at most this many writes lie between them. */
-export const CLOSE_VERSIONS = 64n;
-
-/** A change of a node or of one of its tenants. */
-export interface Turnover {
-  /** Tells it from the others of its history. */
-  number: number;
-  /** A Pod's key, or a node's name. */
-  owner: string;
-  /** Its node's place in the history. */
-  place: number;
-  change: Change;
-  previous?: Change;
-  stay?: Stay;
-}
-
-/** The first index from which `isPast` holds. */
-function firstPast<Item>(sorted: readonly Item[], isPast: (item: Item) => boolean): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (isPast(sorted[middle]!)) high = middle;
-    else low = middle + 1;
-  }
-  return low;
-}
-
-function turnoversOf({ name, versions, stays }: NodeHistory, place: number): Turnover[] {
-  const own: Turnover[] = versions.map((change, index) => ({
-    number: 0,
-    owner: name,
-    place,
-    change,
-    previous: anchorOf(versions, index),
-  }));
-  for (const stay of stays) {
-    own.push({ number: 0, owner: stay.key, place, change: stay.from, stay });
-    for (const change of [stay.terminating, stay.to])
-      if (change) own.push({ number: 0, owner: stay.key, place, change, previous: stay.from, stay });
-  }
-  return own;
-}
+import { type Turnover, TurnoverIndex, turnoversOf } from './turnovers.js';
 
 interface Snapshot {
   nodes: NodeInfo[];
@@ -91,8 +48,9 @@ function withLacks({ nodes, doubts, standsIn }: Snapshot, { at }: Moment): { nod
  * between them. A node that did not change is the same object, and so is the list if none did.
  */
 export class NodesThroughTime {
-  private readonly byTime: Turnover[];
-  private readonly loose: Turnover[];
+  readonly changes: TurnoverIndex;
+  /** Only those of the nodes themselves. */
+  readonly nodeChanges: TurnoverIndex;
   private readonly placesOfPod = new Map<string, number[]>();
   private readonly current: (NodeAtMoment | undefined)[] = [];
   private last?: { moment: Moment; singled: number[] };
@@ -100,32 +58,12 @@ export class NodesThroughTime {
 
   /** `histories` are in the order of the nodes' names. */
   constructor(private readonly histories: readonly NodeHistory[]) {
-    this.byTime = histories
-      .flatMap(turnoversOf)
-      .sort(({ change: a }, { change: b }) => +(a.at > b.at) - +(a.at < b.at));
-    this.loose = this.byTime.filter(({ change }) => change.loose);
-    this.loose.sort((a, b) => compareVersions(a.change.rv!, b.change.rv!));
-    for (const [number, turnover] of this.byTime.entries()) {
-      const { place, stay } = Object.assign(turnover, { number });
-      if (stay) this.placesOfPod.set(stay.key, [...new Set(this.placesOfPod.get(stay.key)).add(place)]);
+    const all = turnoversOf(histories);
+    this.changes = new TurnoverIndex(all);
+    this.nodeChanges = new TurnoverIndex(all.filter(({ stay }) => !stay));
+    for (const [place, { stays }] of histories.entries()) {
+      for (const { key } of stays) this.placesOfPod.set(key, [...(this.placesOfPod.get(key) ?? []), place]);
     }
-  }
-
-  /** The changes that lie between two moments, or too close to one of them for their times to tell. */
-  around(a: Moment, b: Moment = a): Turnover[] {
-    const from = addSeconds(earlier(a.at, b.at), -CLOSE_SECONDS);
-    const to = addSeconds(later(a.at, b.at), CLOSE_SECONDS);
-    const timed = this.byTime.slice(
-      firstPast(this.byTime, ({ change }) => change.at >= from),
-      firstPast(this.byTime, ({ change }) => change.at > to),
-    );
-    if (a.rv === null || b.rv === null) return timed;
-    const [low, high] = [a.rv, b.rv].sort(compareVersions).map(BigInt) as [bigint, bigint];
-    const numbered = this.loose.slice(
-      firstPast(this.loose, ({ change }) => BigInt(change.rv!) >= low - CLOSE_VERSIONS),
-      firstPast(this.loose, ({ change }) => BigInt(change.rv!) > high + CLOSE_VERSIONS),
-    );
-    return [...new Set([...timed, ...numbered])];
   }
 
   /** A preemptor's victims may be deleted, and lesser nominations cleared, before its failure is written. It saw neither. */
@@ -134,15 +72,17 @@ export class NodesThroughTime {
     if (!preempted) return [];
     const isSince = (change: Change | null): boolean =>
       !!change?.rv && compareVersions(change.rv, preempted.sinceRv) > 0;
-    return this.around(moment).filter(
-      ({ place, stay, change, previous }) =>
-        this.histories[place]!.name === preempted.node &&
-        stay &&
-        change !== stay.from &&
-        (stay.shape.priority ?? 0) < priority &&
-        isSince(stay.role === 'bound' ? stay.terminating : change) &&
-        hasHappened(change, moment, previous),
-    );
+    return this.changes
+      .around(moment)
+      .filter(
+        ({ place, stay, change, previous }) =>
+          this.histories[place]!.name === preempted.node &&
+          stay &&
+          change !== stay.from &&
+          (stay.shape.priority ?? 0) < priority &&
+          isSince(stay.role === 'bound' ? stay.terminating : change) &&
+          hasHappened(change, moment, previous),
+      );
   }
 
   /** `without` is the key of the Pod that is to be placed. A `flipped` change counts as made if it was not, and the reverse. */
@@ -172,12 +112,7 @@ export class NodesThroughTime {
     const { last } = this;
     if (!last) return this.histories.keys();
     const places = new Set([...singled, ...last.singled]);
-    for (const { place } of this.around(last.moment, moment)) places.add(place);
-    // Time and version need not have moved together, and then any loose change may now be judged the other way.
-    const [was, is] = [last.moment.rv, moment.rv];
-    const together = was !== null && is !== null && compareVersions(was, is) < 0 === last.moment.at < moment.at;
-    if (!together && (was ?? is ?? last.moment.laterRv ?? moment.laterRv))
-      for (const { place } of this.loose) places.add(place);
+    for (const { place } of this.changes.between(last.moment, moment)) places.add(place);
     return places;
   }
 }

@@ -2,7 +2,7 @@
 // their turn, each is done once.
 import { UNDATED } from '../../domain/coverage/model.js';
 import { CLOSE_SECONDS } from '../../domain/state/moment.js';
-import { CLOSE_VERSIONS } from '../../domain/state/nodes-through-time.js';
+import { CLOSE_VERSIONS } from '../../domain/state/turnovers.js';
 import { condensed, type Revision } from '../../domain/state/revision.js';
 import type { Sql } from '../../db/sql.js';
 import type { PodChange } from '../async/projection.js';

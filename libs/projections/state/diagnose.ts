@@ -1,7 +1,8 @@
+import type { ReasonCategory } from '../../domain/entry.js';
 import { type Diagnosis, diagnose, type Said } from '../../domain/explanation/diagnose.js';
 import { blockerOf } from '../../domain/messages/index.js';
 import type { NodeInfo } from '../../domain/replay/model.js';
-import type { Turnover } from '../../domain/state/nodes-through-time.js';
+import type { Turnover } from '../../domain/state/turnovers.js';
 import type { Attempt } from '../../domain/state/model.js';
 import { keyOfView } from '../../domain/state/neighbours.js';
 import { likenessOf } from '../../domain/state/shape.js';
@@ -23,6 +24,15 @@ function bearsOut({ check, verdicts }: Diagnosis, { node, candidate }: Attempt):
   // A Pod that came with its node passed no filter.
   if (node === null || candidate.node) return check !== 'differs';
   return verdicts.some((verdict) => verdict.node.name === node && verdict.obstacles.length === 0);
+}
+
+/** These filters come first, and read no tenant. */
+const OF_THE_NODE: readonly (ReasonCategory | null)[] = ['NodeUnschedulable', 'NodeName', 'Taint', 'NodeAffinity'];
+
+/** Whether the two sides differ in something that no Pod's coming or going could mend. */
+function turnsOnNodes({ state, diagnosis }: Diagnosed, { failure }: Attempt): boolean {
+  const counted = failure?.totalNodes ?? state.nodes.length;
+  return counted !== state.nodes.length || diagnosis.differences.some(({ category }) => OF_THE_NODE.includes(category));
 }
 
 /**
@@ -66,6 +76,7 @@ export function diagnoseAttempt(
 
   const first = inView([]);
   if (bearsOut(first.diagnosis, attempt)) return first;
+  if (turnsOnNodes(first, attempt) && !history.hasNodeChangeNear(moment)) return first;
   for (const flipped of history.neighbours(moment, candidate, nodes.length)) {
     const other = inView(flipped);
     if (bearsOut(other.diagnosis, attempt)) return other;

@@ -1,5 +1,5 @@
 import { compareVersions } from '../../domain/order.js';
-import { CLOSE_VERSIONS } from '../../domain/state/nodes-through-time.js';
+import { CLOSE_VERSIONS } from '../../domain/state/turnovers.js';
 import { CLOSE_SECONDS, type Moment } from '../../domain/state/moment.js';
 import { addSeconds, earlier, type Instant, later } from '../../domain/time.js';
 
