@@ -1,0 +1,129 @@
+import { describe, expect, it } from 'vitest';
+import type { WorkloadStory } from '../../libs/domain/story/responses.js';
+import { eventually } from '../support/wait.js';
+import { linesOf, useLiveWorkloads } from './live-workloads.js';
+
+const live = useLiveWorkloads();
+
+const term = { labelSelector: { matchLabels: { app: 'app' } }, topologyKey: 'kubernetes.io/hostname' };
+const ONE_A_NODE = {
+  spec: { affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } } },
+};
+const withImage = (tag: number) => ({
+  template: { spec: { containers: [{ name: 'main', image: `registry.example/app:${tag}` }] } },
+});
+
+const settledAt = (ready: number) => (story: WorkloadStory) => {
+  expect(story.replicas.at(-1)).toMatchObject({ desired: ready, ready, updated: ready });
+  expect(story.shortfalls.filter(({ to }) => to === null)).toEqual([]);
+};
+
+async function raised(namespace: string): Promise<string> {
+  return (await eventually(async () => (await live.stuck(namespace))[0], { what: `a finding in ${namespace}` }))!
+    .message;
+}
+
+const show = (story: WorkloadStory) =>
+  console.log(
+    story.story.headline,
+    '\n',
+    story.story.sections.map((s) => s.title + ': ' + s.lines.map((l) => l.text).join('\n   ')).join('\n'),
+  ); // SHOW
+
+describe.concurrent('beside real controllers', () => {
+  it('tells a rollout that its own old Pods block, and the rollback that ends it', async () => {
+    await live.pool('rollout', '4', '4');
+    const strategy = { rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } };
+    const patch = await live.create(
+      'rollout',
+      'Deployment',
+      { replicas: 2, strategy, progressDeadlineSeconds: 3 },
+      ONE_A_NODE,
+    );
+    await live.story('rollout', 'deploy', settledAt(2));
+    await patch(withImage(2));
+    expect(await raised('rollout')).toMatch(/^Deployment rollout\/app was stuck for more than 3s: its anti-affinity/);
+    const stuck = await live.story('rollout', 'deploy', ({ endings }) => expect(endings).toHaveLength(1));
+    show(stuck); // SHOW
+    expect(stuck.story.headline).toMatch(
+      /^The rollout of .* to revision 2 has been stuck for .*, while its 2 old Pods served/,
+    );
+    expect(linesOf(stuck, 'Rollout')).toMatch(/^With maxUnavailable 0, .* so each waited for the other/);
+    expect(stuck.endings).toMatchObject([{ reason: 'ProgressDeadlineExceeded', failed: true }]);
+
+    await patch(withImage(1));
+    const over = await live.story('rollout', 'deploy', settledAt(2));
+    show(over); // SHOW
+    expect(over.changes.map(({ kind, revision }) => [kind, revision])).toEqual([
+      ['Created', null],
+      ['Revised', '2'],
+      ['RolledBack', '3'],
+    ]);
+    expect(over.shortfalls.filter(({ routine }) => !routine)).toMatchObject([{ rollout: true, missing: 0 }]);
+    expect(await live.stuck('rollout')).toHaveLength(1);
+  });
+
+  it('tells a StatefulSet that stops at the Pod which has no node', async () => {
+    await live.pool('ordered', '4');
+    await live.create('ordered', 'StatefulSet', { replicas: 4 }, ONE_A_NODE);
+    await raised('ordered');
+    const story = await live.story('ordered', 'sts', ({ causes }) =>
+      expect(causes).toMatchObject([{ kind: 'PodAntiAffinity' }]),
+    );
+    show(story); // SHOW
+    expect(story.story.headline).toContain('has had 1 of 4 Pods ready');
+    expect(linesOf(story, 'Order')).toContain('2 more had to wait');
+  });
+
+  it('tells a DaemonSet that one node is too small for', async () => {
+    await live.pool('daemon', '4', '1');
+    await live.create('daemon', 'DaemonSet', {}, { cpu: '2' });
+    await raised('daemon');
+    const story = await live.story('daemon', 'ds', ({ causes }) =>
+      expect(causes).toMatchObject([{ kind: 'TooLarge' }]),
+    );
+    show(story); // SHOW
+    expect(story.story.headline).toMatch(/has had 1 of 2 Pods ready .*daemon-1/);
+  });
+
+  it('tells the quota that refuses a Job its Pods, and the deadline that ends it', async () => {
+    await live.pool('quota', '4');
+    const quotas = '/api/v1/namespaces/quota/resourcequotas';
+    await live.plane.kube.post(quotas, { metadata: { name: 'compute' }, spec: { hard: { 'requests.cpu': '1' } } });
+    await eventually(async () => (await live.plane.kube.get(`${quotas}/compute`)).status.used);
+    const patch = await live.create('quota', 'Job', { parallelism: 2, completions: 2 }, { cpu: '1' });
+    expect(await raised('quota')).toContain('quota compute had no room for another Pod (requests.cpu: 1 of 1 in use');
+    const refused = await live.story('quota', 'job', ({ causes }) =>
+      expect(causes).toMatchObject([{ kind: 'Quota', to: null }]),
+    );
+    show(refused); // SHOW
+    expect(linesOf(refused, 'Used by')).toBe('Job app asked for 1 cpu in 1 Pod.');
+
+    await patch({ activeDeadlineSeconds: 1 });
+    const failed = await live.story('quota', 'job', ({ endings }) =>
+      expect(endings).toMatchObject([{ reason: 'DeadlineExceeded' }]),
+    );
+    show(failed); // SHOW
+    expect(failed.story.headline).toMatch(
+      /^Job quota\/app failed with DeadlineExceeded .* still held up: quota compute/,
+    );
+    expect(failed.causes[0]!.to).not.toBeNull();
+  });
+
+  it('is calm about a suspended Job that never had a Pod, and about a Pod that is replaced at once', async () => {
+    await live.pool('calm', '4');
+    await live.create('calm', 'Job', { suspend: true });
+    await live.create('calm', 'Deployment', { replicas: 1 });
+    await live.story('calm', 'deploy', settledAt(1));
+    const [pod] = await live.pods('calm');
+    await live.plane.kube.evict(pod);
+    const story = await live.story('calm', 'deploy', ({ lostPods }) =>
+      expect(lostPods[0]?.seconds).toBeTypeOf('number'),
+    );
+    show(story); // SHOW
+    expect(story.lostPods).toMatchObject([{ uid: pod.metadata.uid, how: 'Evicted', replacement: { node: 'calm-0' } }]);
+    expect((await live.story('calm', 'job', () => {})).story.headline).toBe('Job calm/app is suspended.');
+    await raised('daemon');
+    expect(await live.stuck('calm')).toEqual([]);
+  });
+});
