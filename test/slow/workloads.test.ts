@@ -45,7 +45,7 @@ describe.concurrent('when a node dies', () => {
 
   it('a StatefulSet is stuck on the Pod that cannot finish terminating', async () => {
     const node = await killNodeOf('stateful', 'StatefulSet');
-    const finding = await eventually(async () => (await live.stuck('stateful'))[0]);
+    const finding = await eventually(async () => (await live.stuck('stateful'))[0] ?? null);
     expect(finding!.message).toContain(`app-0 was still terminating on ${node}`);
     const story = await live.story('stateful', 'sts', ({ causes }) =>
       expect(causes.map(({ kind }) => kind).sort()).toEqual(['NodeDown', 'Terminating']),

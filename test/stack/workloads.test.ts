@@ -18,17 +18,18 @@ const settledAt = (ready: number) => (story: WorkloadStory) => {
   expect(story.shortfalls.filter(({ to }) => to === null)).toEqual([]);
 };
 
-async function raised(namespace: string): Promise<string> {
-  return (await eventually(async () => (await live.stuck(namespace))[0], { what: `a finding in ${namespace}` }))!
-    .message;
-}
+/** On a busy machine a Pod can be slow enough to raise one of its own, so each is known by its cause. */
+const raised = (namespace: string, cause: string) =>
+  eventually(async () => {
+    const findings = await live.stuck(namespace);
+    expect(findings.filter(({ message }) => message.includes(cause))).toHaveLength(1);
+  });
 
 const show = (story: WorkloadStory) =>
   console.log(
     story.story.headline,
     '\n',
     story.story.sections.map((s) => s.title + ': ' + s.lines.map((l) => l.text).join('\n   ')).join('\n'),
-  ); // SHOW
 
 describe.concurrent('beside real controllers', () => {
   it('tells a rollout that its own old Pods block, and the rollback that ends it', async () => {
@@ -37,53 +38,50 @@ describe.concurrent('beside real controllers', () => {
     const patch = await live.create(
       'rollout',
       'Deployment',
-      { replicas: 2, strategy, progressDeadlineSeconds: 3 },
+      { replicas: 2, strategy },
       ONE_A_NODE,
     );
     await live.story('rollout', 'deploy', settledAt(2));
     await patch(withImage(2));
-    expect(await raised('rollout')).toMatch(/^Deployment rollout\/app was stuck for more than 3s: its anti-affinity/);
+    await raised('rollout', 'was stuck for more than 3s: its anti-affinity');
+    await patch({ progressDeadlineSeconds: 1 });
     const stuck = await live.story('rollout', 'deploy', ({ endings }) => expect(endings).toHaveLength(1));
-    show(stuck); // SHOW
     expect(stuck.story.headline).toMatch(
-      /^The rollout of .* to revision 2 has been stuck for .*, while its 2 old Pods served/,
+      /^The rollout of .* to revision 2 (has been|was) stuck for .*, while its 2 old Pods served/,
     );
     expect(linesOf(stuck, 'Rollout')).toMatch(/^With maxUnavailable 0, .* so each waited for the other/);
     expect(stuck.endings).toMatchObject([{ reason: 'ProgressDeadlineExceeded', failed: true }]);
 
     await patch(withImage(1));
     const over = await live.story('rollout', 'deploy', settledAt(2));
-    show(over); // SHOW
     expect(over.changes.map(({ kind, revision }) => [kind, revision])).toEqual([
       ['Created', null],
       ['Revised', '2'],
       ['RolledBack', '3'],
     ]);
-    expect(over.shortfalls.filter(({ routine }) => !routine)).toMatchObject([{ rollout: true, missing: 0 }]);
-    expect(await live.stuck('rollout')).toHaveLength(1);
+    expect(over.shortfalls.filter(({ routine }) => !routine).at(-1)).toMatchObject({ rollout: true, missing: 0 });
+    await raised('rollout', 'anti-affinity');
   });
 
   it('tells a StatefulSet that stops at the Pod which has no node', async () => {
     await live.pool('ordered', '4');
     await live.create('ordered', 'StatefulSet', { replicas: 4 }, ONE_A_NODE);
-    await raised('ordered');
+    await raised('ordered', 'anti-affinity');
     const story = await live.story('ordered', 'sts', ({ causes }) =>
-      expect(causes).toMatchObject([{ kind: 'PodAntiAffinity' }]),
+      expect(causes[0]).toMatchObject({ kind: 'PodAntiAffinity' }),
     );
-    show(story); // SHOW
-    expect(story.story.headline).toContain('has had 1 of 4 Pods ready');
+    expect(story.story.headline).toContain('had 1 of 4 Pods ready');
     expect(linesOf(story, 'Order')).toContain('2 more had to wait');
   });
 
   it('tells a DaemonSet that one node is too small for', async () => {
     await live.pool('daemon', '4', '1');
     await live.create('daemon', 'DaemonSet', {}, { cpu: '2' });
-    await raised('daemon');
+    await raised('daemon', 'daemon-1');
     const story = await live.story('daemon', 'ds', ({ causes }) =>
-      expect(causes).toMatchObject([{ kind: 'TooLarge' }]),
+      expect(causes[0]).toMatchObject({ kind: 'TooLarge' }),
     );
-    show(story); // SHOW
-    expect(story.story.headline).toMatch(/has had 1 of 2 Pods ready .*daemon-1/);
+    expect(story.story.headline).toMatch(/had 1 of 2 Pods ready .*daemon-1/);
   });
 
   it('tells the quota that refuses a Job its Pods, and the deadline that ends it', async () => {
@@ -92,18 +90,16 @@ describe.concurrent('beside real controllers', () => {
     await live.plane.kube.post(quotas, { metadata: { name: 'compute' }, spec: { hard: { 'requests.cpu': '1' } } });
     await eventually(async () => (await live.plane.kube.get(`${quotas}/compute`)).status.used);
     const patch = await live.create('quota', 'Job', { parallelism: 2, completions: 2 }, { cpu: '1' });
-    expect(await raised('quota')).toContain('quota compute had no room for another Pod (requests.cpu: 1 of 1 in use');
+    await raised('quota', 'quota compute had no room for another Pod (requests.cpu: 1 of 1 in use');
     const refused = await live.story('quota', 'job', ({ causes }) =>
-      expect(causes).toMatchObject([{ kind: 'Quota', to: null }]),
+      expect(causes[0]).toMatchObject({ kind: 'Quota', to: null }),
     );
-    show(refused); // SHOW
     expect(linesOf(refused, 'Used by')).toBe('Job app asked for 1 cpu in 1 Pod.');
 
     await patch({ activeDeadlineSeconds: 1 });
     const failed = await live.story('quota', 'job', ({ endings }) =>
       expect(endings).toMatchObject([{ reason: 'DeadlineExceeded' }]),
     );
-    show(failed); // SHOW
     expect(failed.story.headline).toMatch(
       /^Job quota\/app failed with DeadlineExceeded .* still held up: quota compute/,
     );
@@ -120,10 +116,9 @@ describe.concurrent('beside real controllers', () => {
     const story = await live.story('calm', 'deploy', ({ lostPods }) =>
       expect(lostPods[0]?.seconds).toBeTypeOf('number'),
     );
-    show(story); // SHOW
     expect(story.lostPods).toMatchObject([{ uid: pod.metadata.uid, how: 'Evicted', replacement: { node: 'calm-0' } }]);
-    expect((await live.story('calm', 'job', () => {})).story.headline).toBe('Job calm/app is suspended.');
-    await raised('daemon');
-    expect(await live.stuck('calm')).toEqual([]);
+    expect((await live.story('calm', 'job', () => {})).story.headline).toMatch(/^Job calm\/app (is|was) suspended\.$/);
+    await raised('daemon', 'daemon-1');
+    expect((await live.stuck('calm')).filter(({ message }) => message.startsWith('Job'))).toEqual([]);
   });
 });

@@ -135,9 +135,9 @@ describe("a workload's story", () => {
     await shared.record(cluster, ...versions, refusal(101), until(1000));
     const whole = await tell(cluster);
     expect(whole.story.headline).toMatch(/^Deployment shop\/web had 2 of 5 Pods ready for 5m: quota compute/);
-    expect(whole.coverage.complete).toBe(true);
     const part = await tell(cluster, { since: at(200), until: at(260) });
     expect(part).toMatchObject({ changes: [], shortfalls: [{ seconds: 60, missing: 3 }], causes: [{ kind: 'Quota' }] });
+    expect(part.coverage.complete).toBe(true);
     expect(part.replicas).toEqual([{ at: at(200), desired: 5, ready: 2, updated: 2 }]);
     const after = await tell(cluster, { since: at(500) });
     expect(after).toMatchObject({ shortfalls: [], causes: [] });
