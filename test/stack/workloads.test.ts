@@ -25,22 +25,11 @@ const raised = (namespace: string, cause: string) =>
     expect(findings.filter(({ message }) => message.includes(cause))).toHaveLength(1);
   });
 
-const show = (story: WorkloadStory) =>
-  console.log(
-    story.story.headline,
-    '\n',
-    story.story.sections.map((s) => s.title + ': ' + s.lines.map((l) => l.text).join('\n   ')).join('\n'),
-
 describe.concurrent('beside real controllers', () => {
   it('tells a rollout that its own old Pods block, and the rollback that ends it', async () => {
     await live.pool('rollout', '4', '4');
     const strategy = { rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } };
-    const patch = await live.create(
-      'rollout',
-      'Deployment',
-      { replicas: 2, strategy },
-      ONE_A_NODE,
-    );
+    const patch = await live.create('rollout', 'Deployment', { replicas: 2, strategy }, ONE_A_NODE);
     await live.story('rollout', 'deploy', settledAt(2));
     await patch(withImage(2));
     await raised('rollout', 'was stuck for more than 3s: its anti-affinity');

@@ -1,4 +1,5 @@
 import type { Trigger } from '../explanation/responses.js';
+import { bornAt } from '../objects/lives.js';
 import type { DatedObject, ObjectHistory, ObjectOf } from '../objects/model.js';
 import { compareText } from '../order.js';
 import { by } from '../story/sentences.js';
@@ -37,7 +38,8 @@ export function quotaChangesIn(quotas: readonly ObjectHistory<ObjectOf<'quota'>>
     versions.flatMap((version, index): Trigger[] => {
       const words = whatChanged(version, versions[index - 1]);
       if (!words) return [];
-      const { at, timeSource, actor = null } = version;
+      const { timeSource, actor = null } = version;
+      const at = version.change === 'created' ? bornAt(version.object) : version.at;
       const message = stopped(say`Quota ${namespace}/${name} ${words}`).text;
       const estimated = timeSource === 'estimated';
       return [{ kind: 'QuotaChanged', at, estimated, message, actor, node: null, workload: null, namespace }];

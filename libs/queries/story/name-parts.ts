@@ -34,7 +34,7 @@ const groups: Finder = ({ sql, access }, sought) => {
 /** On a `p` that has a `workload`. */
 function ofKind(context: QueryContext, sought: Parameters<Finder>[1]): Select {
   const qb = visiblePods(context.sql, context.access, sought);
-  // A CronJob is on record only as its Jobs.
+  // A CronJob's Pods are filed under its Jobs.
   const kinds = sought.kind && customKinds(sought.kind === 'CronJob' ? 'job' : sought.kind.toLowerCase());
   return qb.among(`lower(split_part(p.workload, '/', 1))`, kinds || undefined, 'text');
 }

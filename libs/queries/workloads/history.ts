@@ -15,6 +15,7 @@ import { eventsAbout, historiesOf, type ObjectFilter } from '../../projections/o
 import { withWitnesses } from '../../projections/objects/witnesses.js';
 import { grantedNamespaces } from '../access.js';
 import type { QueryContext } from '../query.js';
+import { withRemovalsDated } from './removals.js';
 
 type Place = Pick<WorkloadRef, 'cluster' | 'namespace'>;
 
@@ -39,7 +40,7 @@ export async function visibleHistories<Type extends ObjectType>(
   const from = await visibleFrom(context, filter);
   if (from === undefined) return [];
   const histories = await withWitnesses(context.sql, filter.cluster, await historiesOf(context.sql, filter, window));
-  return histories
+  return (await withRemovalsDated(context.sql, filter.cluster, histories))
     .map((history) => ({ ...history, versions: history.versions.filter(({ object }) => bornAt(object) >= from) }))
     .filter(({ versions }) => versions.length > 0);
 }
@@ -50,7 +51,7 @@ const withRunUp = ({ since, until }: Window): Window => ({
   until: until && addSeconds(until, RUN_OUT_SECONDS),
 });
 
-/** It holds the window, and some time on each side.  */
+/** It holds the window, and some time on each side. */
 export async function historyOfWorkload(
   context: QueryContext,
   { cluster, namespace, kind, name }: WorkloadRef,

@@ -93,6 +93,7 @@ function impact(shortfall: Shortfall, facts: WorkloadFacts): Phrase {
       facts.serving.reduce((sum, { pods }) => sum + pods, 0) === ready ? served : `${plural(ready, 'Pod')} still`;
     return say`The rollout of ${name}${revision && ` to revision ${revision}`} ${live ? 'has been' : 'was'} stuck${during}, while ${whileServed} served`;
   }
+  if (workload.kind === 'Job' && ready === 0) return say`${name} ${live ? 'has had' : 'had'} no Pod running${during}`;
   const state = workload.kind.endsWith('Job') ? 'running' : 'ready';
   return say`${name} ${live ? 'has had' : 'had'} ${ready} of ${desired} Pods ${state}${during}`;
 }

@@ -8,6 +8,7 @@ import type { Story, StoryLine, StorySection } from '../../story/responses.js';
 import {
   capital,
   dated,
+  isLaterSecond,
   joined,
   lasting,
   line,
@@ -21,6 +22,7 @@ import {
   timed,
 } from '../../story/words.js';
 import { plural } from '../../text.js';
+import type { Instant } from '../../time.js';
 import { changeWords } from '../changes.js';
 import type { LostPod, Shortfall } from '../model.js';
 import type { WorkloadFacts } from './facts.js';
@@ -33,17 +35,20 @@ const MAX_LINES = 6;
 
 const isTroubled = (facts: WorkloadFacts): boolean => !!(facts.shortfall ?? facts.cause ?? failureOfJob(facts));
 
-function shortfallWords(
-  { from, to, estimated, missing, mostMissing, shortSeconds, standstill, desired }: Shortfall,
-  { now }: WorkloadFacts,
-): Phrase {
-  const when = say`${estimated ? 'At least from' : 'From'} ${dated(from)} ${to ? `to ${timed(to, from)}` : `to ${timed(now, from)}, and not over`}`;
-  // The headline has these figures.
-  const isTold = missing === mostMissing && shortSeconds - standstill.seconds < 3;
-  if (desired === null || (isTold && missing > 0)) return when;
-  if (shortSeconds < 1 && to !== null) return say`${when}, never short of Pods`;
-  const by = mostMissing > 1 ? `up to ${plural(mostMissing, 'Pod')}` : '1 Pod';
-  return say`${when}${shortSeconds >= 1 && `; ${by} short for ${lasting(shortSeconds)}`}`;
+function shortfallWords(shortfall: Shortfall, { now, course, window }: WorkloadFacts): Phrase {
+  const { from, to, estimated, seconds, shortSeconds, missing, desired, rollout } = shortfall;
+  const start = say`${estimated && 'at least '}${dated(from)}`;
+  const when = to ? say`from ${start} to ${timed(to, from)}` : say`from ${start}, and still was at ${timed(now, from)}`;
+  if (desired === null || course.workload.kind.endsWith('Job')) return say`It was held up ${when}`;
+  if (!rollout || missing > 0) return say`It was short of Pods ${when}`;
+  const isWhole = to !== null && window.since === undefined && window.until === undefined;
+  const took = isWhole ? say`The rollout took ${lasting(seconds)}, ${when}` : say`It was rolling out ${when}`;
+  if (shortSeconds < 1) return say`${took}. It had its ${plural(desired, 'Pod')} ready throughout`;
+  const fewer =
+    shortfall.mostMissing === 1
+      ? `only ${desired - 1} of its ${desired} Pods were`
+      : `fewer than its ${desired} Pods were`;
+  return say`${took}. For ${lasting(shortSeconds)} of that, ${fewer} ready`;
 }
 
 function impactSection(facts: WorkloadFacts): StorySection[] {
@@ -108,6 +113,10 @@ const UNTOLD = [...ROUTINE_KINDS, 'WriteConflict', 'UpdateRejected'];
 
 const isNews = ({ entry }: PodFold): boolean => !UNTOLD.includes(entry.kind) || entry.phase === 'Failed';
 
+/** An Event is dated in whole seconds, so it can seem to come before the change that led to it. */
+const afterChanges = (at: Instant, { course }: WorkloadFacts): Instant =>
+  course.changes.findLast((change) => change.at > at && !isLaterSecond(change.at, at))?.at ?? at;
+
 function timeline(facts: WorkloadFacts): StoryLine[] {
   const { course, folds, nameLookup, quotaChanges, shortfall } = facts;
   const { kind } = course.workload;
@@ -120,7 +129,7 @@ function timeline(facts: WorkloadFacts): StoryLine[] {
   const quotas = quotaChanges.map(({ at, estimated, message }) => line(message, { at, estimated }));
   const refusals = course.causes
     .filter(({ podUid, kind: held }) => podUid === null && held !== 'NotReady')
-    .map(({ from }) => line('Its controller was first refused a Pod', { at: from }));
+    .map(({ from }) => line('Its controller was first refused a Pod', { at: afterChanges(from, facts) }));
   const after = shortfall?.to && course.replicas.find(({ at }) => at === shortfall.to);
   const recovery =
     after && after.desired
@@ -132,8 +141,8 @@ function timeline(facts: WorkloadFacts): StoryLine[] {
       : [];
   const told = !course.recorded ? folds : isTroubled(facts) ? folds.filter(isNews) : [];
   const lines = inOrder([
-    ...changes,
     ...quotas,
+    ...changes,
     ...refusals,
     ...endings,
     ...told.map((fold) => podFoldLine(fold, nameLookup)),

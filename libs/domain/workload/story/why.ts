@@ -63,7 +63,7 @@ function mayRelieve(change: WorkloadChange | Trigger): boolean {
 /** For a cause that no Pod's explanation tells of, the nearest change is taken to have opened or closed it. */
 function turns(cause: WorkloadCause, { course, quotaChanges, lostPods }: WorkloadFacts): StorySection[] {
   const { from, to } = cause;
-  const changes = [...course.changes, ...(cause.kind === 'Quota' ? quotaChanges : [])].sort((a, b) =>
+  const changes = [...(cause.kind === 'Quota' ? quotaChanges : []), ...course.changes].sort((a, b) =>
     compareText(a.at, b.at),
   );
   const isSameSecond = (at: Instant, edge: Instant): boolean => at.slice(0, 19) <= edge.slice(0, 19);
@@ -132,7 +132,8 @@ export function mechanism(facts: Stall): Part {
   const allowed = mayBeUnavailable(object);
   const setting = `maxUnavailable ${maxUnavailable}${maxUnavailable?.endsWith('%') ? ` (${allowed} of ${desired})` : ''}`;
   const old = serving.length > 0 ? say`Pod of ReplicaSet ${owners}` : 'old Pod';
-  return say`With ${setting}, no ${allowed > 0 && 'further '}${old} could leave until a new one was ready${isDeadlock(facts) && ', so each waited for the other'}`;
+  const way = allowed === 0 && '. With maxUnavailable 1, an old Pod would make way first';
+  return say`With ${setting}, no ${allowed > 0 && 'further '}${old} could leave until a new one was ready${isDeadlock(facts) && say`, so each waited for the other${way}`}`;
 }
 
 /** Where only the scheduler's words tell why. */
