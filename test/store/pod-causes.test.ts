@@ -121,6 +121,20 @@ it('blames gates, and a scheduler that never acted, but not for a moment in the 
   expect(await causes()).toEqual(['Gated', undefined, undefined, undefined]);
 });
 
+it('names no Pod from an earlier life of the namespace', async () => {
+  const port = { ...TWO_CPUS, hostPorts: ['80/TCP'] };
+  const world = new SmallCluster('reborn').setNode('a').wait(5);
+  world
+    .setPod('old', { ...port, owners: [{ kind: 'Job', name: 'secret' }] })
+    .bind('old', 'a')
+    .wait(100);
+  await sync(world.setPod('web', port).attempt('web', "1 node(s) didn't have free ports for the requested pod ports"));
+  expect((await podOf('reborn', 'web')).cause?.message).toContain('secret');
+  await sync(world.version(50, { type: 'namespace', name: 'shop', uid: 'anew', created: second(50) }));
+  const pod = await podOf('reborn', 'web');
+  expect([pod.cause?.kind, JSON.stringify(pod).includes('secret')]).toEqual(['PortTaken', false]);
+});
+
 it('replays like Pods once, and none for what happens later', async () => {
   const world = crowded('alike');
   await sync(world);
