@@ -80,6 +80,30 @@ describe('a Pod that waited for room, and then for longer on a cordoned node', (
   });
 });
 
+it("tells a gang's wait by its cause, while it lasts and afterwards", async () => {
+  const [cluster, link] = ['gang', { system: 'coscheduling', name: 'train' } as const];
+  const world = crowded(cluster).version(20, {
+    type: 'group',
+    ...link,
+    namespace: 'shop',
+    uid: 'g',
+    created: second(20),
+    minCount: 2,
+  });
+  for (const uid of ['one', 'two']) world.setPod(uid, { ...TWO_CPUS, groups: [link] }).attempt(uid);
+  const told = async () => {
+    const [group] = (await shared.ask.groups('all', { cluster })).items;
+    return (await shared.ask.groupStory('all', { id: group!.id })).story;
+  };
+  const because = 'because no eligible node had enough free cpu';
+  await sync(world.wait(60));
+  expect((await told()).headline).toContain(`2 waiting ${because}`);
+  await sync(world.setPod('hog', { removed: true }).attempt('one').attempt('two').wait(5));
+  const { headline, sections } = await told();
+  expect(headline).toContain(`waited 1m ${because}, then was bound`);
+  expect(JSON.stringify(sections)).toContain(`2 Pods of Job shop/work could not be placed ${because}`);
+});
+
 it('finds when the cause changed behind a message that did not', async () => {
   const world = new SmallCluster('midway').setNode('a', { taints: ['gpu=true:NoSchedule'] }).wait(20);
   world.setPod('web', TWO_CPUS).attempt('web').wait(57);
@@ -245,8 +269,12 @@ it('gets vaguer once a prune has taken the neighbours, and still follows from th
       .attempt('late')
       .wait(10),
   );
-  expect((await podOf('pruned', 'web')).cause?.kind).toBe('Full');
+  const amounts = async () =>
+    (await podsOf('pruned', { outcome: 'Pending' }))
+      .concat(await podOf('pruned', 'web'))
+      .map(({ cause }) => /(\d) cpu short/.exec(cause!.message)?.[1]);
+  expect(await amounts()).toEqual(['1', '1']);
   expect(await replaysIn(() => prune(shared.store.db, { cluster: 'pruned', before: at(200) }))).toBeLessThan(4);
-  expect((await podsOf('pruned', { sort: 'name' })).map(({ cause }) => cause?.kind)).toEqual(['Full', 'Other']);
+  expect(await amounts()).toEqual(['1', undefined]);
   expect(await compareDerived(shared.store.db)).toEqual([]);
 });

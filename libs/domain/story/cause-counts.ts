@@ -1,8 +1,5 @@
-import { groupBy } from '../collections.js';
 import type { CauseKind } from '../explanation/model.js';
-import { compareText } from '../order.js';
 import type { PodSummary } from '../pod/model.js';
-import { isOutOfSight } from '../pod/wait.js';
 import type { Pod, Window } from '../responses.js';
 import { plural } from '../text.js';
 import { addSeconds } from '../time.js';
@@ -68,15 +65,4 @@ export function heldFor(pod: Pod, window: Window = {}): string {
 /** "3 Pods waited because ... (1 still pending)", with no full stop. */
 export function waitedPhrase(pods: number, pending: number, held: HeldPod): Phrase {
   return say`${plural(pods, 'Pod')} waited${heldWords(held)}${pending > 0 && say` (${pending} still pending)`}`;
-}
-
-/** One such phrase for each cause among these Pods, the commonest first. Those that nothing held are left out. */
-export function waitedBecause(pods: readonly (HeldPod & Pick<PodSummary, 'outcome' | 'waitEndedAt'>)[]): Phrase[] {
-  return [...groupBy(pods, heldWords)]
-    .filter(([words]) => words !== '')
-    .sort(([a, some], [b, others]) => others.length - some.length || compareText(a, b))
-    .map(([, same]) => {
-      const pending = same.filter((pod) => pod.outcome === 'Pending' && !isOutOfSight(pod));
-      return waitedPhrase(same.length, pending.length, same[0]!);
-    });
 }
