@@ -49,8 +49,3 @@ export function anchorOf(versions: readonly Change[], index: number): Change | u
   while (versions[--index]?.loose);
   return versions[index];
 }
-
-/** Of one object's changes in their order, the last that was made by a moment. */
-export function lastBy<Version extends Change>(versions: readonly Version[], moment: Moment): Version | undefined {
-  return versions.findLast((version, index) => hasHappened(version, moment, anchorOf(versions, index)));
-}

@@ -11,6 +11,7 @@ export interface StoredState extends ClusterState {
   source: { cluster: string; reach: Reach; singled: SingledOut };
 }
 
+/** The Pods' own times only narrow the search. A removal that left no time may be dated before the end of its tenancy. */
 const STEADY_ON_NODES = `
   SELECT p.uid, p.namespace, p.name, p.node, t.shape, coalesce(t.terminating_at < $2, false) AS terminating
   FROM pods p, LATERAL (SELECT * FROM tenancies WHERE subject = p.subject AND ${STEADY} OFFSET 0) t
