@@ -14,6 +14,8 @@ export interface KubeletOptions {
   stopMs?(pod: KubeObject): number | null;
 }
 
+const renewal = (): object => ({ renewTime: new Date().toISOString().replace('Z', '000Z') });
+
 const hasEnded = (pod: KubeObject): boolean => ['Succeeded', 'Failed'].includes(pod.status.phase);
 
 /**
@@ -40,7 +42,8 @@ export class Kubelets {
   /** Registers a node, and waits until the controllers have lifted the taint that every new node gets. */
   async join(name: string, options?: NodeOptions): Promise<KubeObject> {
     await this.kube.createNode(name, options);
-    await this.kube.kubelet(name).post(LEASES, { metadata: { name }, spec: { holderIdentity: name } });
+    // If the controller first sees a lease that has no time, it never takes that node for dead.
+    await this.kube.kubelet(name).post(LEASES, { metadata: { name }, spec: { holderIdentity: name, ...renewal() } });
     this.keepAlive(name);
     const untainted = async (): Promise<KubeObject> => {
       const node = await this.kube.get(`/api/v1/nodes/${name}`);
@@ -91,7 +94,7 @@ export class Kubelets {
   private async beat(): Promise<void> {
     for (;;) {
       await sleep(HEARTBEAT_MS, undefined, { signal: this.stopping.signal });
-      const spec = { renewTime: new Date().toISOString().replace('Z', '000Z') };
+      const spec = renewal();
       for (const name of this.alive) this.spawn(() => this.kube.kubelet(name).patch(`${LEASES}/${name}`, { spec }));
     }
   }

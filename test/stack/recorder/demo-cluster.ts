@@ -83,7 +83,7 @@ export class DemoCluster {
 
   /** Creates a workload, named `namespace/name`, whose Pods have the label `app=name`. */
   async deploy(
-    kind: 'Deployment' | 'StatefulSet' | 'Job',
+    kind: 'Deployment' | 'StatefulSet' | 'DaemonSet' | 'Job',
     path: string,
     pod: PodOptions,
     spec: object = {},

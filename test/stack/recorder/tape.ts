@@ -15,6 +15,7 @@ export const WATCHED = {
   namespaces: '/api/v1/namespaces',
   deployments: '/apis/apps/v1/deployments',
   statefulsets: '/apis/apps/v1/statefulsets',
+  daemonsets: '/apis/apps/v1/daemonsets',
   jobs: '/apis/batch/v1/jobs',
   persistentvolumeclaims: '/api/v1/persistentvolumeclaims',
   persistentvolumes: '/api/v1/persistentvolumes',
