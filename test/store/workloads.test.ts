@@ -141,7 +141,9 @@ describe("a workload's story", () => {
     expect(part.replicas).toEqual([{ at: at(200), desired: 5, ready: 2, updated: 2 }]);
     const after = await tell(cluster, { since: at(500) });
     expect(after).toMatchObject({ shortfalls: [], causes: [] });
-    expect(after.story.headline).toMatch(/^Nothing held up Deployment shop\/web, which ha. 5 of 5 Pods ready/);
+    expect(after.story.headline).toMatch(
+      /^Nothing on record held up Deployment shop\/web, which had 5 of 5 Pods ready/,
+    );
   });
 
   it("is not another tenant's, nor that of whoever has the namespace's name later", async () => {
