@@ -2,6 +2,7 @@
 import { nominatedAhead } from '../replay/replay.js';
 import type { Candidate, NodeVerdict, Obstacle, Tenant } from '../replay/model.js';
 import { obstacle as obstacleWords } from '../story/blockers.js';
+import { becauseOf } from '../story/cause-counts.js';
 import { plural } from '../text.js';
 import type { Diagnosis } from './diagnose.js';
 import { holdersOf, shareOf, type Viewpoint } from './holders.js';
@@ -86,10 +87,14 @@ export function shownFindings(
   const { check, differences, cause, inTheWay, funnel, notReplayed } = diagnosis;
   const uidsOf = (tenants: readonly Tenant[]): string[] =>
     distinct(tenants.filter(viewpoint.sees).map((tenant) => tenant.pod?.uid)).slice(0, MAX_UIDS);
+  // A cause names the workloads of the Pod's own namespace, and takes no account of an earlier one of that name.
+  const namesHidden = tenantsInTheWay(finalistsOf(diagnosis), cause?.kind).some(
+    (tenant) => tenant.shape.namespace === pod.namespace && !viewpoint.sees(tenant),
+  );
   return {
     check,
     differences: differences.map(shownDifference),
-    cause: cause && { ...cause, podUids: uidsOf(inTheWay) },
+    cause: cause && { ...cause, ...(namesHidden && { message: becauseOf(cause) }), podUids: uidsOf(inTheWay) },
     holders: holdersInAll(pod, diagnosis, viewpoint).slice(0, MAX_HOLDERS),
     funnel,
     remedies: remedies.map(({ tenants, ...remedy }) => (tenants ? { ...remedy, podUids: uidsOf(tenants) } : remedy)),

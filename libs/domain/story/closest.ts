@@ -33,18 +33,15 @@ function holderName(holder: Holder): Phrase {
 const sizeOf = (resource: string, value: number): string =>
   resource === 'pods' ? plural(value, 'slot') : `${amount(resource, value)} ${resource}`;
 
-/** "Deployment a/b held 2500m and Job a/c 1 cpu". */
+/** "Deployment a/b held 2500m cpu and Job a/c 1 cpu". */
 function whoHeld(all: readonly Holder[], resource: string): Phrase {
   const holders = all.filter((holder) => shareOf(holder, resource) > 0);
   holders.sort((a, b) => shareOf(b, resource) - shareOf(a, resource));
   const [named, rest] = [holders.slice(0, MAX_HOLDERS_NAMED), holders.slice(MAX_HOLDERS_NAMED)];
-  const shares = named.map((holder, index) => {
-    const share = shareOf(holder, resource);
-    // A bare number needs its unit.
-    const isClear = index < named.length - 1 && /\D$/.test(amount(resource, share));
-    const size = isClear ? amount(resource, share) : sizeOf(resource, share);
-    return say`${holderName(holder)}${index === 0 && ' held'} ${size}`;
-  });
+  const shares = named.map(
+    (holder, index) =>
+      say`${holderName(holder)}${index === 0 && ' held'} ${sizeOf(resource, shareOf(holder, resource))}`,
+  );
   return listed([...shares, ...(rest.length > 0 ? ['others the rest'] : [])]);
 }
 

@@ -52,7 +52,16 @@ function funnelLine({ funnel, cause, replayed }: ExplanationFacts): Part {
   return say`${joined(steps, ' → ')}${nodes > 0 && (funnel.length > 1 ? say`, and ${left}` : say`, and ${nodes > 1 ? 'each' : 'it'} ${left}`)}`;
 }
 
-function checkLines({ check, differences, cause, replayed, wait }: ExplanationFacts): Part[] {
+function whyItDiffers({ cause, lacks, wait }: ExplanationFacts): string {
+  if (wait?.pod.groups.length)
+    return 'A scheduler counts the members of a group that it has placed on trial, which leaves no record. Go by the scheduler';
+  if (cause?.kind === 'Full' && lacks.some(({ part }) => part === 'pods'))
+    return 'Some of the Pods that held the room may not be on record. "kubectl get pods -A -o json" gives those of all namespaces';
+  return 'A plugin, an extender, a race or a gap in the record can do that. Go by the scheduler';
+}
+
+function checkLines(facts: ExplanationFacts): Part[] {
+  const { check, differences, cause, replayed, wait } = facts;
   if (check === 'agrees') return ["This agrees with the scheduler's counts"];
   if (check === 'differs' && !cause) return ['Its scheduler may have other filters than those that are replayed'];
   if (check === 'unchecked')
@@ -62,11 +71,7 @@ function checkLines({ check, differences, cause, replayed, wait }: ExplanationFa
       differences.map(({ message }) => message),
       '; ',
     )}`,
-    !replayed && cause?.kind === 'Full'
-      ? 'Some of the Pods that held the room are not on record. "kubectl get pods -A -o json" gives those of all namespaces'
-      : replayed
-        ? say`That leaves the cause as the replay has it: ${cause?.message}`
-        : 'A plugin, an extender, a race or a gap in the record can do that. Go by the scheduler',
+    replayed ? say`That leaves the cause as the replay has it: ${cause?.message}` : whyItDiffers(facts),
   ];
 }
 

@@ -15,14 +15,13 @@ import type { PodFacts } from './pod-facts.js';
 import { otherCauses } from './other-causes.js';
 import { endingOf, isRoutineEnd } from './pod-ending.js';
 import { podHeadline } from './pod-headline.js';
+import { timelineLines } from './pod-timeline.js';
 import { victimsOf } from './preemptions.js';
-import { entryLine, told, when } from './sentences.js';
+import { told } from './sentences.js';
 import { leads } from './wait-headline.js';
 import { failureOf, mainFailure, phaseTotals, phaseWords } from './waits.js';
 import { capital, dated, detail, isLaterSecond, joined, lasting, line, link, listed, nodeLink } from './words.js';
-import { say, section, shortened, timed } from './words.js';
-
-const MAX_TIMELINE_LINES = 30;
+import { say, section, timed } from './words.js';
 
 const ofKind = (entries: readonly Entry[], ...kinds: EntryKind[]): Entry[] =>
   entries.filter(({ kind }) => kinds.includes(kind));
@@ -170,13 +169,6 @@ function sameName({ pod, sameName: { items, more } }: PodFacts): StorySection[] 
   ]);
 }
 
-/** A Pod that is stopped and exits with 0 has the phase Succeeded, and did not succeed. */
-function isExitOnRequest(entry: Entry, entries: readonly Entry[]): boolean {
-  return entry.kind === 'Finished' && entry.phase === 'Succeeded' && endingOf(entries) !== entry;
-}
-
-const exitLine = (entry: Entry): StoryLine => line('Stopped, with exit code 0', when(entry));
-
 /** The scheduler's words first, and then what the replay can add. Of a Pod that nothing held, only its choice of nodes. */
 function asSaid(facts: PodFacts): StorySection[] {
   const { explanation, pod } = facts;
@@ -225,14 +217,9 @@ const withoutCause = (finding: Finding): Finding =>
   finding.kind === 'WorkloadStuck' ? { ...finding, message: finding.message.split('. ', 1)[0]! } : finding;
 
 export function podStory(facts: PodFacts): Story {
-  const { pod, explanation, entries, nameLookup, groups, skippedEntries } = facts;
+  const { pod, explanation, groups } = facts;
   const verdict = explanation ?? { cause: pod.cause, check: 'unchecked', replayed: true };
   const cause = leads(pod, verdict) ? verdict.cause : null;
-  const timeline = shortened(
-    entries.map((entry) => (isExitOnRequest(entry, entries) ? exitLine(entry) : entryLine(entry, nameLookup))),
-    MAX_TIMELINE_LINES,
-    skippedEntries,
-  );
   return {
     headline: podHeadline(facts, cause),
     sections: [
@@ -242,7 +229,7 @@ export function podStory(facts: PodFacts): Story {
       ...gapSection(facts.coverage),
       ...sameName(facts),
       ...summary(facts),
-      ...section('timeline', 'Timeline', timeline),
+      ...section('timeline', 'Timeline', timelineLines(facts, cause !== null)),
     ],
   };
 }

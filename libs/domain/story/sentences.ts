@@ -27,12 +27,13 @@ import {
 export type PodEntry = EntryBase & EntryFields & { kind: EntryKind };
 export type AnyEntry = PodEntry | GroupEntry | NodeEntry | ListedEntry;
 
+const COLLECTOR = 'system:serviceaccount:kube-system:generic-garbage-collector';
 const CONTROLLER = /^system:serviceaccount:kube-system:([a-z-]+-controller)$/;
 
 /** "by" a user, which is proof; else "through" a field manager, which is only what its writer called itself. */
 export function by({ user, impersonatedBy, manager }: Actor = {}): Part {
   if (!user) return manager && manager !== 'kube-controller-manager' && say` through ${manager}`;
-  return say` by ${user.replace(CONTROLLER, 'the $1')}${impersonatedBy && ` (impersonated by ${impersonatedBy})`}`;
+  return say` by ${user === COLLECTOR ? 'the garbage collector' : user.replace(CONTROLLER, 'the $1')}${impersonatedBy && ` (impersonated by ${impersonatedBy})`}`;
 }
 
 const ANNOUNCED = ' (inferred: only its announcement is on record)';
@@ -40,7 +41,7 @@ const ANNOUNCED = ' (inferred: only its announcement is on record)';
 const saying = (message: string | undefined): Part => message && `: ${quoted(message)}`;
 const aside = (text: Part): Part => text && say` (${text})`;
 
-function repeats({ count = 1, lastAt, at }: PodEntry): Part {
+export function repeats({ count = 1, lastAt, at }: PodEntry): Part {
   return (
     count > 1 && say`, at least ${count} times${lastAt && isLaterSecond(lastAt, at) && ` until ${timed(lastAt, at)}`}`
   );

@@ -104,7 +104,7 @@ export async function fitProposal(context: QueryContext, proposal: Proposal, que
     const recorded = history.stateAt(moment, workload.pod);
     const stored = withStorage(workload, proposal.objects, { ...recorded, nodes: nodes ?? recorded.nodes }, volumes);
     const { pod } = stored;
-    const acts = await schedulerActs(sql, cluster, pod.scheduler ?? 'default-scheduler');
+    const acts = pod.scheduler === undefined || (await schedulerActs(sql, cluster, pod.scheduler));
     const replays = Math.min(MAX_REPLAYS, Math.ceil(MAX_TRIALS / workloads.length / (recorded.nodes.length + 1)));
     const tried = placeReplicas(pod, stored.state, replicas, replays);
     const placed = acts ? tried : { ...tried, fitting: 0, cutShort: false, after: stored.state };

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { UNDATED } from '../../domain/coverage/model.js';
 import type { Entry } from '../../domain/entry.js';
 import { beforeBind } from '../../domain/explanation/at-bind.js';
+import { diagnose, type Said } from '../../domain/explanation/diagnose.js';
 import { unreplayed } from '../../domain/explanation/unreplayed.js';
 import type { Pod } from '../../domain/responses.js';
 import type { Attempt } from '../../domain/state/model.js';
@@ -15,7 +16,7 @@ import { entryOf, type EntryRow } from '../../projections/rows.js';
 import { attemptsOf, candidateAt } from '../../projections/state/attempts.js';
 import { diagnoseAttempt } from '../../projections/state/diagnose.js';
 import { loadHistory } from '../../projections/state/history.js';
-import { momentAt } from '../../projections/state/state.js';
+import { momentAt, stateAt } from '../../projections/state/state.js';
 import type { Diagnosed } from './shown.js';
 
 /** Its bind, gates and cancellation, and the failure that stood at $2; without that, the first with its main blocker. */
@@ -67,17 +68,18 @@ export async function occasionOf(
   return { at, entry, standing: !entry && isWaitingAt(pod, at) ? failure : undefined, entries };
 }
 
-async function diagnosed(sql: Sql, pod: Pod, attempts: Attempt[]): Promise<Diagnosed[]> {
-  const history = await loadHistory(sql, pod.cluster, attempts);
-  const said = {
-    schedulerActs: pod.causes.some(({ kind }) => kind === 'NoScheduler') && pod.cause !== null ? false : undefined,
-  };
-  return attempts.map((attempt) => ({ candidate: attempt.candidate, ...diagnoseAttempt(history, attempt, said) }));
+/** Only the record's own verdict is trusted here, since a Pod that is new may only be waiting its turn. */
+const schedulerOf = ({ cause, causes }: Pod): Pick<Said, 'schedulerActs'> =>
+  cause && causes.some(({ kind }) => kind === 'NoScheduler') ? { schedulerActs: false } : {};
+
+async function atAttempt(sql: Sql, pod: Pod, attempt: Attempt): Promise<Diagnosed> {
+  const history = await loadHistory(sql, pod.cluster, [attempt]);
+  return { candidate: attempt.candidate, ...diagnoseAttempt(history, attempt, schedulerOf(pod)) };
 }
 
 async function atEntry(sql: Sql, pod: Pod, entry: Entry): Promise<Diagnosed | undefined> {
   const [attempt] = await attemptsOf(sql, [{ cluster: pod.cluster, uid: pod.uid, entry }]);
-  return attempt && (await diagnosed(sql, pod, [attempt]))[0];
+  return attempt && atAttempt(sql, pod, attempt);
 }
 
 /** An earlier failure is a check only if the nodes still count as they did when it was written. */
@@ -85,14 +87,20 @@ async function atInstant(sql: Sql, pod: Pod, { at, standing, gated }: Occasion):
   const moment = await momentAt(sql, pod.cluster, at);
   const candidate = await candidateAt(sql, pod.cluster, pod.uid, gated ? AT_CREATION : moment);
   if (!candidate) return undefined;
-  const unchecked = { moment, candidate, failure: null, node: null };
-  const { reasons = [], totalNodes = null, preemption = null } = standing ?? {};
-  const checked = standing ? [{ ...unchecked, failure: { reasons, totalNodes, preemption } }] : [];
-  const [alone, against] = await diagnosed(sql, pod, [unchecked, ...checked]);
-  if (!standing || !against) return alone;
-  if (against.diagnosis.check !== 'differs' || standing.lastAt === at) return against;
+  if (standing?.lastAt === at) {
+    const { reasons = [], totalNodes = null, preemption = null } = standing;
+    return atAttempt(sql, pod, { moment, candidate, failure: { reasons, totalNodes, preemption }, node: null });
+  }
+  const state = await stateAt(sql, pod.cluster, moment, candidate);
+  const against = (failure: Entry | null): Diagnosed => ({
+    candidate,
+    state,
+    diagnosis: diagnose(candidate, state, { failure, ...schedulerOf(pod) }),
+  });
+  const checked = against(standing ?? null);
+  if (!standing || checked.diagnosis.check !== 'differs') return checked;
   const then = await atEntry(sql, pod, standing);
-  return isDeepStrictEqual(then?.diagnosis.differences, against.diagnosis.differences) ? against : alone;
+  return isDeepStrictEqual(then?.diagnosis.differences, checked.diagnosis.differences) ? checked : against(null);
 }
 
 export async function diagnoseOccasion(sql: Sql, pod: Pod, occasion: Occasion): Promise<Diagnosed> {
