@@ -72,16 +72,16 @@ export class TurnoverIndex {
 
   /** Those that are too close to a moment for their times to tell. */
   around({ at, rv }: Moment): Turnover[] {
-    const close = timed(this.byTime, addSeconds(at, -CLOSE_SECONDS), addSeconds(at, CLOSE_SECONDS));
-    if (rv === null) return close;
-    return [...new Set(close.concat(numbered(this.loose, BigInt(rv) - CLOSE_VERSIONS, BigInt(rv) + CLOSE_VERSIONS)))];
+    const [from, to] = [addSeconds(at, -CLOSE_SECONDS), addSeconds(at, CLOSE_SECONDS)];
+    const loose = rv === null ? [] : numbered(this.loose, BigInt(rv) - CLOSE_VERSIONS, BigInt(rv) + CLOSE_VERSIONS);
+    return timed(this.byTime, from, to).concat(loose.filter(({ change }) => change.at < from || change.at > to));
   }
 
   /** At least those that `hasHappened` judges differently at two moments, some of them twice. */
   between(a: Moment, b: Moment): Turnover[] {
     const [from, to] = [earlier(a.at, b.at), later(a.at, b.at)];
     const within = (before: number, after: number): Turnover[] =>
-      timed(this.byTime, addSeconds(from, before), addSeconds(to, after));
+      timed(this.byTime, before ? addSeconds(from, before) : from, after ? addSeconds(to, after) : to);
     if (a.rv === null || b.rv === null) {
       const byVersion = (a.rv ?? b.rv ?? a.laterRv ?? b.laterRv) !== undefined;
       return within(-CLOSE_SECONDS, CLOSE_SECONDS).concat(byVersion ? this.loose : []);

@@ -17,8 +17,8 @@ export interface Diagnosed {
 /** A diagnosis holds a verdict for every node, so only the last few are kept. */
 const MAX_REMEMBERED = 64;
 
-/** For the nodes of a moment, what was found for each kind of Pod in each view. */
-const remembered = new WeakMap<readonly NodeInfo[], Map<string, Diagnosed>>();
+/** What was found for each kind of Pod in each view, since a history's nodes last changed. */
+const remembered = new WeakMap<StoredHistory, { nodes: readonly NodeInfo[]; known: Map<string, Diagnosed> }>();
 
 function bearsOut({ check, verdicts }: Diagnosis, { node, candidate }: Attempt): boolean {
   // A Pod that came with its node passed no filter.
@@ -60,8 +60,8 @@ export function diagnoseAttempt(
     versions,
     [...namespaces],
   ]);
-  const known = remembered.get(nodes) ?? new Map<string, Diagnosed>();
-  remembered.set(nodes, known);
+  if (remembered.get(history)?.nodes !== nodes) remembered.set(history, { nodes, known: new Map() });
+  const { known } = remembered.get(history)!;
 
   const inView = (flipped: readonly Turnover[]): Diagnosed => {
     const key = kind + keyOfView(flipped);
