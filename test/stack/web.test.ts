@@ -87,17 +87,36 @@ afterAll(async () => {
 });
 
 describe('the page, on the demo', () => {
-  it('leads from the overview to the reason for a wait, and to its evidence, in three clicks', async () => {
-    const page = await openPage(browser, demo.url);
+  it('leads from an incident to the root cause of a wait, and to its evidence', async () => {
+    const page = await openPage(browser, `${demo.url}/?namespace=search`);
     await page.getByText('This is a bundled recording').waitFor();
-    const pod = await demoPod('storefront');
-    await region(page, 'Longest waits').getByRole('link', { name: pod.name }).click();
-
-    const reasons = region(page, 'Why no node would take it').getByRole('list', { name: 'Nodes ruled out' });
-    expect(await reasons.getByRole('listitem').filter({ hasText: 'Blocker' }).innerText()).toMatch(
-      /Insufficient cpu\s+3 of 7 nodes/,
+    const pod = await demoPod('query');
+    const incidents = region(page, 'Incidents');
+    await incidents.locator('summary').press('Enter');
+    expect(await incidents.innerText()).toMatch(
+      /Impact\s.*stuck.*Cause\s.*spread.*Trigger\s.*Resolution\s.*search-c2/s,
     );
+    await incidents.getByRole('link', { name: pod.name }).last().click();
+
+    const steps = region(page, 'Root cause').locator('.funnel strong');
+    await eventually(async () => expect(await steps.allInnerTexts()).toEqual(['13', '3', '1', '0']));
+    expect(await region(page, 'Root cause').innerText()).toMatch(/Began\s.*revision 2.*Ended\s.*maxSkew of 2.*agrees/s);
     expect(await page.locator('.headline').innerText()).toBe((await demo.get(`/pods/${pod.uid}/story`)).story.headline);
+    const nodes = region(page, 'Nodes, closest first').locator('tbody tr');
+    expect(await nodes.first().innerText()).toMatch(
+      /^search-c1\s.*2Gi free of 16Gi memory.*search\/indexer held 10Gi/s,
+    );
+    await button(page, 'Show more').click();
+    await eventually(async () => expect(await nodes.count()).toBe(13));
+    const reasons = region(page, 'What the scheduler said').getByRole('list', { name: 'Nodes ruled out' });
+    expect(await reasons.getByRole('listitem').filter({ hasText: 'Blocker' }).innerText()).toMatch(
+      /topology spread constraints\s+2 of \d+ nodes/,
+    );
+
+    // By the end another node had joined in the zone.
+    await type(page, 'As of', (await demo.get('/overview')).until);
+    await region(page, 'Where it could go').waitFor();
+    await nodes.filter({ hasText: /^search-c2\s*Fits/ }).waitFor();
 
     await region(page, 'Timeline')
       .getByRole('listitem')
@@ -105,7 +124,35 @@ describe('the page, on the demo', () => {
       .getByRole('link', { name: 'Evidence 1' })
       .first()
       .click();
-    expect(await region(page, 'What was recorded').innerText()).toContain('Insufficient cpu');
+    expect(await region(page, 'What was recorded').innerText()).toContain('Insufficient memory');
+  });
+
+  it("keeps a Pod's timeline while its explanation is slow, and when that fails", async () => {
+    const page = await openPage(browser, `${demo.url}/pods?cause=Tainted`);
+    let release = () => {};
+    const held = new Promise<void>((resolve) => (release = resolve));
+    const refusal = { status: 403, json: { status: 403, detail: 'No replay today.' } };
+    await page.route('**/explanation?*', (route) => held.then(() => route.fulfill(refusal)));
+    await page
+      .getByRole('row', { name: /ml\/embedder.* Taint / })
+      .getByRole('link')
+      .first()
+      .click();
+    await region(page, 'Timeline').getByText('Became ready').waitFor();
+    await region(page, 'Root cause').getByText('Loading').waitFor();
+    release();
+    await region(page, 'Root cause').getByRole('alert').getByText('No replay today.').waitFor();
+    expect(await region(page, 'Timeline').innerText()).toContain('Became ready');
+  });
+
+  it('draws how short a workload was, and tells the drain of a node', async () => {
+    const page = await openPage(browser, `${demo.url}/workloads/ci/Deployment/runner`);
+    const course = region(page, 'Desired against ready');
+    await course.getByText('Show as a table').click();
+    await course.getByRole('row', { name: / 3 5$/ }).waitFor();
+    expect(await course.innerText()).toMatch(/Short of Pods\s+\d+s.*scaled from 1 to 5 by deploy-bot/s);
+    await page.goto('/nodes/cache-a1');
+    expect(await region(page, 'What happened').innerText()).toMatch(/budget accounts\/sessions .*refused/);
   });
 
   it('is searched and walked by keyboard, from a preemptor to its victim and back', async () => {
@@ -131,6 +178,7 @@ describe('the page, on the demo', () => {
     let { since, until } = await demo.get('/overview');
     for (let round = 0; round < 2; round++) {
       await settled(page);
+      await page.locator('canvas').first().scrollIntoViewIfNeeded();
       const before = page.url();
       const { x, y, width } = (await page.locator('canvas').first().boundingBox())!;
       await page.mouse.move(x + width * 0.3, y + 100);
@@ -203,18 +251,18 @@ describe('the page, on the demo', () => {
     const [created] = (await demo.get(`/pods/${pod.uid}/timeline`)).entries;
     const compared = `since=${pod.createdAt}&compareUntil=${pod.createdAt}`;
     const views = {
-      '/': 'Longest waits',
+      '/?namespace=shop': 'preempted',
       '/?since=2020-01-01T00:00:00Z': 'before recording began',
       '/pods?q=deploy/storefront': 'Also by this name',
       [`/pods/${pod.uid}`]: 'Waiting for victims',
-      '/workloads/shop/Deployment/storefront': 'Its newest Pods',
+      '/workloads/shop/Deployment/storefront': 'Desired against ready',
       '/groups': group.name,
       '/groups/waits': 'By tenant',
       [`/groups/${group.id}`]: '4 members',
       '/nodes': 'CPU requested',
-      [`/nodes/${pod.node}`]: 'Who held it',
+      '/nodes/cache-a1': 'What happened',
       '/findings': 'no scheduler checked',
-      [`/waits?${compared}`]: '95% interval',
+      [`/waits?groupBy=cause&${compared}`]: '95% interval',
       [`/nominations?${compared}`]: 'Compared with',
       '/rollout': 'Declaring',
       '/ledger': 'Signed checkpoint',
@@ -547,7 +595,7 @@ describe('the page, behind sign-in', () => {
     await heading(page, 'marked');
     expect(page.url()).toContain(uidOf('marked'));
     expect(await region(page, 'Details').innerText()).toContain(`note=${MARKUP}`);
-    expect(await region(page, 'Why no node would take it').innerText()).toContain(message);
+    expect(await region(page, 'What the scheduler said').innerText()).toContain(message);
     expect(await page.locator('#planted, main img').count()).toBe(0);
     await link(page, 'Evidence 1').first().click();
     expect(await region(page, 'What was recorded').innerText()).toContain(MARKUP);

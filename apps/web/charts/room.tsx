@@ -8,10 +8,12 @@ import { HolderLink } from '../ui/links.js';
 interface RoomProps {
   room: Room;
   colourOf: (holder: Holder | undefined) => string;
+  /** The record may lack some of the node's Pods. */
+  lacksPods: boolean;
 }
 
 /** Who held one resource of a node, with the Pod's request laid after them. The text beside the bar says all that it shows. */
-export function RoomBar({ room, colourOf }: RoomProps): ReactNode {
+export function RoomBar({ room, colourOf, lacksPods }: RoomProps): ReactNode {
   const { resource, allocatable, free, shares, nodePercent, heldPercent, fitsPercent, shortPercent } = room;
   const amount = (value: number): string => formatAmount(resource, value);
   if (allocatable === 0 && shares.length === 0) return <span className="muted">No {resource}</span>;
@@ -33,6 +35,7 @@ export function RoomBar({ room, colourOf }: RoomProps): ReactNode {
           <span>
             <strong>{amount(Math.abs(free))}</strong> {free < 0 ? 'over its' : 'free of'} {amount(allocatable)}{' '}
             {resource}
+            {lacksPods && ', by the Pods on record'}
           </span>
         </li>
         {shares.map(({ holder, count, amount: value }, index) => (

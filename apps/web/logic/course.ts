@@ -35,7 +35,7 @@ export function replicaLayers({ replicas, shortfalls }: Course, endMs: number): 
 }
 
 function labelOf({ missing, rollout }: Shortfall): string {
-  if (missing > 0) return `${missing} short`;
+  if (missing > 0) return 'Short of Pods';
   return rollout ? 'Rollout held up' : 'Held up';
 }
 

@@ -1,3 +1,4 @@
+import type { Query } from '@tanstack/react-query';
 import { useEffect, useState, useSyncExternalStore } from 'react';
 import { client, queries } from './client.js';
 
@@ -5,6 +6,10 @@ import { client, queries } from './client.js';
 const THROTTLE_MS = 3000;
 /** Time passing and nodes changing put nothing on the feed. */
 const QUIET_REFRESH_MS = 30_000;
+
+/** A list of incidents replays the scheduler for each, which is too much to ask of a server every few seconds. */
+const isDue = ({ queryKey, state }: Query): boolean =>
+  queryKey[0] !== 'incidents' || Date.now() - state.dataUpdatedAt > QUIET_REFRESH_MS / 2;
 
 export type LiveState = 'Connecting' | 'Live' | 'Reconnecting' | 'Paused';
 
@@ -19,7 +24,7 @@ function keepFresh(cluster: string | undefined, signal: AbortSignal, report: (st
     if (signal.aborted) return;
     if (Date.now() >= dueAt) {
       dueAt = Date.now() + QUIET_REFRESH_MS;
-      await queries.invalidateQueries(undefined, { cancelRefetch: false });
+      await queries.invalidateQueries({ predicate: isDue }, { cancelRefetch: false });
     }
     setTimeout(() => void refresh(), THROTTLE_MS);
   };

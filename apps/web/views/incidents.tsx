@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Incident } from '../../../libs/client/api.js';
 import { Track } from '../charts/bars.js';
-import { formatCount } from '../logic/format.js';
+import { formatCount, NONE } from '../logic/format.js';
 import { secondsOf } from '../logic/geometry.js';
 import { lookOfIncident } from '../logic/palette.js';
 import { formatDuration, type Range, toMs } from '../logic/time.js';
@@ -60,7 +60,7 @@ function IncidentRow({ incident, view }: { incident: Incident; view: Range }): R
         </span>
         <Track stretches={[stretch]} view={view} />
         <span className="number">
-          {formatDuration(secondsOf(stretch))}
+          {to === from ? NONE : formatDuration(secondsOf(stretch))}
           {to === null && ', not over'}
         </span>
       </summary>

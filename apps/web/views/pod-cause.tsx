@@ -63,7 +63,14 @@ function Explained({ explanation, headline }: { explanation: Explanation; headli
       {!isSaid && <p>{story.headline}</p>}
       {check === 'differs' && <Checked explanation={explanation} />}
       <div className="explained">
-        {!!funnel[0]?.nodes && <FunnelChart steps={funnel} />}
+        {!!funnel[0]?.nodes && (
+          <div className="stack">
+            <FunnelChart steps={funnel} />
+            {cause && !!funnel.at(-1)?.nodes && (
+              <p className="footnote">The replay found no obstacle on what is left.</p>
+            )}
+          </div>
+        )}
         <Answers explanation={explanation} />
       </div>
       {check !== 'differs' && <Checked explanation={explanation} />}

@@ -10,8 +10,9 @@ import { Badge, Card } from '../ui/layout.js';
 import { Go, HolderLink } from '../ui/links.js';
 import { type Column, Table } from '../ui/table.js';
 
-function Obstacles({ node: { obstacles } }: { node: ExplainedNode }): ReactNode {
-  if (obstacles.length === 0) return <Badge word="Fits" />;
+function Obstacles({ node: { obstacles }, fits }: { node: ExplainedNode; fits: boolean }): ReactNode {
+  if (obstacles.length === 0)
+    return fits ? <Badge word="Fits" /> : <span className="muted">None found on the node</span>;
   return (
     <ul className="obstacles">
       {obstacles.map(({ message, holders = [] }, index) => (
@@ -33,10 +34,11 @@ function Obstacles({ node: { obstacles } }: { node: ExplainedNode }): ReactNode 
 
 export function ClosestNodes({ pages, more }: { pages: Pages<Explanation>; more: ReactNode }): ReactNode {
   const [explanation] = pages;
-  const { at, requests, funnel } = explanation;
+  const { at, requests, funnel, cause, check, lacks } = explanation;
   const [{ resource }] = useUrl();
   const nodes = pages.flatMap((page) => page.nodes);
   const colourOf = holderColours(nodes);
+  const lacksPods = lacks.some(({ part }) => part === 'pods');
   const roomOn = (node: ExplainedNode) => roomOf(node, requests, resource ?? tellingResource(node, explanation));
   const columns: Column<ExplainedNode>[] = [
     [
@@ -47,8 +49,8 @@ export function ClosestNodes({ pages, more }: { pages: Pages<Explanation>; more:
         </Go>
       ),
     ],
-    ['Obstacles', (node) => <Obstacles node={node} />],
-    ['Who held it', (node) => <RoomBar room={roomOn(node)} colourOf={colourOf} />],
+    ['Obstacles', (node) => <Obstacles node={node} fits={!cause && check !== 'differs' && lacks.length === 0} />],
+    ['Who held it', (node) => <RoomBar room={roomOn(node)} colourOf={colourOf} lacksPods={lacksPods} />],
   ];
   const resources = [...new Set(['cpu', 'memory', ...Object.keys(requests), 'pods'])];
   const choice = (
@@ -61,6 +63,7 @@ export function ClosestNodes({ pages, more }: { pages: Pages<Explanation>; more:
   );
   return (
     <Card title="Nodes, closest first" aside={choice}>
+      {check === 'differs' && <p className="muted">This is the replay's view. The scheduler counted otherwise.</p>}
       <div className="closest">
         <Table label="Nodes and their obstacles" rows={nodes} columns={columns} keyOf={({ node }) => node} />
       </div>

@@ -34,7 +34,7 @@ export function Course({ course }: { course: WorkloadStory }): ReactNode {
       />
       <Legend parts={[...layers, ...totalsOf(stretches)]} />
       {pins.length > 0 && (
-        <ol className="pins" aria-label="Changes">
+        <ol className="pins scroll" aria-label="Changes" tabIndex={0}>
           {pins.map(({ number, at, estimated, text }) => (
             <li key={number}>
               <span className="badge plain">{number}</span>

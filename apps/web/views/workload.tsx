@@ -9,10 +9,11 @@ import { Card, Empty, Heading } from '../ui/layout.js';
 import { Go } from '../ui/links.js';
 import { Loaded } from '../ui/loaded.js';
 import { PodTable } from '../ui/pods.js';
-import { StoryCard } from '../ui/story.js';
+import { Sections, StoryCard } from '../ui/story.js';
 import { Course } from './workload-course.js';
 
-const DRAWN: StoryTopic[] = ['gaps'];
+/** These topics of its story have places of their own. */
+const APART: StoryTopic[] = ['timeline', 'gaps'];
 
 export function WorkloadView(): ReactNode {
   const { namespace = '', kind = '', name = '' } = useParams();
@@ -36,7 +37,7 @@ export function WorkloadView(): ReactNode {
           <>
             <p className="headline">{course.story.headline}</p>
             <Course course={course} />
-            <StoryCard sections={course.story.sections.filter(({ topic }) => !DRAWN.includes(topic))} />
+            <StoryCard sections={course.story.sections.filter(({ topic }) => !APART.includes(topic))} />
             <Card title="Its newest Pods" aside={all}>
               <PodTable
                 pods={course.pods}
@@ -45,6 +46,7 @@ export function WorkloadView(): ReactNode {
               />
               <CoverageNote times={['since', 'until']} coverage={course.coverage} />
             </Card>
+            <Sections sections={course.story.sections.filter(({ topic }) => topic === 'timeline')} />
           </>
         )}
       </Loaded>

@@ -137,7 +137,7 @@ describe("a workload's course", () => {
   });
 
   it('marks only the stretches in which something held it up', () => {
-    expect(shortStretches(course, 200_000)).toMatchObject([{ label: '3 short', fromMs: 120_000, toMs: 200_000 }]);
+    expect(shortStretches(course, 200_000)).toMatchObject([{ label: 'Short of Pods', fromMs: 120_000, toMs: 200_000 }]);
   });
 
   it('numbers its changes and failures, and gives close ones one mark', () => {
