@@ -251,7 +251,7 @@ describe('the page, on the demo', () => {
     const [created] = (await demo.get(`/pods/${pod.uid}/timeline`)).entries;
     const compared = `since=${pod.createdAt}&compareUntil=${pod.createdAt}`;
     const views = {
-      '/?namespace=shop': 'preempted',
+      '/?namespace=shop': 'Deployment shop/',
       '/?since=2020-01-01T00:00:00Z': 'before recording began',
       '/pods?q=deploy/storefront': 'Also by this name',
       [`/pods/${pod.uid}`]: 'Waiting for victims',
@@ -275,7 +275,7 @@ describe('the page, on the demo', () => {
     const faults: string[] = [];
     for (const [address, text] of Object.entries(views)) {
       await page.goto(address);
-      await page.locator('main').getByText(text).first().waitFor();
+      await shown(page, text);
       await button(page, 'Live').click();
       await settled(page);
       await page.evaluate('document.querySelectorAll("details").forEach((details) => (details.open = true))');
@@ -283,7 +283,7 @@ describe('the page, on the demo', () => {
         ['Light', 'Dark'],
         ['Dark', 'Light'],
       ] as const) {
-        faults.push(...(await violationsOf(page)).map((fault) => `${address} ${theme}: ${fault}`));
+        faults.push(...(await violationsOf(page, theme === 'Dark')).map((fault) => `${address} ${theme}: ${fault}`));
         await button(page, theme).click();
         await button(page, next).waitFor();
       }

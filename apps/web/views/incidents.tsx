@@ -2,11 +2,13 @@ import type { ReactNode } from 'react';
 import type { Incident } from '../../../libs/client/api.js';
 import { Track } from '../charts/bars.js';
 import { formatCount, NONE } from '../logic/format.js';
+import { isHole } from '../logic/gaps.js';
 import { secondsOf } from '../logic/geometry.js';
 import { lookOfIncident } from '../logic/palette.js';
 import { formatDuration, type Range, toMs } from '../logic/time.js';
 import { useAnswer } from '../state/queries.js';
 import { type Scope, useNowMs, useUrl } from '../state/scope.js';
+import { CoverageNote } from '../ui/coverage.js';
 import { Badge, Card, Empty, Facts } from '../ui/layout.js';
 import { Go, NodeLink, PodLink, WorkloadLink } from '../ui/links.js';
 import { Loaded } from '../ui/loaded.js';
@@ -74,9 +76,9 @@ export function Incidents({ scope, view }: { scope: Scope; view: Range }): React
   const isLong = wanted === 'all';
   const incidents = useAnswer('incidents', { ...scope, limit: isLong ? MOST : FIRST });
   return (
-    <Card title="Incidents" aside="Worst first">
+    <Card title="Incidents" aside="Worst first. Triggers and resolutions are inferred.">
       <Loaded from={incidents}>
-        {({ items, more }) => (
+        {({ items, more, coverage }) => (
           <>
             {items.length === 0 ? (
               <Empty title="No incident is on record in this range" />
@@ -89,6 +91,7 @@ export function Incidents({ scope, view }: { scope: Scope; view: Range }): React
                 ))}
               </ol>
             )}
+            {coverage.gaps.some(isHole) && <CoverageNote coverage={coverage} />}
             {more && isLong && <p className="footnote">These are the worst. Narrow the range to see the others.</p>}
             {more && !isLong && (
               <button className="more" onClick={() => change({ incidents: 'all' })}>

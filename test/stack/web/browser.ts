@@ -43,10 +43,13 @@ export async function settled(page: Page): Promise<void> {
   await page.locator('[aria-busy=true], .chart:not(:has(canvas))').first().waitFor({ state: 'detached' });
 }
 
-/** What axe finds wrong, with all its default rules and WCAG 2.2's target size. */
-export async function violationsOf(page: Page): Promise<string[]> {
+/** What axe finds wrong, with all its default rules and WCAG 2.2's target size; or with those that a theme can break. */
+export async function violationsOf(page: Page, onlyColours = false): Promise<string[]> {
   if (!(await page.evaluate('"axe" in window'))) await page.evaluate(axe.source);
-  const options = { resultTypes: ['violations'], rules: { 'target-size': { enabled: true } } };
+  const rules = onlyColours
+    ? { runOnly: ['color-contrast', 'link-in-text-block'] }
+    : { rules: { 'target-size': { enabled: true } } };
+  const options = { resultTypes: ['violations'], ...rules };
   const { violations } = await page.evaluate<axe.AxeResults>(`axe.run(${JSON.stringify(options)})`);
   return violations.flatMap(({ id, nodes }) =>
     nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
