@@ -194,7 +194,7 @@ describe('a tenant', () => {
     const old = pod(1, 'shop/hush-1', { ...holder('hush-old'), hostPorts: ['80/TCP'] });
     const message = "0/1 nodes are available: 1 node(s) didn't have free ports for the requested pod ports.";
     await record('anew', anew, node(0, 'a'), old, ...waiting(message, undefined, { hostPorts: ['80/TCP'] }));
-    expect(JSON.stringify(await explain('anew', {}, tenant('anew')))).not.toContain('hush');
+    expect([await leaks('anew', 'all'), await leaks('anew', tenant('anew'))]).toEqual([true, false]);
     await expect(explain('anew', { at: at(10) }, tenant('anew'))).rejects.toMatchObject({ code: 'FORBIDDEN' });
   });
 });

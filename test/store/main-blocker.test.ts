@@ -71,7 +71,7 @@ async function blockersWithin(cluster: string, window: Window) {
 }
 
 async function blockersOfWhole(cluster: string) {
-  const pod = await ask.podStory('all', { cluster, uid: 'u1' });
+  const pod = await ask.podStory('all', { cluster, uid: 'u1', explain: false });
   const workload = await ask.workloadStory('all', { cluster, namespace: 'shop', kind: 'Job', name: 'work' });
   return {
     ...(await blockersWithin(cluster, {})),

@@ -10,13 +10,11 @@ import { amount, capital, joined, listed, nodeLink, type Part, type Phrase, say 
 
 const MAX_HOLDERS_NAMED = 4;
 
-const PAST: Record<string, string> = { has: 'had', is: 'was', does: 'did', cannot: 'could not', would: 'would have' };
+const PAST: Record<string, string> = { has: 'had', is: 'was', does: 'did', cannot: 'could not' };
 
 /** An obstacle's clause is in the present, as a table has it. */
 function inThePast(clause: string): string {
-  return clause
-    .replace(/(?<=^|^already |\(it )(has|is|does|cannot|would)(?= )/g, (verb) => PAST[verb]!)
-    .replace(/^would have make /, 'would have made ');
+  return clause.replace(/(?<=^|^already |\(it )(has|is|does|cannot)(?= )/g, (verb) => PAST[verb]!);
 }
 
 function holderName(holder: Holder): Phrase {

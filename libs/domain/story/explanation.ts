@@ -35,8 +35,14 @@ function endedLines([main, ...related]: Happenings, pod: PodSummary): Part[] {
   const there = main.node === pod.node ? 'there' : pod.node && say`to ${nodeLink(pod.node)}`;
   const fate = pod.outcome === 'Bound' ? say`the Pod was bound ${there}` : say`the Pod was deleted`;
   const then = say`${fate}${apart && main.at < pod.waitEndedAt! && ` ${apart} later`}`;
+  // Its own act needs no second subject.
+  const isOwn = main.words.text.startsWith('It ');
   return [
-    /[,:]/.test(main.words.text) ? say`${main.words}. ${capital(then)}` : say`${main.words}, and ${then}`,
+    isOwn
+      ? say`${main.words}, and ${then.text.replace('the Pod ', '')}`
+      : /[,:]/.test(main.words.text)
+        ? say`${main.words}. ${capital(then)}`
+        : say`${main.words}, and ${then}`,
     ...related.map(({ words }) => words),
   ];
 }
@@ -92,8 +98,14 @@ function sectionsOf(facts: ExplanationFacts): StorySection[] {
   ];
 }
 
+/** One change can both have put a Pod out and have taken its room. */
+const once = (all: Happenings): Happenings => [
+  ...new Map(all.map((each) => [`${each.at} ${each.words.text}`, each])).values(),
+];
+
 /** The answer, with all of it in words. */
-export function explanationOf(facts: ExplanationFacts, headline: string): Omit<Explanation, 'nodes' | 'nextCursor'> {
+export function explanationOf(given: ExplanationFacts, headline: string): Omit<Explanation, 'nodes' | 'nextCursor'> {
+  const facts = { ...given, wait: given.wait && { ...given.wait, began: once(given.wait.began) } };
   const { closest, wait, coverage, ...found } = facts;
   const [began, ended] = [turnOf(wait?.began ?? []), turnOf(wait?.ended ?? [])];
   return { ...found, began, ended, story: { headline, sections: sectionsOf(facts) }, coverage };

@@ -195,15 +195,20 @@ function asSaid(facts: PodFacts): StorySection[] {
 function asExplained(facts: PodFacts, { story, check, ended }: Explanation): StorySection[] {
   const { pod, entries, nameLookup } = facts;
   const scaleUp = ofKind(entries, 'ScaleUp').at(-1);
-  const hadPhases = phaseTotals(pod, entries).some(
-    ({ phase, seconds }) => phase !== 'blocked' && phase !== 'gated' && seconds >= PROMPT,
+  // The other phases are told by their causes.
+  const phases = phaseTotals(pod, entries).filter(
+    ({ phase, seconds }) => ['victims', 'autoscaler', 'group', 'unknown'].includes(phase) && seconds >= PROMPT,
   );
   const madeRoom = ended?.kind === 'Preemption' && facts.victims.length > 0;
   const isPlacedPlainly = ended && pod.via === 'scheduler' && ofKind(entries, 'StartBlocked').length === 0;
   return [
     ...story.sections,
     ...otherCauses(pod),
-    ...(hadPhases && pod.cause?.kind !== 'NoScheduler' ? wait(facts) : []),
+    ...section(
+      'wait',
+      'Waited',
+      phases.map((total) => say`${lasting(total.seconds)} ${phaseWords(total, entries)}`),
+    ),
     ...(check === 'agrees' ? section('blocker', 'Scale-up', [scaleUp && told(scaleUp, nameLookup)]) : blocker(facts)),
     ...(madeRoom && pod.nomination?.writes === 1 ? [] : nominations(facts)),
     ...preemption(madeRoom ? { ...facts, victims: [] } : facts),

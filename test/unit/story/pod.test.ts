@@ -51,7 +51,7 @@ describe('the headline', () => {
     ['was bound to node-a at once', [podVersion(1), podVersion(2, boundTo('node-a', 0))]],
     ['has been waiting for 10m, blocked by insufficient cpu', [failed(NO_CPU)]],
     ['has been waiting for 10m, with no attempt by volcano on record', [podVersion(1, { scheduler: 'volcano' })]],
-    ['has been waiting for 10m, held by the scheduling gate a.io/b', [podVersion(1, { gates: ['a.io/b'] })]],
+    ['has been waiting for 10m: it was held by the scheduling gate a.io/b', [podVersion(1, { gates: ['a.io/b'] })]],
     [
       'waited 1m30s, blocked by insufficient cpu, then was bound to node-a',
       [failed(NO_CPU), podVersion(3, boundTo('node-a', 90))],
