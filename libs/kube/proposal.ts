@@ -129,6 +129,14 @@ function proposalOf(object: Raw, namespace: string | undefined): Proposal {
       `The ${kind} is not valid at ${error.issues[0]?.path.join('.')}. Send the manifest itself.`,
     );
   }
+  // Other kinds are passed over without a word, so a hand-typed `pod` must not be taken for one of them.
+  const letters = kind
+    .normalize('NFKC')
+    .replace(/[^a-z]/gi, '')
+    .toLowerCase();
+  const meant = [...WORKLOAD_KINDS, ...STORAGE_KINDS].find((known) => known.toLowerCase() === letters);
+  if (meant && meant !== kind) throw refusal(object, `has a misspelt kind. Write ${meant}.`);
+  if (!kind && object.spec) throw refusal({ ...object, kind: 'The object' }, 'has no kind. Add it.');
   if (STORAGE_KINDS.includes(kind)) return { workloads: [], objects: objectOf(object, namespace ?? 'default') };
   // Other controllers' kinds, such as a Rollout, have a Pod template in the same place.
   const isWorkload = WORKLOAD_KINDS.includes(kind) || (kind && fields(fields(templateOf(object)).spec).containers);

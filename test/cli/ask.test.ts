@@ -58,13 +58,32 @@ describe('why', () => {
     const [{ uid, name }] = (await server.get('/pods?owner=Deployment/payments')).items;
     const told = await output('why', `shop/${name}`);
     expect(told).toMatch(
-      /^shop\/payments-\S+ waited \w+, blocked by insufficient cpu, preempted analytics\/sales-report-\w+, then was bound/,
+      /^shop\/payments-\S+ waited \w+: .* had no cpu free; it then preempted analytics\/sales-report-\w+ and was bound/,
     );
     expect((await runCli(['why', name, '-n', 'shop', ...data])).stdout).toBe(told);
     const answer = JSON.parse(await output('why', uid, '-o', 'json'));
     expect(answer).toEqual(await server.get(`/pods/${uid}/story?limit=1000`));
     expect(answer).toMatchObject(await server.get(`/pods/${uid}/timeline`));
     expect(answer.sentences).toHaveLength(answer.entries.length);
+  });
+
+  it('lists the nodes closest first, and says whether a manifest on standard input fits', async () => {
+    const [{ uid }] = (await server.get('/pods?owner=Deployment/payments')).items;
+    expect(await output('why', uid, '--nodes')).toMatch(
+      /\nNODE +OBSTACLES\ngeneral-a1 +.*Job analytics\/sales-report held/,
+    );
+    const fit = (cpu: number) => {
+      const input = `kind: Pod\nspec:\n  containers:\n    - resources: {limits: {cpu: ${cpu}}}\n`;
+      return runCli(['fit', '-', '--cluster', 'demo', '--server', server.url, '-o', 'json'], { input });
+    };
+    const answers = (await Promise.all([fit(1), fit(999)])).map(({ code, stdout }) => [
+      code,
+      JSON.parse(stdout).cause?.kind,
+    ]);
+    expect(answers).toEqual([
+      [0, undefined],
+      [1, 'TooLarge'],
+    ]);
   });
 
   it('finds a gang by its name, and mentions the Job that has it too', async () => {

@@ -120,7 +120,7 @@ async function findNear(context: QueryContext, asked: Asked): Promise<LookupMatc
 async function findNodes({ sql, access }: QueryContext, { cluster }: LookupQuery, name: string): Promise<NameMatch[]> {
   return sql
     .select<NameMatch>('nodes', 'n')
-    .select(`'node' AS type, n.cluster, NULL AS namespace, 'Node' AS kind, n.name`)
+    .select(`'node' AS type, n.cluster, NULL AS namespace, 'Node' AS kind, n.name, NULL AS id`)
     .among('n.cluster', (await scopeOf(sql, access, { cluster })).names, 'text')
     .equals('n.name', name)
     .orderBy('n.cluster')

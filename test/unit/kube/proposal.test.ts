@@ -46,6 +46,8 @@ it('frees a Pod that was saved from a cluster of its node, and not one that was 
 
 it.each([
   [stringify(secret), /nothing to place/],
+  [stringify({ ...deployment(), kind: 'daemonset' }), /misspelt kind. Write DaemonSet/],
+  [stringify(untyped), /has no kind/],
   [stringify(deployment({}, { resources: { requests: { memory: '2GB' } } })), /"2GB" of memory, which is no quantity/],
   [stringify(deployment({ replicas: 'many' })), /Give a whole number/],
   [stringify(deployment({ replicas: 1e6 })), /may ask for 100000 Pods/],
