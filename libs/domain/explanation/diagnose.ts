@@ -8,6 +8,7 @@ import {
   mayLack,
   NO_NODES,
   noSchedulerCause,
+  provisioningCause,
   refusalCause,
   saidCause,
 } from './causes/before-nodes.js';
@@ -64,6 +65,22 @@ function leavesCauseAlone(differences: readonly Difference[], deciding: readonly
   );
 }
 
+/**
+ * The scheduler looks at cordons and taints before the selector. So when a node of another pool is closed or opened, as
+ * often happens between a failure and a dump, it only moves from one count to the other.
+ */
+function movesOnlyStrangers(differences: readonly Difference[], verdicts: readonly NodeVerdict[]): boolean {
+  const unmatched = differences.find(({ category }) => category === 'NodeAffinity');
+  const closed = differences.find(({ category }) => category === 'Taint' || category === 'NodeUnschedulable');
+  if (differences.length !== 2 || !unmatched || !closed) return false;
+  const moved = closed.replay - closed.scheduler;
+  const strangers = verdicts.filter(
+    ({ obstacles }) =>
+      obstacles[0]?.category === closed.category && obstacles.some(({ category }) => category === 'NodeAffinity'),
+  );
+  return unmatched.scheduler - unmatched.replay === moved && moved <= strangers.length;
+}
+
 function tenantsInTheWay({ step, dropped }: Stage, { node, resource }: PodCause): Tenant[] {
   const verdict = dropped.find((each) => each.node.name === node)!;
   if (step !== 'Full') return distinct(obstaclesAt(verdict, step).flatMap(({ tenants = [] }) => tenants));
@@ -106,7 +123,9 @@ export function diagnose(pod: Candidate, state: ClusterState, { failure, schedul
   if (failure && check !== 'agrees') {
     const stands =
       check === 'differs'
-        ? last && refusals.length === 0 && leavesCauseAlone(differences, last.dropped)
+        ? last &&
+          refusals.length === 0 &&
+          (leavesCauseAlone(differences, last.dropped) || movesOnlyStrangers(differences, verdicts))
         : !NOT_OF_NODES.includes(failure.blocker?.category ?? '') && !mayLack(state, 'nodes');
     if (!stands) {
       const full = refusals.length === 0 && fullOfUnseenPods(pod, verdicts, stages, differences);
@@ -118,7 +137,7 @@ export function diagnose(pod: Candidate, state: ClusterState, { failure, schedul
     if (!mayLack(state, 'nodes')) return found(NO_NODES);
     return failure ? said(failure) : found(causeWith('Other', 'no node is on record for that time'), false);
   }
-  if (!last) return failure ? said(failure) : found(null);
-  const cause = lastStepCause(stages, pod);
+  if (!last) return failure ? said(failure) : found((pod.uid && provisioningCause(pod, state)) || null);
+  const cause = lastStepCause(stages, pod, state);
   return found(cause, true, tenantsInTheWay(last, cause));
 }

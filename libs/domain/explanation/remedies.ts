@@ -1,6 +1,7 @@
 import { groupBy } from '../collections.js';
 import type { Candidate, ClusterState, NodeInfo, NodeVerdict, Tenant } from '../replay/model.js';
 import { replay } from '../replay/replay.js';
+import { mayLack } from './causes/before-nodes.js';
 import { addNode, type Change, PROPOSERS } from './changes.js';
 import type { Diagnosis } from './diagnose.js';
 import type { CauseKind, Remedy } from './model.js';
@@ -66,13 +67,19 @@ function* changesOfNodes(
   if (HELPED_BY_A_NODE.includes(kind)) yield [verdicts[0]!.node, addNode(verdicts[0]!.node)];
 }
 
-function changeBeforeNodes(pod: Candidate, { kind, claim }: NonNullable<Diagnosis['cause']>): Change | undefined {
+function changeBeforeNodes(
+  pod: Candidate,
+  state: ClusterState,
+  { kind, claim }: NonNullable<Diagnosis['cause']>,
+): Change | undefined {
   if (kind === 'Gated')
     return { remedy: { kind: 'RemoveGates', message: `remove the gate ${allOf(pod.gates ?? [])}` } };
   if (kind !== 'ClaimUnbound' || !claim) return undefined;
   const volumeClaims = pod.volumeClaims?.filter((name) => name !== claim);
+  const isMissing = !state.claims.has(claim) && !mayLack(state, 'claims');
+  const message = isMissing ? `create the claim ${claim}` : `give the claim ${claim} a volume`;
   return {
-    remedy: { kind: 'BindClaim', message: `give the claim ${claim} a volume`, claim },
+    remedy: { kind: 'BindClaim', message, claim },
     pod: { ...pod, volumeClaims },
   };
 }
@@ -81,7 +88,7 @@ function changeBeforeNodes(pod: Candidate, { kind, claim }: NonNullable<Diagnosi
 export function remediesOf(pod: Candidate, state: ClusterState, diagnosis: Diagnosis): FoundRemedy[] {
   const { cause, check, replayed, verdicts } = diagnosis;
   if (!cause || !replayed || check === 'differs' || verdicts.length === 0) return [];
-  const early = changeBeforeNodes(pod, cause);
+  const early = changeBeforeNodes(pod, state, cause);
   if (!early && cause.node === null) return [];
   const changes: Iterable<[NodeInfo, Change]> = early
     ? [[verdicts[0]!.node, early]]

@@ -6,8 +6,9 @@ import { podLink } from '../story/name-lookup.js';
 import { say } from '../story/words.js';
 import { secondsBetween } from '../time.js';
 import { obstaclesAt, type Step, stepOf, stepOfTaint, taintKey } from './steps.js';
+import { isSelected } from './turns-ended.js';
 import { closedBy, nodeHappening } from './turns-nodes.js';
-import { type Loss, lossOf, madeBy } from './turns-pods.js';
+import { departure, isDeletion, type Loss, lossOf, madeBy, removedBy } from './turns-pods.js';
 import { storageHappening } from './turns-storage.js';
 import {
   type ChangeOfNode,
@@ -31,6 +32,8 @@ export interface BeganFacts extends Wait {
   removals: readonly ChangeOfNode[];
   /** The Pods that had lately come to stand in its way. */
   arrivals: readonly Neighbour[];
+  /** The Pods of its namespace that had lately left their nodes, the latest first, if its Pod affinity is the cause. */
+  departures: readonly Neighbour[];
   /** The Pod that it replaced; then the one that that Pod's preemptor replaced, and so on. */
   losses: readonly Loss[];
   storage: readonly StorageChange[];
@@ -38,6 +41,8 @@ export interface BeganFacts extends Wait {
 }
 
 const CLOSED: readonly string[] = ['NodeDown', 'Cordoned', 'Tainted'] satisfies Step[];
+
+const LED_BY_A_CLOSING = [...CLOSED, 'NoMatchingNode', 'VolumeUnreachable', 'FeatureMissing', 'PodAffinity'];
 
 export const isClosure = (kind: string): boolean => CLOSED.includes(kind);
 
@@ -76,6 +81,11 @@ function nodeSide(facts: BeganFacts): Happening | undefined {
   );
   const closings = suspects(facts).flatMap((verdict) => closedBy(verdict, changes.get(verdict.node.name) ?? []) ?? []);
   if (isClosure(cause.kind)) return latest(closings);
+  // The Pod that it replaced may still hold the room there, so that node need not be among the suspects.
+  const former = facts.verdicts.find(({ node }) => node.name === facts.losses[0]?.lost.node);
+  const obstacles = former?.obstacles.filter((obstacle) => isClosure(stepOf(obstacle))) ?? [];
+  const expulsion = former && closedBy({ ...former, obstacles }, changes.get(former.node.name) ?? []);
+  if (expulsion) return expulsion;
   const all = [...closings, ...removals.map((change) => nodeHappening('NodeRemoved', change))];
   return latest(all.filter((each) => isJustBefore(each.at, at, RECENT)));
 }
@@ -106,6 +116,27 @@ function holderSide({ pod, arrivals, finalists, pasts }: BeganFacts): Happening 
   );
 }
 
+/** The last Pod to leave of those that would have met its affinity on one of these nodes. */
+function companyLeft({ at, departures, finalists, verdicts, pasts }: BeganFacts): Happening | undefined {
+  if (departures.length === 0) return undefined;
+  const wants = finalists.flatMap((verdict) => obstaclesAt(verdict, 'PodAffinity'));
+  const nodes = new Map(verdicts.map(({ node }) => [node.name, node]));
+  const wasWanted = ({ node, labels }: Neighbour): boolean =>
+    wants.some(
+      ({ key = '', found, wanted }) => wanted && nodes.get(node!)?.labels[key] === found && isSelected(wanted, labels),
+    );
+  const last = departures.find((other) => isBy(other.endedAt!, at) && wasWanted(other));
+  return last && departure(last, pasts);
+}
+
+/** A rollout or a scale-down deletes Pods as a matter of course. */
+function isOwnDoing({ lost }: Loss, pasts: Pasts): boolean {
+  const { at, actor } = lost.end!;
+  return (
+    isDeletion(lost.end) && (/-controller$/.test(actor?.user ?? '') || (!actor?.user && !!removedBy(lost, pasts, at)))
+  );
+}
+
 /** Why there was a Pod to place. */
 function origin({ pod, losses, pasts }: BeganFacts): Happenings {
   const made = madeBy(pod, pasts);
@@ -113,7 +144,7 @@ function origin({ pod, losses, pasts }: BeganFacts): Happenings {
     const subject = losses[index - 1]?.preemptor;
     return lossOf(loss, subject ? say`Pod ${podLink(subject)} had itself` : say`The Pod`);
   });
-  if (!chain[0] || (made && made.at > chain[0].at)) return made ? [made] : [];
+  if (!chain[0] || isOwnDoing(losses[0]!, pasts) || (made && made.at > chain[0].at)) return made ? [made] : [];
   const first = losses.at(-1)!.preemptor;
   const root = first && !first.hidden ? madeBy(first, pasts) : undefined;
   return root ? [...chain, root] : chain;
@@ -123,10 +154,12 @@ function origin({ pod, losses, pasts }: BeganFacts): Happenings {
 export function beganBy(facts: BeganFacts): Happenings {
   const { pod, at, storage } = facts;
   const deletion = latest(storage.filter((change) => change.what === 'deleted' && isBy(change.at, at)));
-  const closed = nodeSide(facts) ?? (deletion && storageHappening(deletion, pod));
+  const closed = companyLeft(facts) ?? nodeSide(facts) ?? (deletion && storageHappening(deletion, pod));
   const [own, holder] = [origin(facts), holderSide(facts)];
   const isNews = closed && (closed.kind !== 'Tainted' || secondsBetween(closed.at, pod.createdAt) <= RECENT);
-  // Another node's closing leads only if that is what put the Pod out, or came while it waited.
-  const leads = isNews && (isClosure(facts.cause.kind) || closed.node === own[0]?.node || closed.at > pod.createdAt);
+  // Where room was short, another node's closing leads only if that is what put the Pod out, or came while it waited.
+  const leads =
+    isNews &&
+    (LED_BY_A_CLOSING.includes(facts.cause.kind) || closed.node === own[0]?.node || closed.at > pod.createdAt);
   return (leads ? [closed, ...own, holder] : [...own, holder, closed]).filter((each) => each !== undefined);
 }

@@ -68,7 +68,7 @@ function companyCame(obstacle: Obstacle, { company, verdicts }: EndedFacts): Hap
   return latest(came);
 }
 
-function isSelected(selector: string, labels: Neighbour['labels']): boolean {
+export function isSelected(selector: string, labels: Neighbour['labels']): boolean {
   try {
     return parseSelector(selector).every(
       ({ key, values, negated }) =>

@@ -129,6 +129,8 @@ export function departure(pod: Neighbour, pasts: Pasts): Happening {
   return happening('PodDeleted', end, say`${name} was deleted from ${node}${by(end.actor)}`, about(pod));
 }
 
+export const isDeletion = (end: Entry | undefined): boolean => end?.kind === 'Terminating' || end?.kind === 'Deleted';
+
 /** A Pod that its controller had to replace. `preemptor` is undefined if it is none, or not on record. */
 export interface Loss {
   lost: Neighbour;
@@ -139,6 +141,13 @@ export interface Loss {
 export function lossOf({ lost, preemptor }: Loss, subject: Phrase): Happening {
   const [end, node] = [lost.end!, lost.node && nodeLink(lost.node)];
   const lead = say`${subject} replaced ${podLink(lost)}, which`;
+  if (isDeletion(end))
+    return happening(
+      'PodDeleted',
+      end,
+      say`${lead} was deleted${node && say` from ${node}`}${by(end.actor)}`,
+      about(lost),
+    );
   if (end.kind !== 'Preempted') {
     const how = expulsion(end);
     return happening('Eviction', end, say`${lead}${node && say` ran on ${node} and`} ${how}`, about(lost));

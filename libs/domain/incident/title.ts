@@ -60,7 +60,8 @@ export function titleOf(found: Case, { nameLookup, explanation }: Insight): Phra
   const sufferers = sufferersOf(found).map(({ name }) => name);
   const groups = sufferers.filter(({ links }) => links[0]?.type === 'group');
   const [first, ...others] = groups.length > 0 ? groups : sufferers;
-  const who = say`${first ?? 'Pods'}${others.length > 0 && ` and ${plural(others.length, 'other')}`}`;
+  const more = others.length > 0 && ` and ${plural(others.length, 'other')}`;
+  const who = say`${first ?? 'Pods'}${more}`;
   switch (root.type) {
     case 'outage':
       return outageTitle(found, root);
@@ -81,8 +82,13 @@ export function titleOf(found: Case, { nameLookup, explanation }: Insight): Phra
         ? say`${name} ${direct ? 'preempted' : 'set off the preemption of'} ${lost}`
         : say`${lost} ${were} preempted`;
     }
-    case 'wait':
-      return say`${who} waited${waitTitle(witness!, explanation)}`;
+    case 'wait': {
+      // The cause is the witness's, and another may have suffered longer.
+      const own = sufferersOf(found).find(({ troubles }) =>
+        ofType(troubles, 'wait').some(({ pod }) => pod === witness),
+      );
+      return say`${groups.length === 0 && own ? say`${own.name}${more}` : who} waited${waitTitle(witness!, explanation)}`;
+    }
     case 'holdup':
       return say`${who} could not ${root.cause.pods === 0 ? 'create Pods' : 'get its Pods ready'}${root.cause.quotas[0] && ` within the quota ${root.cause.quotas[0].quota}`}`;
     case 'failure':

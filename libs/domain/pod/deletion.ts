@@ -61,6 +61,7 @@ export function noteDeletion(state: PodState, step: VersionStep, previous?: PodV
     const pendingEntry = addPendingEntry(state, 'Deleted', {}, { observations: step.ids, timeEvidence });
     if (pod.node && pod.deletion && pendingEntryOfKind(state, kind)?.fields.gracePeriodSeconds !== 0)
       pendingEntry.graceful = true;
+    if (previous?.deletion?.grace === 0 && previous.deletion.finalizers) pendingEntry.released = true;
     attribute(state, pendingEntry, step.request);
   }
 }

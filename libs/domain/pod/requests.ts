@@ -3,7 +3,7 @@ import type { AuditedRequest } from '../observation.js';
 import { instant } from '../time.js';
 import { addPendingEntry, findPendingEntry, support, type Evidence } from './pending-entries.js';
 import { isKnownScheduler } from './schedulers.js';
-import { Basis, clusterTime, isSameAct } from './time-evidence.js';
+import { Basis, clusterTime, isClearlyAfter, isSameAct } from './time-evidence.js';
 import { remember, type PendingEntry, type KnownRequest, type PodState } from './state.js';
 
 const MAX_WAITING_REQUESTS = 4;
@@ -79,6 +79,10 @@ function couldMake(request: AuditedRequest, pendingEntry: PendingEntry, returned
   const { kind, fields } = pendingEntry;
   if (kind === 'Gated' || (kind === 'Bound' && fields.via === 'nodeName')) return isCreate(request);
   if (kind === 'Ungated') return isUpdate(request) && !request.subresource;
+  if (pendingEntry.released) {
+    const isLate = !isClearlyAfter(pendingEntry.timeEvidence?.at ?? request.receivedAt, request.receivedAt);
+    return isUpdate(request) && !request.subresource && isLate;
+  }
   if (kind === 'Deleted') return isDelete(request) && (returned || !pendingEntry.graceful || !asksDeletion(request));
   if (kind === 'Nominated' || kind === 'NominationCleared') {
     // A patch would have named the field.

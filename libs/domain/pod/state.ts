@@ -32,6 +32,8 @@ export interface PendingEntry {
   contested?: boolean;
   /** A removal that may have followed a grace period, and so is not the act of whoever asked for the deletion. */
   graceful?: boolean;
+  /** A removal that only finalizers were holding up. It is the act of whoever took the last one off. */
+  released?: boolean;
   /** A deletion whose own time was overwritten: only a request from before this can have asked for it. */
   askedBefore?: Instant;
   /** A conflict on the Pod's status. */

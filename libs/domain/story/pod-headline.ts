@@ -131,5 +131,8 @@ function causedStory(facts: PodFacts, cause: PodCause): Phrase {
 
 /** `cause` is the replay's, if that is to lead. */
 export function podHeadline(facts: PodFacts, cause?: PodCause | null): string {
-  return stopped(say`${podLink(facts.pod)} ${cause ? causedStory(facts, cause) : predicateOf(facts)}`).text;
+  const { cause: found, check, replayed } = facts.explanation ?? {};
+  const second = check === 'differs' && replayed && found && say`; the replay finds that ${found.message}`;
+  const story = cause ? causedStory(facts, cause) : say`${predicateOf(facts)}${second}`;
+  return stopped(say`${podLink(facts.pod)} ${story}`).text;
 }

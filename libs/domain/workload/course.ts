@@ -1,11 +1,20 @@
 import { compareText } from '../order.js';
 import type { Window } from '../responses.js';
-import { addSeconds, type Instant, NEVER } from '../time.js';
+import { addSeconds, earlier, type Instant, later, NEVER } from '../time.js';
 import { causesOf, isNotable } from './causes.js';
 import { changesIn } from './changes.js';
 import { endingsIn } from './endings.js';
 import { type Holdup, STRANDED } from './holdups.js';
-import { condensed, type DatedWorkload, type Level, levelOf, levelsWithin, pointsOf, summed } from './levels.js';
+import {
+  condensed,
+  type DatedWorkload,
+  isSettled,
+  type Level,
+  levelOf,
+  levelsWithin,
+  pointsOf,
+  summed,
+} from './levels.js';
 import type { WorkloadCourse, WorkloadEnding, WorkloadRef } from './model.js';
 import type { Loss } from './replacements.js';
 import { overlaps } from './runs.js';
@@ -42,11 +51,25 @@ function latest<Item>(items: readonly Item[], matters: (item: Item) => boolean):
   return items.filter((item) => kept.has(item));
 }
 
+/**
+ * A state that a dump or a list found is dated by its last trace, which may be its creation months ago. That it was short
+ * is known only from when the trouble began that it was found in.
+ */
+function sinceItsTrouble(levels: readonly Level[], { history, holdups }: CourseFacts): readonly Level[] {
+  const [first, next] = levels;
+  if (!first || isSettled(first) || history[0]?.change !== 'found') return levels;
+  const open = holdups.filter(({ from, to }) =>
+    next ? from < next.at && (to ?? NEVER) >= addSeconds(next.at, -LOSS_LAG) : to === null,
+  );
+  if (open.length === 0) return levels;
+  return [{ ...first, at: later(first.at, open.map(({ from }) => from).reduce(earlier)) }, ...levels.slice(1)];
+}
+
 export function courseFrom(facts: CourseFacts): WorkloadCourse {
   const { workload, history, jobs, window } = facts;
   const counted = workload.kind === 'CronJob' ? [...jobs.values()] : history.length > 0 ? [history] : [];
   const parts = counted.map((own) => own.map(levelOf));
-  const levels = condensed(parts.length > 1 ? summed(parts) : (parts[0] ?? facts.levelsOfPods));
+  const levels = sinceItsTrouble(condensed(parts.length > 1 ? summed(parts) : (parts[0] ?? facts.levelsOfPods)), facts);
   const short = shortRuns(levels);
   // A node may be taken for down, or be removed, a moment before its Pods are, with no harm done.
   const didHarm = (holdup: Holdup): boolean =>

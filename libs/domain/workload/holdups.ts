@@ -55,11 +55,15 @@ function blockedBy(blocker: Reason, { reasons }: PodSummary): Cause {
   return { kind: 'Other', key: blockerKey(blocker), message: `it was blocked by ${obstacleAmong(blocker, reasons)}` };
 }
 
-function withoutFailure({ phases }: PodSummary): Cause {
+function withoutFailure({ phases, nomination }: PodSummary): Cause {
   if (phases.some(({ phase }) => phase === 'gated'))
     return { kind: 'Gated', key: '', message: 'a scheduling gate held it' };
   if (phases.some(({ phase }) => phase === 'group'))
     return { kind: 'Other', key: 'group', message: 'it waited for its group' };
+  if (nomination?.source === 'binding') {
+    const message = `the scheduler had chosen ${nomination.node}, and was waiting for its volumes or devices`;
+    return { kind: 'Other', key: 'binding', message };
+  }
   return { kind: 'Other', key: UNTRIED, message: 'no attempt to place it is on record' };
 }
 
@@ -131,11 +135,12 @@ function overstay(pod: PodSummary, entries: readonly Entry[]): Holdup[] {
   if (!asked || !replacesInPlace(pod)) return [];
   const from = addSeconds(asked.at, asked.gracePeriodSeconds ?? 0);
   if (pod.deletedAt !== null && (pod.deletedAt <= from || pod.estimated.includes('deletedAt'))) return [];
+  const held = asked.finalizers ? `, with the finalizer ${asked.finalizers.join(', ')} on it` : '';
   return [
     {
       kind: 'Terminating',
       key: '',
-      message: `${pod.name} was still terminating on ${pod.node ?? 'its node'} after its grace period, and is replaced only once it is gone`,
+      message: `${pod.name} was still terminating on ${pod.node ?? 'its node'} after its grace period${held}, and is replaced only once it is gone`,
       from,
       to: pod.deletedAt,
       passed: pod.deletedAt !== null,

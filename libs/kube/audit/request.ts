@@ -110,6 +110,13 @@ function isRecorded({ resource, subresource, code }: Write, object: Raw): boolea
   return subresource !== 'status' || (uid !== undefined && managedFields === undefined);
 }
 
+/** The write that takes a deleted Pod's last finalizer off removes it, and returns it under the version that it had before. */
+function releases({ verb, resource, subresource }: Write, object: Raw): boolean {
+  const { deletionGracePeriodSeconds, finalizers } = fields(object.metadata);
+  const isUpdate = resource === 'pods' && !subresource && (verb === 'patch' || verb === 'update');
+  return isUpdate && deletionGracePeriodSeconds === 0 && items(finalizers).length === 0;
+}
+
 /** `object` is what the request returned, if that was the object itself. */
 function requestOf(write: Write, object: Raw): AuditedRequest | undefined {
   const { event, cluster, verb, code, ref, resource, subresource } = write;
@@ -140,7 +147,7 @@ function requestOf(write: Write, object: Raw): AuditedRequest | undefined {
     // The server gives a new object its own uid, whatever the client sent.
     uid: text(metadata.uid) ?? (creates ? undefined : intended),
     // A deleted collection is returned as it was listed, so this request did not write that version.
-    rv: verb === 'deletecollection' ? undefined : resourceVersion(metadata.resourceVersion),
+    rv: verb === 'deletecollection' || releases(write, object) ? undefined : resourceVersion(metadata.resourceVersion),
     user: write.user ?? lacks('user.username'),
     impersonatedBy: text(fields(event.impersonatedUser).username) && text(fields(event.user).username),
     code,
@@ -186,6 +193,6 @@ export function auditObservations(event: Raw, cluster: string): Observation[] {
   const objects = write.verb === 'deletecollection' ? items(response.items).map(fields) : [isObject ? response : {}];
   return objects.flatMap((object) => {
     const request = requestOf(write, object);
-    return [...(request ? [request] : []), ...versionsOf(write, object)];
+    return [...(request ? [request] : []), ...(releases(write, object) ? [] : versionsOf(write, object))];
   });
 }

@@ -1,7 +1,7 @@
 // The other Pods that have a part in a wait.
 import { groupBy } from '../../domain/collections.js';
-import type { Loss } from '../../domain/explanation/turns-pods.js';
-import type { Neighbour } from '../../domain/explanation/turns.js';
+import { isDeletion, type Loss } from '../../domain/explanation/turns-pods.js';
+import { isJustBefore, type Neighbour } from '../../domain/explanation/turns.js';
 import type { PodSummary } from '../../domain/pod/model.js';
 import { endingOf } from '../../domain/story/pod-ending.js';
 import { podKey } from '../../domain/subject.js';
@@ -47,6 +47,16 @@ export async function neighboursWhere(
   }));
 }
 
+/** In seconds. A ReplicaSet makes up for a Pod as soon as it is deleted. */
+const AT_ONCE = 5;
+
+/** Most deletions are made up for by no Pod, so it takes more to pair one than to pair an eviction. */
+function wasDeletedFor(pod: PodSummary, { uid, name, node, end }: Found): boolean {
+  if (uid === pod.uid || node === null || !isDeletion(end)) return false;
+  if (pod.owner?.kind === 'StatefulSet') return name === pod.name;
+  return pod.owner?.kind === 'ReplicaSet' && isJustBefore(end!.at, pod.createdAt, AT_ONCE);
+}
+
 /** The Pod of its controller's that it was made in place of. */
 async function predecessorOf(context: QueryContext, pod: PodSummary): Promise<Found | undefined> {
   const { cluster, owner, createdAt } = pod;
@@ -67,7 +77,7 @@ async function predecessorOf(context: QueryContext, pod: PodSummary): Promise<Fo
     return at && (kind === 'Preempted' || kind === 'Evicted') ? { pod: sibling, at, how: kind } : [];
   });
   const lost = replacementsOf(losses, pods).find(({ replacement }) => replacement?.uid === pod.uid);
-  return lost && siblings.find(({ uid }) => uid === lost.uid);
+  return lost ? siblings.find(({ uid }) => uid === lost.uid) : pods.find((other) => wasDeletedFor(pod, other));
 }
 
 /** The Pod that it replaced; then the one that that Pod's preemptor replaced, and so on, as far as the caller may see. */

@@ -56,12 +56,27 @@ async function beginningOf(context: QueryContext, wait: Wait, { candidate, state
           qb.among('p.subject', inTheWay).within('p.bound_at', recently),
         )
       : [];
+  const departures =
+    cause.kind === 'PodAffinity'
+      ? await neighboursWhere(context, cluster, 'p.ended_at', (qb) =>
+          qb.equals('p.namespace', pod.namespace).andWhere('p.node IS NOT NULL').within('p.ended_at', recently),
+        )
+      : [];
   const losses = await lossesBehind(context, pod);
-  const makers = [pod, ...seen([losses.at(-1)?.preemptor, ...arrivals])];
+  const makers = [pod, ...seen([losses.at(-1)?.preemptor, ...arrivals, ...departures])];
   const pasts = await pastsOf(context, cluster, makers, { ...recently, since: addSeconds(pod.createdAt, -2 * RECENT) });
   const storage = await storageOf(context, wait, recently);
   const removals = removed.filter(({ node }) => missed.includes(node));
-  return beganBy({ ...wait, nodeChanges: changes, removals, arrivals, losses, storage, pasts });
+  return beganBy({
+    ...wait,
+    nodeChanges: changes,
+    removals,
+    arrivals,
+    departures: seen(departures),
+    losses,
+    storage,
+    pasts,
+  });
 }
 
 async function endOf(context: QueryContext, wait: Wait, { state }: Diagnosed): Promise<Happenings> {

@@ -48,6 +48,15 @@ export function refusalCause({ reason, claim }: Refusal, state: ClusterState): P
   return causeWith('ClaimUnbound', `its claim ${claim} ${faults[reason] ?? whyUnbound(claim, state)}`, { claim });
 }
 
+/** The scheduler has chosen a node, and holds the bind until a volume is made there. It reports nothing for ten minutes. */
+export function provisioningCause(pod: Candidate, state: ClusterState): PodCause | undefined {
+  const claim = pod.volumeClaims?.find((name) => {
+    const { selectedNode, volume } = state.claims.get(name) ?? {};
+    return selectedNode !== undefined && volume === undefined;
+  });
+  return claim === undefined ? undefined : refusalCause({ reason: 'ClaimUnbound', claim }, state);
+}
+
 function deviceCause(pod: Candidate, state: ClusterState): PodCause | undefined {
   const waiting = (pod.claims ?? []).filter((name) => !state.resourceClaims.get(name)?.allocated);
   const [claim, ...others] = waiting;
@@ -64,6 +73,8 @@ export function saidCause(failure: Failure, pod: Candidate, state: ClusterState)
   if (category === 'NoNodes') return NO_NODES;
   const devices = category === 'DeviceClaim' && /cannot allocate all claims/.test(text) && deviceCause(pod, state);
   if (devices) return devices;
+  const provisioning = /binding volumes: /.test(text) && provisioningCause(pod, state);
+  if (provisioning) return provisioning;
   const missing = /^persistentvolumeclaim "(.+)" not found/.exec(text)?.[1];
   if (missing) return refusalCause({ reason: 'ClaimMissing', claim: missing }, state);
   if (/unbound immediate PersistentVolumeClaims/.test(text)) {

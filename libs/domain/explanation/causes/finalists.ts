@@ -1,10 +1,11 @@
-import type { Candidate, NodeVerdict, Obstacle } from '../../replay/model.js';
+import type { Candidate, ClusterState, NodeVerdict, Obstacle } from '../../replay/model.js';
 import type { PodCause } from '../model.js';
 import { distinct } from '../terms.js';
 
 /** The nodes that reached the last step, and were all ruled out by it. */
 export interface Finalists {
   pod: Candidate;
+  state: ClusterState;
   /** Closest first. */
   verdicts: readonly NodeVerdict[];
   closest: string;

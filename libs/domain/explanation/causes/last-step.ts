@@ -1,6 +1,6 @@
 // The cause, where a step of the funnel left no node.
 import { namedNodes } from '../../replay/filters/node-affinity.js';
-import type { Candidate } from '../../replay/model.js';
+import type { Candidate, ClusterState } from '../../replay/model.js';
 import { labelOf } from '../../replay/selectors.js';
 import { plural } from '../../text.js';
 import type { Stage } from '../funnel.js';
@@ -11,6 +11,7 @@ import { traitOf } from '../traits.js';
 import { type Finalists, ofAll, type Told } from './finalists.js';
 import { podAffinity, podAntiAffinity, portTaken, spread } from './neighbours.js';
 import { noMatchingNode, tainted, volumeUnreachable } from './nodes.js';
+import { passedOver } from './passed-over.js';
 import { full, tooLarge } from './room.js';
 
 const TELLERS: Record<Step, (all: Finalists) => Told> = {
@@ -63,7 +64,7 @@ export function nodesLeft(
 }
 
 /** `stages` ends with the step that left no node. */
-export function lastStepCause(stages: readonly Stage[], pod: Candidate): PodCause {
+export function lastStepCause(stages: readonly Stage[], pod: Candidate, state: ClusterState): PodCause {
   const { step, dropped: verdicts } = stages.at(-1)!;
   const names = verdicts.map(({ node }) => node.name);
   const closest = names[0]!;
@@ -73,9 +74,7 @@ export function lastStepCause(stages: readonly Stage[], pod: Candidate): PodCaus
   const narrowing = earlier.filter((stage) => stage !== confining);
   const who = nodesLeft(names, narrowing, pod, confining && '');
   const each = verdicts.map((verdict) => obstaclesAt(verdict, step));
-  const [message, facts] = TELLERS[step]({ pod, verdicts, closest, each, obstacle: each[0]![0]!, who, by });
-  return causeWith(step, confining ? `${confinement(confining)}, where ${message}` : message, {
-    node: closest,
-    ...facts,
-  });
+  const [message, facts] = TELLERS[step]({ pod, state, verdicts, closest, each, obstacle: each[0]![0]!, who, by });
+  const lead = confining ? `${confinement(confining)}, where ${message}` : message;
+  return causeWith(step, [lead, ...passedOver(earlier, pod)].join('; '), { node: closest, ...facts });
 }

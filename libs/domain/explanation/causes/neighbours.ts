@@ -1,9 +1,10 @@
 // The causes that lie in where other Pods are.
 import { groupBy } from '../../collections.js';
 import { workloadOf } from '../../pod/summary.js';
+import { emptiestDomains } from '../../replay/filters/spread.js';
 import type { Candidate, Tenant } from '../../replay/model.js';
 import { plural } from '../../text.js';
-import { allOf, distinct, domainsName, domainWord } from '../terms.js';
+import { allOf, distinct, domainName, domainsName, domainWord } from '../terms.js';
 import { type Finalists, ofAll, shared, type Told } from './finalists.js';
 
 /** Those of another namespace are only counted. */
@@ -49,6 +50,17 @@ export function podAntiAffinity(all: Finalists): Told {
   return [`${rule}, and ${all.who} ${all.by('was', 'were')} taken by ${pods}`, { key: first.key ?? null }];
 }
 
+const MOST_DOMAINS_NAMED = 3;
+
+/** The domain that holds the others back is seldom one that the Pod could reach, so no other part of the cause names it. */
+function laggard({ pod, state }: Finalists, key: string): string {
+  const { emptiest, all, minDomains } = emptiestDomains(pod, state.nodes, key);
+  if (minDomains)
+    return `, since minDomains asks for ${minDomains} and there ${all === 1 ? 'was' : 'were'} only ${all}`;
+  if (emptiest.length === all || emptiest.length > MOST_DOMAINS_NAMED) return '';
+  return `, since ${allOf(emptiest.map((value) => domainName(key, value)))} had fewer of its Pods`;
+}
+
 export function spread(all: Finalists): Told {
   const { key = '', maxSkew } = all.obstacle;
   const unlabelled = shared(all, (own) => (own.found === null ? own.key : undefined));
@@ -56,7 +68,7 @@ export function spread(all: Finalists): Told {
     return [`its spread rule needs the label ${unlabelled[0]}, which ${all.who} lacked`, { key: unlabelled[0] }];
   const keys = ofAll(all, (own) => own.key);
   const rule = keys.length === 1 && maxSkew ? `${domainsName(key)} (maxSkew ${maxSkew})` : allOf(keys.map(domainsName));
-  return [`${all.who} would have broken its spread over ${rule}`, { key }];
+  return [`${all.who} would have broken its spread over ${rule}${keys.length === 1 ? laggard(all, key) : ''}`, { key }];
 }
 
 export function portTaken(all: Finalists): Told {

@@ -41,7 +41,11 @@ export function volumeUnreachable(all: Finalists): Told {
     return [`of ${who}, none could reach all of its claims ${allOf(ofAll(all, (own) => own.claim))}`];
   const { key, wanted, tenants } = all.each[0]!.find((own) => own.claim === claim)!;
   if (tenants?.length) return [`its claim ${claim} allows one Pod at a time, and another had it`, { claim }];
-  if (!wanted) return [`${who} had no volume for its claim ${claim}`, { claim }];
+  if (!wanted) {
+    const { storageClass } = all.state.claims.get(claim) ?? {};
+    const why = storageClass ? `, and its StorageClass ${storageClass} makes none` : '';
+    return [`${who} had no free volume that suited its claim ${claim}${why}`, { claim }];
+  }
   const [there, word] = [valuesOf(all, key), domainWord(key)];
   const value = /^[^ =!]+(?:=| in \()([^,()]+)\)?$/.exec(wanted)?.[1];
   const place = key && value ? domainName(key, value) : wanted;
@@ -51,7 +55,7 @@ export function volumeUnreachable(all: Finalists): Told {
 }
 
 /** Devices that it asks for and that nobody was using. The scheduler's message makes it look as if there were none. */
-function idleDevices({ pod, verdicts }: Finalists): string | undefined {
+export function idleDevices({ pod, verdicts }: Pick<Finalists, 'pod' | 'verdicts'>): string | undefined {
   const resource = Object.keys(pod.requests ?? {}).find((name) => name.includes('/'));
   const idle = resource ? verdicts.reduce((sum, { node }) => sum + Math.max(0, freeUnits(node, resource)), 0) : 0;
   return idle > 0 ? exactly(resource!, idle) : undefined;

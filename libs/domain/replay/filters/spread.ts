@@ -36,21 +36,43 @@ function fewestOf(domains: Domains): [number, number] {
   return [fewest, next];
 }
 
-function testOf(rule: Fields, keys: readonly string[], pod: Candidate, state: ClusterState): Test {
+const binding = (pod: Candidate): Fields[] =>
+  objectsOf(pod.spread).filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule');
+
+/** The Pods that a rule counts, by domain. */
+function censusOf(rule: Fields, pod: Candidate, nodes: readonly NodeInfo[]) {
   const key = textOf(rule.topologyKey);
-  const maxSkew = positiveOf(rule.maxSkew);
+  const keys = binding(pod).map(({ topologyKey }) => textOf(topologyKey));
   const selector = withOwnLabels(labelSelectorOf(rule.labelSelector), rule.matchLabelKeys, pod.labels);
-  const wanted = selectorText(selector);
   const selected = byShape(({ labels }) => matches(selector, labels));
   const counts = ({ shape }: Tenant): boolean => shape.namespace === pod.namespace && selected(shape);
   const included = inclusion(rule, keys, pod);
 
   const domains: Domains = new Map();
-  for (const node of state.nodes.filter(included)) {
+  for (const node of nodes.filter(included)) {
     // With an empty selector the scheduler counts nominated Pods and the Pod itself, but no tenants.
     const tenants = selector?.length ? node.tenants.filter((one) => !one.terminating && counts(one)) : NO_TENANTS;
     addTo(domains, labelOf(node.labels, key)!, tenants);
   }
+  return { key, selector, counts, included, domains };
+}
+
+/** What the skew of its rule over `key` is measured against. `minDomains` is given only if there are fewer than that. */
+export function emptiestDomains(
+  pod: Candidate,
+  nodes: readonly NodeInfo[],
+  key: string,
+): { emptiest: string[]; all: number; minDomains?: number } {
+  const rule = binding(pod).find(({ topologyKey }) => topologyKey === key) ?? {};
+  const { domains } = censusOf(rule, pod, nodes);
+  const [[fewest], minDomains] = [fewestOf(domains), positiveOf(rule.minDomains)];
+  const emptiest = [...domains].flatMap(([name, { length }]) => (length === fewest ? name : [])).sort();
+  return { emptiest, all: domains.size, ...(domains.size < minDomains && { minDomains }) };
+}
+
+function testOf(rule: Fields, pod: Candidate, state: ClusterState): Test {
+  const { key, selector, counts, included, domains } = censusOf(rule, pod, state.nodes);
+  const [maxSkew, wanted] = [positiveOf(rule.maxSkew), selectorText(selector)];
   const [fewest, next] = domains.size < positiveOf(rule.minDomains) ? [0, 0] : fewestOf(domains);
   const self = matches(selector, pod.labels) ? 1 : 0;
   const podsUnknown = neverRecorded(state, 'pods');
@@ -71,10 +93,9 @@ function testOf(rule: Fields, keys: readonly string[], pod: Candidate, state: Cl
 export const spread: Filter = {
   plugin: 'PodTopologySpread',
   prepare(pod, state) {
-    const rules = objectsOf(pod.spread).filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule');
+    const rules = binding(pod);
     if (rules.length === 0) return {};
-    const keys = rules.map(({ topologyKey }) => textOf(topologyKey));
-    const tests = rules.map((rule) => testOf(rule, keys, pod, state));
+    const tests = rules.map((rule) => testOf(rule, pod, state));
     return {
       partial: neverRecorded(state, 'pods'),
       obstacles: (node, nominated) => gather(tests, (test) => test(node, nominated)),

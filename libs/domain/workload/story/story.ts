@@ -134,7 +134,7 @@ function timeline(facts: WorkloadFacts): StoryLine[] {
   const recovery =
     after && after.desired
       ? [
-          line(`It had ${after.ready} of ${after.desired} Pods ready`, {
+          line(`It had ${Math.min(after.ready, after.desired ?? Infinity)} of ${after.desired} Pods ready`, {
             at: after.at,
           }),
         ]

@@ -126,7 +126,9 @@ export function mechanism(facts: Stall): Part {
   if (type === 'statefulSet' && ordered && current < desired && !isRefusal(cause))
     return `A StatefulSet makes its Pods in order, so ${desired - current} more had to wait to be created`;
   if (!levelOf(state).rolling || object.strategy !== 'RollingUpdate') return undefined;
-  if (type === 'statefulSet') return 'A StatefulSet replaces its next Pod only once the last is ready';
+  // Its status does not count a terminating Pod as up to date, which looks like a rollout.
+  const wasRevised = facts.course.changes.some(({ kind }) => kind === 'Revised' || kind === 'RolledBack');
+  if (type === 'statefulSet') return wasRevised && 'A StatefulSet replaces its next Pod only once the last is ready';
   if (type === 'daemonSet')
     return `With maxUnavailable ${maxUnavailable ?? 1}, it replaces no further Pod until a new one is ready`;
   const allowed = mayBeUnavailable(object);
