@@ -82,7 +82,6 @@ it('raises one finding for all the Pods that are stuck on a dead node', async ()
 it('tells the death as one story, and as one incident that is not over', async () => {
   await eventually(async () => {
     const text = textOf((await server.get('/nodes/doomed/story')).story);
-    if (process.env.SHOW) console.log(text, (await server.get('/report')).markdown);
     expect(text).toMatch(/^Node doomed was down for at least .*3 Pods were displaced/);
     expect(text).toMatch(/Deployment shop\/web lost web-\S+ Its replacement web-\S+ went to spare/);
     expect(text).toMatch(
@@ -104,6 +103,4 @@ it("ends the incident with the node's return", async () => {
       { to: expect.any(String), resolution: expect.stringContaining('Node doomed was ready again') },
     ]);
   }, PATIENTLY);
-  if (process.env.SHOW)
-    console.log(textOf((await server.get('/nodes/doomed/story')).story), (await server.get('/report')).markdown);
 });

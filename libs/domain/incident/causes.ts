@@ -8,7 +8,9 @@ import { type NameLookup, podLink, rankedNameOf } from '../story/name-lookup.js'
 import { victimsOf } from '../story/preemptions.js';
 import { did } from '../story/sentences.js';
 import { capital, nodeLink, type Part, type Phrase, quoted, say, timed } from '../story/words.js';
+import { NEVER } from '../time.js';
 import { isTelling } from '../wait/model.js';
+import { workloadName } from '../workload/names.js';
 import { mechanism } from '../workload/story/why.js';
 import { type Case, stallOf } from './cases.js';
 import { groupFailureWords, groupWaitWords } from './groups.js';
@@ -51,6 +53,7 @@ function outageWords({ account }: Trouble<'outage'>): Part[] {
     account.outage.impairments.find((each) => each.kind === 'Down' && !drained) ?? account.outage.impairments[0]!;
   return [
     say`Node ${nodeLink(account.outage.node)} ${drained ? say`was drained${outages.drainedBy(account)}` : outages.impairedWords(kind, entry)}`,
+    outages.expulsionWords(account),
   ];
 }
 
@@ -77,6 +80,12 @@ function stallWords(found: Case, { explanation, history }: Insight): Part {
   const typical = new Map([[cause.podUid ?? '', { pod: found.witness!, explanation }]]);
   return mechanism({ course: stall.course, shortfall: stall.shortfall, cause, history, serving: [], typical });
 }
+
+/** A StatefulSet waits for a Pod to be gone before it makes another of that name. */
+const unreplacedWords = ({ course, from, to }: Trouble<'shortfall'>): Part[] =>
+  course.causes
+    .filter((cause) => cause.kind === 'Terminating' && cause.from >= from && cause.from <= (to ?? NEVER))
+    .map(({ message }) => say`In ${workloadName(course.workload)}, ${message}`);
 
 function waitsWords(found: Case, insight: Insight): Part[] {
   const { root, witness, bystander } = found;
@@ -121,6 +130,7 @@ export function causeOf(found: Case, insight: Insight): Part[] {
         .filter(({ notable }) => notable)
         .map(({ cause }) => capital(say`${cause.message}`)),
     ),
+    ...few(ofType(troubles, 'shortfall').flatMap(unreplacedWords)),
     ...waits,
     ...few(groups.map((each) => waits.length === 0 && groupWaitWords(each, now))),
     ...few(groups.map((each) => losses.length === 0 && groupFailureWords(each, insight.nameLookup))),

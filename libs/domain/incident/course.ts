@@ -54,7 +54,7 @@ function outageBeginnings({ account }: Trouble<'outage'>): StoryLine[] {
     const begins = drained && kind === 'Cordoned' && entry.kind !== 'NodeAdded';
     const words = begins
       ? outages.drainStartWords(account)
-      : say`Node ${nodeLink(node)} ${outages.impairedWords(kind, entry)}`;
+      : say`Node ${nodeLink(node)} ${outages.impairedWords(kind, { ...entry, message: undefined, reason: undefined })}`;
     return line(words, { ...when(entry), at: entry.firstState?.since ?? entry.at });
   });
 }
@@ -210,7 +210,9 @@ function lossLines(losses: readonly Trouble<'loss'>[], { nameLookup }: Insight):
 export function timelineOf(found: Case, insight: Insight): StoryLine[] {
   const waits = sufferersOf(found).flatMap(({ name, troubles }) => waitLines(name, ofType(troubles, 'wait')));
   const ofPods = [...lossLines(ofType(found.troubles, 'loss'), insight), ...waits];
-  const own = found.troubles.flatMap((trouble) => ownLines(trouble, insight));
+  const own = found.troubles
+    .filter((each) => each.type !== 'overstay' || each === found.root)
+    .flatMap((trouble) => ownLines(trouble, insight));
   const recovered = ofType(found.troubles, 'shortfall')
     .filter(keepsReplicas)
     .flatMap(recoveryLines)

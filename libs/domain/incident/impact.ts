@@ -98,7 +98,7 @@ function failureWords({ ending: { job, reason } }: Trouble<'failure'>): string {
   return job ? `had a Job fail with ${reason}` : `failed with ${reason}, and left its work undone`;
 }
 
-function suffering({ name, troubles }: Sufferer, now: Instant): Phrase | undefined {
+function suffering({ name, troubles }: Sufferer, { root, now }: Case): Phrase | undefined {
   const bare = name.links[0]?.type === 'pod';
   const losses = groupBy(ofType(troubles, 'loss'), ({ entry }) => LOST[entry.kind] ?? 'evicted');
   const refused = ofType(troubles, 'holdup').find(({ cause }) => cause.pods === 0);
@@ -108,7 +108,8 @@ function suffering({ name, troubles }: Sufferer, now: Instant): Phrase | undefin
       .filter(keepsReplicas)
       .map(({ shortfall }) => shortfall),
   );
-  const stuck = ofType(troubles, 'overstay').length;
+  // Where they are not the root, one sentence tells of all that were stuck.
+  const stuck = root.type === 'overstay' ? ofType(troubles, 'overstay').length : 0;
   const [first, ...others] = [
     listed([...losses].map(([how, { length }]) => (bare ? `was ${how}` : `had ${plural(length, 'Pod')} ${how}`))).text,
     short,
@@ -141,7 +142,7 @@ function outageImpact({ account }: Trouble<'outage'>): Part {
 export function impactOf(found: Case): Part[] {
   const { troubles, now } = found;
   const outages = ofType(troubles, 'outage').map(outageImpact).filter(Boolean);
-  const suffered = sufferersOf(found).flatMap((sufferer) => suffering(sufferer, now) ?? []);
+  const suffered = sufferersOf(found).flatMap((sufferer) => suffering(sufferer, found) ?? []);
   const overstays = ofType(troubles, 'overstay').map(({ overstay }) => overstay);
   const more = (count: number, noun: string): Part =>
     count > 0 && `${plural(count, `more ${noun}`)} ${count > 1 ? 'were' : 'was'} affected too`;

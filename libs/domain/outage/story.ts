@@ -98,7 +98,7 @@ function sectionsOf(account: OutageAccount): StorySection[] {
     ),
   ]);
   return [
-    ...section('nodes', 'Began', words.beginnings(account)),
+    ...section('nodes', 'Began', [...words.beginnings(account), words.expulsionWords(account)]),
     ...section('refusals', 'Refused', [
       ...shortened(holds, MAX_LINES),
       vetoes.length === 0 && mayBeRefused && 'No refused eviction is on record, but only an audit log shows those',

@@ -77,6 +77,17 @@ export function beginnings({ outage }: OutageAccount): Phrase[] {
     );
 }
 
+/** Why Pods left that no one asked to. */
+export function expulsionWords({ outage, moves }: OutageAccount): Part {
+  const first = moves.find(({ entry }) => /TaintManager|PodGC/.test(entry.reason ?? ''))?.entry;
+  if (!first) return undefined;
+  const why =
+    first.reason === 'DeletionByPodGC'
+      ? 'to delete its Pods'
+      : 'to evict the Pods that did not, or no longer, tolerate that';
+  return `Kubernetes began ${why} at ${timed(first.at, outage.from)}`;
+}
+
 export function refuser({ namespace, budget, inferred, rule }: BudgetHold & { inferred?: boolean }): Phrase {
   if (budget === null) return say`the API server`;
   const notes = [rule, inferred && 'inferred from its selector'].filter(Boolean).join('; ');

@@ -43,7 +43,7 @@ beforeAll(async () => {
     .event(undefined, 3, 'FailedScheduling', { regarding: { kind: 'Pod', namespace: 'shop', name: 'direct' } })
     .see(0, { type: 'gates', component: 'apiserver', instance: 'a', at: at(0) })
     .see(0, { type: 'setting', name: 'scope', value: 1, at: at(0) })
-    .list('pods', 0, ['pinned'])
+    .list('pods', 0, ['pinned', 'held'])
     .mark(100);
   await store.append(world.take());
   // Only a node from a file has a row in node_writes.
