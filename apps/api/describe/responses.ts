@@ -3,7 +3,7 @@ import type { JsonSchema } from '../parse.js';
 import type { AnyQuery } from '../queries/store.js';
 
 /** Programs read CSV by position, so the fields that a row gained after its release come last, in this order. */
-const ADDED_COLUMNS = ['cause', 'causes'];
+const ADDED_COLUMNS = ['cause', 'causes', 'budget', 'finalizers'];
 
 /** The JSON Schemas that scripts/schema.js generates from the responses' TypeScript types. */
 export interface ResponseSchemas {

@@ -25,11 +25,12 @@ export async function oweRevised(tx: Sql, revisions: readonly Revision[]): Promi
     await tx.query(MARK, [cluster, from, to, fromRv, toRv, ofClaims]);
 }
 
+/** Dated at their creation, near their first attempts: Pods that wait until today may have begun weeks apart. */
 const MARK_PODS = `
   INSERT INTO diagnoses (subject, entry, cluster, first_at, last_at, stale)
   SELECT subject, '${'0'.repeat(32)}', changed.cluster, at, at, true
   FROM unnest($1::uuid[], $2::text[]) AS changed (subject, cluster) LEFT JOIN pods p USING (subject),
-    coalesce(p.wait_ended_at, (p.summary ->> 'lastSignAt')::timestamptz, '${UNDATED}') AS at
+    coalesce(p.created_at, '${UNDATED}') AS at
   ON CONFLICT DO NOTHING`;
 
 export async function owePods(tx: Sql, pods: readonly PodChange[]): Promise<void> {
