@@ -142,7 +142,8 @@ it('is complete on no route while the projector is frozen, and has the Pod when 
   expect(verdicts(closed)).toEqual(everywhere(closed, having('NotProcessed')));
   await patiently(async () => {
     const open = await visit();
-    expect(verdicts(open)).toEqual(everywhere(open, having('NotProcessed')));
+    // An explanation is about a wait that ended before the freeze.
+    expect(verdicts(open)).toEqual(everywhere(open, having('NotProcessed'), { podExplanation: 'complete' }));
   });
   const { headers } = await fetch(`${api.url}/api/v1/pods?format=csv`, { method: 'HEAD', headers: bearer(auditor) });
   expect([headers.get('podtrail-coverage'), headers.get('podtrail-gaps')]).toEqual(['incomplete', 'NotProcessed']);
