@@ -60,7 +60,7 @@ function outageWords({ account }: Trouble<'outage'>): Part[] {
 function waitWords(pod: Pod | undefined, explanation: Explanation | undefined, withHolders: boolean): Part[] {
   if (!pod) return [];
   const [who, { blocker }] = [podLink(pod), pod];
-  const cause = explanation?.cause?.kind === pod.cause?.kind ? explanation?.cause : pod.cause;
+  const cause = !pod.cause || explanation?.cause?.kind === pod.cause.kind ? explanation?.cause : pod.cause;
   const said = blocker && say`${who} waited, and the scheduler said ${quoted(blocker.text)}`;
   if (!isTelling(cause))
     return [said ?? (pod.groupIds.length === 0 && say`No attempt to schedule ${who} is on record for that time`)];
@@ -68,7 +68,8 @@ function waitWords(pod: Pod | undefined, explanation: Explanation | undefined, w
     return [said, say`The replay differs from the scheduler's counts, and suggests that ${cause.message}`];
   const closest = explanation?.story.sections.find(({ topic }) => topic === 'closest')?.lines ?? [];
   // Its last line is about all the nodes that were full.
-  const holders = cause.kind === 'Full' ? closest.slice(-1) : cause.kind === 'Fragmented' ? closest : [];
+  const foreign = explanation?.holders.some(({ namespace }) => namespace !== null && namespace !== pod.namespace);
+  const holders = cause.kind === 'Full' ? closest.slice(-1) : cause.kind === 'Fragmented' || foreign ? closest : [];
   return [say`${who} waited: ${cause.message}`, ...(withHolders ? holders : [])];
 }
 

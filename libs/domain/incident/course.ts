@@ -35,7 +35,10 @@ function turnLines({ troubles }: Case, pod: Pod | undefined, turn: Turn | null |
     .map((change) =>
       lineOf({
         ...change,
-        message: change.message.replace(/^It(s?) /, (_, own: string) => `${podLink(pod!).text}${own && "'s"} `),
+        message: change.message.replace(
+          /^(?:The Pod|It(s?)) /,
+          (_, own = '') => `${podLink(pod!).text}${own && "'s"} `,
+        ),
       }),
     );
 }
@@ -50,13 +53,15 @@ const changesOf = ({ root }: Case): WorkloadChange[] => ('course' in root ? root
 function outageBeginnings({ account }: Trouble<'outage'>): StoryLine[] {
   const { node, impairments } = account.outage;
   const drained = outages.kindOfOutage(account) === 'Drain';
-  return impairments.map(({ kind, entry }) => {
-    const begins = drained && kind === 'Cordoned' && entry.kind !== 'NodeAdded';
-    const words = begins
-      ? outages.drainStartWords(account)
-      : say`Node ${nodeLink(node)} ${outages.impairedWords(kind, { ...entry, message: undefined, reason: undefined })}`;
-    return line(words, { ...when(entry), at: entry.firstState?.since ?? entry.at });
-  });
+  return impairments
+    .filter(({ kind, entry }) => outages.isDated(kind, entry))
+    .map(({ kind, entry }) => {
+      const begins = drained && kind === 'Cordoned' && entry.kind !== 'NodeAdded';
+      const words = begins
+        ? outages.drainStartWords(account)
+        : say`Node ${nodeLink(node)} ${outages.impairedWords(kind, { ...entry, message: undefined, reason: undefined })}`;
+      return line(words, { ...when(entry), at: entry.firstState?.since ?? entry.at });
+    });
 }
 
 export function triggersOf(found: Case, { explanation, bystanderExplanation }: Insight): StoryLine[] {
@@ -73,7 +78,11 @@ export function triggersOf(found: Case, { explanation, bystanderExplanation }: I
 }
 
 function outageEndings({ account }: Trouble<'outage'>, end: Instant): StoryLine[] {
-  const restorations = outages.restorations(account).filter(({ at }) => at <= addSeconds(end, 1));
+  // Removing a node ends nothing, but for the Pods that were stuck on it.
+  const freed = outages.kindOfOutage(account) === 'Down' || account.overstays.length > 0;
+  const restorations = outages
+    .restorations(account)
+    .filter(({ kind, at }) => at <= addSeconds(end, 1) && (kind !== 'NodeRemoved' || freed));
   return [
     ...[...account.vetoes, ...account.suspects].flatMap((hold) =>
       hold.changes.map((change) => line(outages.budgetChangeWords(hold, change), { at: change.at })),

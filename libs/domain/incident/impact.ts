@@ -4,7 +4,7 @@ import { downtimeOf } from '../outage/outages.js';
 import { downFor, kindOfOutage, overstayWords, ownerPhrase } from '../outage/words.js';
 import { isOutOfSight } from '../pod/wait.js';
 import type { Pod } from '../responses.js';
-import { groupLink, podLink } from '../story/name-lookup.js';
+import { groupLink } from '../story/name-lookup.js';
 import { isWorthTelling } from '../story/outcome-counts.js';
 import { groupCause } from '../story/sentences.js';
 import { capital, joined, lasting, listed, nodeLink, type Part, type Phrase, say } from '../story/words.js';

@@ -73,7 +73,10 @@ function waitTrouble(pod: Pod): Trouble {
     minWaitSeconds >= NOTABLE_SECONDS ||
     (pod.outcome !== 'Bound' && pod.outcome !== 'Cancelled' && pod.failedAttempts > 0);
   const shared = notable ? [sharedCause(pod), cause?.kind === 'Tainted' && `taint ${cause.node} ${cause.key}`] : [];
-  const keys = [`pod ${uid}`, `workload ${ownerOf(pod)}`, ...groupIds.map((id) => `group ${id}`), ...shared];
+  // A backlog in the scheduler's queue holds everyone briefly, and must not join all their other troubles into one.
+  const backlogged = notable && !cause && !pod.blocker && minWaitSeconds < TOGETHER_SECONDS;
+  const own = backlogged ? [`backlog ${pod.scheduler}`] : [`pod ${uid}`, `workload ${ownerOf(pod)}`, ...shared];
+  const keys = [...own, ...groupIds.map((id) => `group ${id}`)];
   return { type: 'wait', id: uid, from, to, notable, ties: tied(from, to, keys), pod };
 }
 

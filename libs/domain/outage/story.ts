@@ -58,12 +58,13 @@ function summary(account: OutageAccount, partial: boolean): Phrase {
   const { outage, moves, vetoes, suspects, overstays } = account;
   const kind = words.kindOfOutage(account);
   const { entry } = outage.impairments.find((each) => each.kind === kind) ?? outage.impairments[0]!;
+  const start = words.isDated(kind === 'Drain' ? 'Cordoned' : kind, entry) && dated(outage.from);
   const what =
     kind === 'Drain'
-      ? say`was drained${words.drainedBy(account)} from ${dated(outage.from)}`
+      ? say`was drained${words.drainedBy(account)}${start && ` from ${start}`}`
       : kind === 'Down'
         ? say`was down for ${words.downFor(account)} from ${dated(entry.firstState?.since ?? entry.at)}`
-        : say`${words.impairedWords(kind, entry)} at ${dated(outage.from)}`;
+        : say`${words.impairedWords(kind, entry)}${start && ` at ${start}`}`;
   const waits = moves.flatMap(({ replacement }) =>
     replacement && isWorthTelling(replacement) ? replacement.minWaitSeconds : [],
   );

@@ -32,7 +32,8 @@ function cordoner({ actor, added = [] }: NodeEntry): Part {
 
 /** To follow the node's name. */
 export function impairedWords(kind: Impairment, entry: NodeEntry): Phrase {
-  if (entry.kind === 'NodeAdded') return say`was ${kind === 'Down' ? 'not ready' : 'cordoned'} when it was first seen`;
+  if (entry.kind === 'NodeAdded')
+    return say`${kind === 'Down' ? 'was not ready when it was first seen' : 'was cordoned, since a time not on record'}`;
   if (kind === 'Down')
     return say`stopped being ready${entry.message ? ` (${quoted(entry.message)})` : entry.reason && ` (${entry.reason})`}`;
   if (kind === 'Removed') return say`was removed from the cluster${by(entry.actor)}`;
@@ -68,12 +69,15 @@ export function kindOfOutage({ outage, fates }: OutageAccount): OutageKind {
   return 'Drain';
 }
 
+/** A saved node holds the time at which its readiness changed, but none for its cordon. */
+export const isDated = (kind: Impairment, entry: NodeEntry): boolean => entry.kind !== 'NodeAdded' || kind === 'Down';
+
 export function beginnings({ outage }: OutageAccount): Phrase[] {
   return outage.impairments
     .slice(0, MAX_IMPAIRMENTS)
     .map(
       ({ kind, entry }, index) =>
-        say`${index === 0 ? say`Node ${nodeLink(outage.node)}` : 'It'} ${impairedWords(kind, entry)}${entry.kind === 'NodeAdded' && ','} at ${nearly(entry)}${timed(entry.firstState?.since ?? entry.at, outage.from)}`,
+        say`${index === 0 ? say`Node ${nodeLink(outage.node)}` : 'It'} ${impairedWords(kind, entry)}${isDated(kind, entry) && say`${entry.kind === 'NodeAdded' && ','} at ${nearly(entry)}${timed(entry.firstState?.since ?? entry.at, outage.from)}`}`,
     );
 }
 
@@ -186,10 +190,12 @@ export function restorations({ outage: { impairments } }: OutageAccount): NodeEn
 
 export function endWords(account: OutageAccount): Part[] {
   const { node, from, to } = account.outage;
-  const after = (at: Instant): string => lasting(secondsBetween(from, at));
+  const { kind, entry: first } = account.outage.impairments[0]!;
+  const later = (at: Instant, before: string, after = ''): Part =>
+    isDated(kind, first) && `, ${before}${lasting(secondsBetween(from, at))}${after}`;
   const ends = restorations(account).map(
-    (entry) => say`${restoredWords(entry)} at ${nearly(entry)}${timed(entry.at, from)}, after ${after(entry.at)}`,
+    (entry) => say`${restoredWords(entry)} at ${nearly(entry)}${timed(entry.at, from)}${later(entry.at, 'after ')}`,
   );
-  if (to === null) ends.push(say`was not back in service by the end of the record, ${after(account.now)} later`);
+  if (to === null) ends.push(say`was not back in service by the end of the record${later(account.now, '', ' later')}`);
   return ends.map((words, index) => say`${index === 0 ? say`Node ${nodeLink(node)}` : 'It'} ${words}`);
 }

@@ -25,7 +25,11 @@ async function explanationOf(
   now: Instant,
 ): Promise<Explanation | undefined> {
   const at = pod && explainedAt(pod, window, now);
-  if (!at) return undefined;
+  // The scheduler writes no failure for a Pod that it has placed, and that waits for its volume.
+  if (!at)
+    return pod?.outcome === 'Pending' && pod.failedAttempts === 0 && pod.causes.length === 0
+      ? explainPod(context, pod, { limit: 1 })
+      : undefined;
   return explainPod(context, pod, { at: at === explainedAt(pod, {}, now) ? undefined : at, limit: 1 });
 }
 
