@@ -21,7 +21,7 @@ function ownTimes(observation: Observation, seenAt: Instant): Times {
 
 /** Before `UNDATED` lies only a deadline less an absurd grace period. */
 const instants = (times: Times[0]): Instant[] =>
-  times.flatMap((time) => (time === undefined ? [] : instant(time))).filter((at) => at >= UNDATED);
+  times.filter((time): time is Timestamp => time !== undefined && time >= UNDATED).map(instant);
 
 export function recordedTimes(observation: Observation, seenAt: Instant): RecordedTimes {
   const [controlPlane, kubelet = []] = ownTimes(observation, seenAt);

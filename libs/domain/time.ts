@@ -27,14 +27,37 @@ export function instant(time: Timestamp): Instant {
   return time.length === 20 ? `${time.slice(0, 19)}.000000Z` : time;
 }
 
+const DAY_SECONDS = 86_400;
+
+/** `Date` is slow beside arithmetic, and nearly every time is of the same day as the one before. */
+let lastRead = { date: '1970-01-01', seconds: 0 };
+let lastWritten = { date: '1970-01-01', seconds: 0 };
+
+const twoDigitsAt = (text: string, at: number): number =>
+  (text.charCodeAt(at) - 48) * 10 + text.charCodeAt(at + 1) - 48;
+const twoDigits = (value: number): string => (value < 10 ? `0${value}` : `${value}`);
+
+function wholeSeconds(time: Timestamp): number {
+  const ofDay = twoDigitsAt(time, 11) * 3600 + twoDigitsAt(time, 14) * 60 + twoDigitsAt(time, 17);
+  if (time.startsWith(lastRead.date)) return lastRead.seconds + ofDay;
+  const seconds = Date.parse(`${time.slice(0, 19)}Z`) / 1000;
+  if (Number.isFinite(seconds - ofDay)) lastRead = { date: time.slice(0, 10), seconds: seconds - ofDay };
+  return seconds;
+}
+
 export function toMicros(time: Timestamp): number {
-  return Date.parse(`${time.slice(0, 19)}Z`) * 1000 + (time.length === 20 ? 0 : Number(time.slice(20, 26)));
+  return wholeSeconds(time) * 1e6 + (time.length === 20 ? 0 : Number(time.slice(20, 26)));
 }
 
 export function fromMicros(micros: number): Instant {
   const whole = Math.round(micros);
   const fraction = ((whole % 1e6) + 1e6) % 1e6;
-  return `${new Date((whole - fraction) / 1000).toISOString().slice(0, 19)}.${String(fraction).padStart(6, '0')}Z`;
+  const seconds = Math.round((whole - fraction) / 1e6);
+  const ofDay = ((seconds % DAY_SECONDS) + DAY_SECONDS) % DAY_SECONDS;
+  if (seconds - ofDay !== lastWritten.seconds)
+    lastWritten = { date: new Date(seconds * 1000).toISOString().slice(0, 10), seconds: seconds - ofDay };
+  const [hour, minute] = [twoDigits(Math.floor(ofDay / 3600)), twoDigits(Math.floor(ofDay / 60) % 60)];
+  return `${lastWritten.date}T${hour}:${minute}:${twoDigits(ofDay % 60)}.${String(fraction).padStart(6, '0')}Z`;
 }
 
 export function fromMillis(ms: number): Instant {

@@ -7,9 +7,9 @@ import type { Observation } from '../domain/observation.js';
 /** Postgres compresses larger values by itself. This also bounds what an edited body can expand to. */
 const MAX_PACKED_BYTES = 2048;
 const OPENING_BRACE = 0x7b;
-// Just enough for the dictionary and one body: setting up a larger window costs more than the compression.
+// Setting up a window costs more than the compression, so bodies are written with a smaller one than stored ones may have.
 const WINDOW = { dictionary: Buffer.from(BODY_DICTIONARY), windowBits: 13 };
-const DEFLATE = { ...WINDOW, memLevel: 5, chunkSize: 512 };
+const DEFLATE = { ...WINDOW, windowBits: 12, memLevel: 4, chunkSize: 512 };
 const INFLATE = { ...WINDOW, chunkSize: MAX_PACKED_BYTES, maxOutputLength: MAX_PACKED_BYTES };
 
 export function packBody(canonical: string): Buffer {

@@ -34,7 +34,8 @@ export function tenanciesOf(state: PodState, tenure: Tenure, summary: PodSummary
     const until = earlierShapes[index]?.until;
     const changed = until && !(ended && endsBy(ended, until)) ? notBefore(from, until) : undefined;
     const to = changed ?? (ended && notBefore(from, ended));
-    tenancies.push({ node, role: 'bound', from, to, terminating, seenAt, ...shapeAt(index) });
+    const { shape, individual } = shapeAt(index);
+    tenancies.push({ node, role: 'bound', from, to, terminating, seenAt, shape, individual });
     if (!changed) return tenancies;
     from = changed;
   }

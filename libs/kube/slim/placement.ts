@@ -18,7 +18,9 @@ export function resourceClaims(spec: Raw<V1PodSpec>, status: Raw<V1PodStatus>): 
 /** An init container's ports count only if it runs for as long as the Pod does. */
 export function hostPorts({ containers, initContainers }: Raw<V1PodSpec>): string[] | undefined {
   const sidecars = items(initContainers).filter((container) => fields(container).restartPolicy === 'Always');
-  const ports = [...sidecars, ...items(containers)].flatMap((container) => items(fields(container).ports));
+  const ports: unknown[] = [];
+  for (const container of sidecars.concat(items(containers)))
+    for (const port of items(fields(container).ports)) if (fields(port).hostPort !== undefined) ports.push(port);
   return boundedList(ports, (item) => {
     const { hostPort, protocol, hostIP } = fields(item);
     const [port = 0, address] = [integer(hostPort), unless('0.0.0.0', hostIP)];

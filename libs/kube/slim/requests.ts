@@ -12,8 +12,22 @@ const MAX_THOUSANDTHS = 2 ** 63 * 1000;
 /** A quota has the last two. */
 const CPU = new Set(['cpu', 'requests.cpu', 'limits.cpu']);
 
+/** A cluster uses the same few quantities over and over. */
+const parsed = new Map<string | number, number>();
+const MAX_PARSED = 1024;
+
 function thousandths(quantity: unknown): number | undefined {
-  const parts = typeof quantity === 'string' || typeof quantity === 'number' ? QUANTITY.exec(String(quantity)) : null;
+  if (typeof quantity !== 'string' && typeof quantity !== 'number') return undefined;
+  const known = parsed.get(quantity);
+  if (known !== undefined) return known;
+  const amount = parse(String(quantity));
+  if (parsed.size >= MAX_PARSED) parsed.clear();
+  if (amount !== undefined) parsed.set(quantity, amount);
+  return amount;
+}
+
+function parse(quantity: string): number | undefined {
+  const parts = QUANTITY.exec(quantity);
   if (!parts) return undefined;
   const [, digits, binary, decimal = '', exponent = 0] = parts;
   // Shifting the point in the text is exact; 1.1 * 1000 is not.
@@ -42,9 +56,9 @@ function raise(total: Amounts, floor: Amounts): Amounts {
 }
 
 function inUnits(total: Iterable<[string, number]>): Resources | undefined {
-  return boundedMap(
-    Array.from(total, ([name, amount]) => [name, CPU.has(name) ? amount / 1000 : Math.ceil(amount / 1000)] as const),
-  );
+  const units: [string, number][] = [];
+  for (const [name, amount] of total) units.push([name, CPU.has(name) ? amount / 1000 : Math.ceil(amount / 1000)]);
+  return boundedMap(units);
 }
 
 export function resources(list: unknown): Resources | undefined {

@@ -1,3 +1,4 @@
+import { extended } from '../../domain/collections.js';
 import { sameMap } from '../../domain/node/edits.js';
 import { derivedId } from '../../domain/ids.js';
 import type { PodFold, PodSummary } from '../../domain/pod/model.js';
@@ -56,12 +57,12 @@ const RECALLED = Object.keys(COLUMNS).filter((name) => !['subject', 'ordinal', '
 
 const TENANCIES = new DerivedTable<Row, Recalled>('tenancies', ['subject', 'ordinal'], COLUMNS, RECALLED);
 
-const storedExtent = (old: Recalled): Extent => ({
-  ...old,
-  from: { at: old.fromAt, rv: old.fromRv, loose: old.fromLoose },
-  to: old.toAt === null ? null : { at: old.toAt, rv: old.toRv, loose: old.toLoose },
-  terminating: old.terminatingAt === null ? null : { at: old.terminatingAt, rv: old.terminatingRv },
-});
+const storedExtent = (old: Recalled): Extent =>
+  extended(old, {
+    from: { at: old.fromAt, rv: old.fromRv, loose: old.fromLoose },
+    to: old.toAt === null ? null : { at: old.toAt, rv: old.toRv, loose: old.toLoose },
+    terminating: old.terminatingAt === null ? null : { at: old.terminatingAt, rv: old.terminatingRv },
+  });
 
 /** The part of a shape that the Pod's summary does not give. */
 function detailOf({ labels, requests, affinity, hostPorts }: TenantShape, pod: PodSummary): string | null {
@@ -102,7 +103,7 @@ export async function writeTenancies(
         ...revisedByTenancy(
           (row ?? old)!.cluster,
           old && storedExtent(old),
-          row && { ...row.tenancy, shape: row.shape },
+          row && extended(row.tenancy, { shape: row.shape }),
         ),
       ),
   );
