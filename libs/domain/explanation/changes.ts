@@ -4,7 +4,7 @@ import type { Candidate, NodeInfo, Obstacle, Tenant } from '../replay/model.js';
 import { fieldsOf, objectsOf, requiredOf } from '../replay/rules.js';
 import { plural } from '../text.js';
 import type { Remedy } from './model.js';
-import { type Step, stepOfTaint, taintKey } from './steps.js';
+import { FAREWELLS, type Step, stepOfTaint, taintKey } from './steps.js';
 import { allOf, distinct, domainsName, domainWord, exactly, rounded } from './terms.js';
 
 export interface Change {
@@ -106,7 +106,7 @@ const untainted = (node: NodeInfo, taints: readonly string[]): NodeInfo => ({
 
 const untaint: Proposer = (obstacles, pod, node) => {
   const taints = taintsOf(obstacles);
-  if (taints.map(taintKey).some(isKubernetes)) return [];
+  if (taints.map(taintKey).some((key) => isKubernetes(key) || FAREWELLS.includes(key))) return [];
   const removal = `remove the taint ${allOf(taints.map(taintKey))} from ${node.name}`;
   return [
     {

@@ -44,6 +44,9 @@ const STEP_OF_TAINT = new Map<string, Step>([
   ['node.kubernetes.io/unschedulable', 'Cordoned'],
 ]);
 
+/** Autoscalers put these on a node that they are about to remove. */
+export const FAREWELLS: readonly string[] = ['ToBeDeletedByClusterAutoscaler', 'karpenter.sh/disrupted'];
+
 export const taintKey = (taint: string): string => parseTaint(taint).key;
 
 export const stepOfTaint = (taint: string): Step => STEP_OF_TAINT.get(taintKey(taint)) ?? 'Tainted';

@@ -5,7 +5,7 @@ import { replay } from '../replay/replay.js';
 import { podLink } from '../story/name-lookup.js';
 import { say } from '../story/words.js';
 import { secondsBetween } from '../time.js';
-import { obstaclesAt, type Step, stepOf, stepOfTaint, taintKey } from './steps.js';
+import { FAREWELLS, obstaclesAt, type Step, stepOf, stepOfTaint, taintKey } from './steps.js';
 import { isSelected } from './turns-ended.js';
 import { closedBy, nodeHappening } from './turns-nodes.js';
 import { departure, isDeletion, type Loss, lossOf, madeBy, removedBy } from './turns-pods.js';
@@ -56,9 +56,6 @@ function suspects({ cause, verdicts, finalists }: Wait): NodeVerdict[] {
     return steps.size === 1 && !steps.has('Full');
   });
 }
-
-/** Autoscalers put these on a node that they are about to remove. */
-const FAREWELLS = ['ToBeDeletedByClusterAutoscaler', 'karpenter.sh/disrupted'];
 
 /** Of some nodes that are gone, those that would have taken it as they were before they were drained or died. */
 export function wouldHaveTaken(pod: Candidate, state: ClusterState, gone: readonly NodeState[]): string[] {

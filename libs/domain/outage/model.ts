@@ -60,6 +60,8 @@ export interface Overstay {
   /** When the limit runs out. */
   dueAt: Instant;
   goneAt: Instant | null;
+  /** Who forced it out, or took its last finalizer off. */
+  remover: string | null;
   finalizers: string[];
   observations: string[];
 }

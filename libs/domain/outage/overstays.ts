@@ -1,4 +1,4 @@
-import type { Entry } from '../entry.js';
+import type { Actor, Entry } from '../entry.js';
 import { compareText } from '../order.js';
 import { addSeconds, earlier, type Instant, later, NEVER } from '../time.js';
 import type { Outage, Overstay } from './model.js';
@@ -34,13 +34,18 @@ export function stuckTogether(overstays: readonly Overstay[]): Overstay[][] {
   return runs;
 }
 
+/** Of the actor of a removal. A kubelet or a controller only finishes what another began. */
+export const removerOf = ({ user }: Actor = {}): string | null => (user && !user.startsWith('system:') ? user : null);
+
 /** What kept these Pods from going, as a clause. Null if the record does not say. */
-export function overstayCause([first, ...others]: readonly Overstay[]): string | null {
-  const { node, nodeDown, finalizers } = first!;
-  if (nodeDown)
-    return `node ${node} was down, so no kubelet could confirm that ${others.length > 0 ? 'they' : 'it'} had stopped`;
+export function overstayCause(overstays: readonly Overstay[]): string | null {
+  const [{ node, nodeDown, finalizers }, several] = [overstays[0]!, overstays.length > 1];
+  const down = overstays.every((each) => each.node === node) ? `node ${node} was` : 'their nodes were';
+  const forced = overstays.find(({ remover }) => remover);
+  const end = forced ? `; ${forced.remover} forced ${several ? forced.name : 'it'} out in the end` : '';
+  if (nodeDown) return `${down} down, so no kubelet could confirm that ${several ? 'they' : 'it'} had stopped${end}`;
   if (finalizers.length === 0) return null;
-  return `the finalizer${finalizers.length > 1 ? 's' : ''} ${finalizers.join(', ')} had not been removed`;
+  return `the finalizer${finalizers.length > 1 ? 's' : ''} ${finalizers.join(', ')} had not been removed${end}`;
 }
 
 /** Whether the outage is why it was deleted, or why it could not go. */

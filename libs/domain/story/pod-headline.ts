@@ -129,10 +129,16 @@ function causedStory(facts: PodFacts, cause: PodCause): Phrase {
   return say`${wait}; it then ${bound}${late}${!isRoutine && sequel(facts, !!late)}`;
 }
 
+function aftermath({ pod, overstay, strandings = [] }: PodFacts): Part {
+  if (overstay) return say`; it got stuck terminating${overstay.nodeDown && say`, with ${pod.node} down`}`;
+  const isLost = strandings.some(({ to }) => to === null);
+  return isLost && say`; ${pod.node} went down under it`;
+}
+
 /** `cause` is the replay's, if that is to lead. */
 export function podHeadline(facts: PodFacts, cause?: PodCause | null): string {
   const { cause: found, check, replayed } = facts.explanation ?? {};
   const second = check === 'differs' && replayed && found && say`; the replay finds that ${found.message}`;
   const story = cause ? causedStory(facts, cause) : say`${predicateOf(facts)}${second}`;
-  return stopped(say`${podLink(facts.pod)} ${story}`).text;
+  return stopped(say`${podLink(facts.pod)} ${story}${aftermath(facts)}`).text;
 }

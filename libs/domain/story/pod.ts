@@ -2,6 +2,7 @@ import type { Pod } from '../responses.js';
 import type { Entry, EntryKind } from '../entry.js';
 import type { Explanation } from '../explanation/responses.js';
 import type { Finding } from '../finding.js';
+import { overstayCause } from '../outage/overstays.js';
 import { plural } from '../text.js';
 import { secondsBetween } from '../time.js';
 import { PROMPT } from '../wait/model.js';
@@ -142,11 +143,28 @@ function ending({ pod, entries, nameLookup, explanation }: PodFacts): StorySecti
   const end = pod.outcome === 'Bound' ? endingOf(entries) : ofKind(entries, 'Cancelled', 'Deleted')[0];
   if (!end || (explanation?.ended && pod.outcome === 'Cancelled')) return [];
   const gone = end.kind !== 'Deleted' && ofKind(entries, 'Deleted')[0];
-  const seen = gone && isLaterSecond(gone.at, end.at) && `It was gone by ${timed(gone.at, end.at)}`;
+  const seen =
+    gone &&
+    isLaterSecond(gone.at, end.at) &&
+    `It was gone ${gone.timeSource === 'estimated' ? 'no sooner than' : 'by'} ${timed(gone.at, end.at)}`;
   const removal = gone && gone.inferred ? 'Its removal was not seen' : seen;
   const estimate = end.timeSource === 'estimated' ? 'about ' : '';
   const title = explanation?.ended ? 'Later' : 'Ended';
   return section('ending', title, [say`At ${estimate}${dated(end.at)}: ${told(end, nameLookup)}`, removal]);
+}
+
+function stay({ pod, overstay, strandings = [] }: PodFacts): StorySection[] {
+  const [last] = strandings;
+  const cause = overstay && overstayCause([overstay]);
+  const stuck = overstay?.goneAt
+    ? `It was terminating for ${lasting(secondsBetween(overstay.askedAt, overstay.goneAt))}`
+    : 'It was still terminating when last seen';
+  return [
+    ...section('ending', 'Node', [
+      last && say`${nodeLink(pod.node!)} stopped being ready under it at ${dated(last.from)}`,
+    ]),
+    ...section('ending', 'Stuck', [overstay && say`${stuck}${cause && `: ${cause}`}`]),
+  ];
 }
 
 function sameName({ pod, sameName: { items, more } }: PodFacts): StorySection[] {
@@ -229,6 +247,7 @@ export function podStory(facts: PodFacts): Story {
     headline: podHeadline(facts, cause),
     sections: [
       ...(explanation && cause ? asExplained(facts, explanation) : asSaid(facts)),
+      ...stay(facts),
       ...groupSection(groups, facts.coverage),
       ...findingSection(cause ? facts.findings.map(withoutCause) : facts.findings),
       ...gapSection(facts.coverage),

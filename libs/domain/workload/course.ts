@@ -4,7 +4,7 @@ import { addSeconds, earlier, type Instant, later, NEVER } from '../time.js';
 import { causesOf, isNotable } from './causes.js';
 import { changesIn } from './changes.js';
 import { endingsIn } from './endings.js';
-import { type Holdup, STRANDED } from './holdups.js';
+import { type Holdup, STRANDED, withDeadNode } from './holdups.js';
 import {
   condensed,
   type DatedWorkload,
@@ -51,6 +51,17 @@ function latest<Item>(items: readonly Item[], matters: (item: Item) => boolean):
   return items.filter((item) => kept.has(item));
 }
 
+/** A StatefulSet does not count a terminating Pod as up to date, which is no rollout while its revision stays the same. */
+function levelsOf(history: readonly DatedWorkload[]): Level[] {
+  let steady: string | undefined;
+  return history.map((version) => {
+    const [level, { type, revisionName, updated }] = [levelOf(version), version.object];
+    if (type !== 'statefulSet' || revisionName === undefined) return level;
+    if (!level.rolling && updated) steady = revisionName;
+    return { ...level, rolling: level.rolling && revisionName !== steady };
+  });
+}
+
 /**
  * A state that a dump or a list found is dated by its last trace, which may be its creation months ago. That it was short
  * is known only from when the trouble began that it was found in.
@@ -68,13 +79,15 @@ function sinceItsTrouble(levels: readonly Level[], { history, holdups }: CourseF
 export function courseFrom(facts: CourseFacts): WorkloadCourse {
   const { workload, history, jobs, window } = facts;
   const counted = workload.kind === 'CronJob' ? [...jobs.values()] : history.length > 0 ? [history] : [];
-  const parts = counted.map((own) => own.map(levelOf));
+  const parts = counted.map(levelsOf);
   const levels = sinceItsTrouble(condensed(parts.length > 1 ? summed(parts) : (parts[0] ?? facts.levelsOfPods)), facts);
   const short = shortRuns(levels);
   // A node may be taken for down, or be removed, a moment before its Pods are, with no harm done.
   const didHarm = (holdup: Holdup): boolean =>
     holdup.key !== STRANDED || parts.length === 0 || short.some((run) => overlaps(run, holdup));
-  const holdups = facts.holdups.filter((holdup) => isNotable(holdup, facts) && didHarm(holdup));
+  const holdups = facts.holdups
+    .filter((holdup) => isNotable(holdup, facts) && didHarm(holdup))
+    .map((holdup) => withDeadNode(holdup, facts.holdups));
   const setbacks = facts.losses.map(({ at }) => ({ from: at, to: addSeconds(at, LOSS_LAG) }));
   const countedFrom = parts.length > 0 ? levels[0]!.at : NEVER;
   const uncounted = holdups.filter(({ to }) => parts.length === 0 || (to !== null && to < countedFrom));

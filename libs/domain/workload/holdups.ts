@@ -2,10 +2,11 @@
 import { UNDATED } from '../coverage/model.js';
 import type { Entry, EntryKind, Reason } from '../entry.js';
 import { compareText } from '../order.js';
+import { removerOf } from '../outage/overstays.js';
 import type { PodSummary } from '../pod/model.js';
 import { obstacleAmong } from '../story/blockers.js';
 import { quoted } from '../story/words.js';
-import { addSeconds, type Instant, later, secondsBetween } from '../time.js';
+import { addSeconds, type Instant, later, NEVER, secondsBetween } from '../time.js';
 import { blockerKey, causeKey, isTelling, PROMPT } from '../wait/model.js';
 import type { Stretch } from '../wait/spans.js';
 import type { HoldupKind } from './model.js';
@@ -29,7 +30,14 @@ export interface Holdup {
 }
 
 /** The entries that `podHoldups` reads. */
-export const HOLDUP_ENTRIES: readonly EntryKind[] = ['Created', 'Gated', 'StartBlocked', 'Terminating'];
+export const HOLDUP_ENTRIES: readonly EntryKind[] = [
+  'Created',
+  'Gated',
+  'Nominated',
+  'StartBlocked',
+  'Terminating',
+  'Deleted',
+];
 
 /** The key of a wait in which no attempt is on record. */
 export const UNTRIED = 'untried';
@@ -55,13 +63,14 @@ function blockedBy(blocker: Reason, { reasons }: PodSummary): Cause {
   return { kind: 'Other', key: blockerKey(blocker), message: `it was blocked by ${obstacleAmong(blocker, reasons)}` };
 }
 
-function withoutFailure({ phases, nomination }: PodSummary): Cause {
+function withoutFailure({ phases }: PodSummary, entries: readonly Entry[]): Cause {
   if (phases.some(({ phase }) => phase === 'gated'))
     return { kind: 'Gated', key: '', message: 'a scheduling gate held it' };
   if (phases.some(({ phase }) => phase === 'group'))
     return { kind: 'Other', key: 'group', message: 'it waited for its group' };
-  if (nomination?.source === 'binding') {
-    const message = `the scheduler had chosen ${nomination.node}, and was waiting for its volumes or devices`;
+  const chosen = entries.findLast(({ kind, source }) => kind === 'Nominated' && source === 'binding');
+  if (chosen) {
+    const message = `the scheduler had chosen ${chosen.node}, and was waiting for its volumes or devices`;
     return { kind: 'Other', key: 'binding', message };
   }
   return { kind: 'Other', key: UNTRIED, message: 'no attempt to place it is on record' };
@@ -74,7 +83,7 @@ function endOfWait({ waitEndedAt, estimated, outcome, createdAt, causes, blocker
 }
 
 /** Each lasts until the next. Where no cause is known, the scheduler's blocker stands in. */
-function causesInTurn(pod: PodSummary): (Cause & { from: Instant })[] {
+function causesInTurn(pod: PodSummary, entries: readonly Entry[]): (Cause & { from: Instant })[] {
   const told = pod.causes.filter(isTelling);
   const untold = pod.blockers.filter(
     (blocker) => !told.some((span) => overlaps(span, blocker) || span.from === blocker.from),
@@ -84,14 +93,14 @@ function causesInTurn(pod: PodSummary): (Cause & { from: Instant })[] {
     ...untold.map((blocker) => ({ ...blockedBy(blocker, pod), from: blocker.from })),
   ];
   if (spans.length > 0) return spans.sort((a, b) => compareText(a.from, b.from));
-  return [{ ...(pod.blocker ? blockedBy(pod.blocker, pod) : withoutFailure(pod)), from: pod.createdAt }];
+  return [{ ...(pod.blocker ? blockedBy(pod.blocker, pod) : withoutFailure(pod, entries)), from: pod.createdAt }];
 }
 
 function waits(pod: PodSummary, entries: readonly Entry[]): Holdup[] {
   if (!hasWaited(pod)) return [];
   const end = endOfWait(pod);
   const behindQueue = entries.some(({ gates }) => gates?.some((gate) => QUEUE_GATE.test(gate)));
-  const starts = causesInTurn(pod);
+  const starts = causesInTurn(pod, entries);
   return starts.map(({ from, ...cause }, index) => {
     const next = starts[index + 1];
     // A gang waits its turn in its own scheduler, or before the default one has tried it.
@@ -135,12 +144,13 @@ function overstay(pod: PodSummary, entries: readonly Entry[]): Holdup[] {
   if (!asked || !replacesInPlace(pod)) return [];
   const from = addSeconds(asked.at, asked.gracePeriodSeconds ?? 0);
   if (pod.deletedAt !== null && (pod.deletedAt <= from || pod.estimated.includes('deletedAt'))) return [];
+  const remover = removerOf(entries.find(({ kind }) => kind === 'Deleted')?.actor);
   const held = asked.finalizers ? `, with the finalizer ${asked.finalizers.join(', ')} on it` : '';
   return [
     {
       kind: 'Terminating',
       key: '',
-      message: `${pod.name} was still terminating on ${pod.node ?? 'its node'} after its grace period${held}, and is replaced only once it is gone`,
+      message: `${pod.name} was still terminating on ${pod.node ?? 'its node'} after its grace period${held}, and is replaced only once it is gone${remover ? `; ${remover} forced it out in the end` : ''}`,
       from,
       to: pod.deletedAt,
       passed: pod.deletedAt !== null,
@@ -159,6 +169,19 @@ export function podHoldups(pod: PodSummary, entries: readonly Entry[]): Holdup[]
 
 /** The key of a Pod that had its node, and lost the use of it. */
 export const STRANDED = 'stranded';
+
+/** In seconds. A stranding ends with the Pod's deletion, and its overstay begins a grace period later. */
+const LONGEST_USUAL_GRACE = 300;
+
+/** A Pod that is stuck terminating says nothing of its node, though that is the usual reason. */
+export function withDeadNode(holdup: Holdup, all: readonly Holdup[]): Holdup {
+  if (holdup.kind !== 'Terminating') return holdup;
+  const since = addSeconds(holdup.from, -LONGEST_USUAL_GRACE);
+  const isDead = all.some(
+    ({ key, podUid, to }) => key === STRANDED && podUid === holdup.podUid && (to ?? NEVER) >= since,
+  );
+  return isDead ? { ...holdup, message: `its node had gone down, and ${holdup.message}` } : holdup;
+}
 
 export function onDeadNode({ uid, node, from, to }: Stretch & { uid: string; node: string }): Holdup {
   const message = `its Pod ran on ${node}, which was down`;

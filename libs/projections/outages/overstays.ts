@@ -1,9 +1,9 @@
 import { chunksOf, groupBy } from '../../domain/collections.js';
-import type { Entry } from '../../domain/entry.js';
+import type { Actor, Entry } from '../../domain/entry.js';
 import { findingsOn } from '../../domain/findings/check.js';
 import { derivedId } from '../../domain/ids.js';
 import type { Overstay } from '../../domain/outage/model.js';
-import { isKeptOnPurpose, overdueAt, stuckAt } from '../../domain/outage/overstays.js';
+import { isKeptOnPurpose, overdueAt, removerOf, stuckAt } from '../../domain/outage/overstays.js';
 import { earlier, type Instant, NEVER } from '../../domain/time.js';
 import { columnsOf } from '../../db/bulk.js';
 import { Overstays } from '../../db/entities.js';
@@ -46,11 +46,14 @@ type Deletion = Pick<Row, 'subject' | 'at'> &
   Pick<Overstay, 'uid' | 'namespace' | 'name' | 'createdAt' | 'workload' | 'node' | 'goneAt'> & {
     detail: Partial<Entry> | null;
     ids: Buffer;
+    remover: Actor | null;
   };
 
 const DELETIONS = `
   SELECT p.subject, p.uid, p.namespace, p.name, p.created_at AS "createdAt", p.workload, p.node, p.deleted_at AS "goneAt",
-    e.at, e.detail, e.observations AS ids ${TERMINATING} AND p.subject = ANY($1::uuid[])`;
+    e.at, e.detail, e.observations AS ids,
+    (SELECT d.detail -> 'actor' FROM entries d WHERE d.subject = p.subject AND d.kind = 'Deleted' LIMIT 1) AS remover
+  ${TERMINATING} AND p.subject = ANY($1::uuid[])`;
 
 const ON_NODES_DOWN = `
   SELECT given.subject FROM unnest($2::uuid[], $3::text[], $4::timestamptz[]) AS given (subject, node, at),
@@ -79,7 +82,15 @@ async function rowsOf(tx: Sql, cluster: string, keys: readonly string[]): Promis
       ...(nodeDown ? [pod.node!] : [pod.namespace, pod.workload ?? pod.uid]),
     );
     const [dueAt, finalizers] = [stuckAt(asked, stuckAfter), detail?.finalizers ?? []];
-    const overstay = { ...pod, nodeDown, askedAt, dueAt, finalizers, observations: splitIds(ids) };
+    const overstay = {
+      ...pod,
+      remover: removerOf(pod.remover ?? undefined),
+      nodeDown,
+      askedAt,
+      dueAt,
+      finalizers,
+      observations: splitIds(ids),
+    };
     return { subject, cluster, owner, at: overdueAt(asked, stuckAfter), overstay };
   });
 }

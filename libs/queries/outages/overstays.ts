@@ -21,13 +21,14 @@ const AS_FINDINGS = `(SELECT *, (overstay ->> 'askedAt')::timestamptz AS quiet_f
 export async function overstaysIn(
   { sql, access }: QueryContext,
   scope: Scope,
-  query: Place & Window & { node?: string },
+  query: Place & Window & { node?: string; subject?: string },
 ): Promise<Overstay[]> {
   const qb = selectVisible<{ overstay: Overstay }>(sql, access, [Overstays, 'o', OWNERSHIP], query).through(
     AS_FINDINGS,
   );
   const rows = await qb
     .filterBy(query, 'node')
+    .when(query.subject, (subject) => `o.subject = ${subject}`, 'uuid')
     .andWhere(scope.findingStands(qb, 'o'))
     .within('o.at', { until: query.until })
     .within(`coalesce(o.gone_at, 'infinity')`, { since: query.since })

@@ -13,13 +13,16 @@ import { Entries, Pods } from '../../db/entities.js';
 import { observationsById } from '../../eventstore/observations.js';
 import { entryOf, type EntryRow } from '../../projections/rows.js';
 import type { Sql } from '../../db/sql.js';
+import { scopeOf } from '../coverage.js';
 import { explainPod } from '../explanation/pod.js';
 import { findingsByRef } from '../findings.js';
 import { groupsById } from '../groups/rows.js';
+import { overstaysIn } from '../outages/overstays.js';
 import * as param from '../parameters.js';
 import { podsQuery } from '../pods.js';
 import { defineQuery, type QueryContext } from '../query.js';
 import { podTimelineQuery } from '../timelines.js';
+import { strandingsOf } from '../workloads/pods.js';
 import { nameLookupOf, MAX_PREEMPTIONS, victimsOf } from './name-lookup.js';
 
 const ENTRIES_AT_EACH_END = 300;
@@ -68,6 +71,18 @@ export async function groupsOf({ sql, access }: QueryContext, ids: readonly stri
   return ids.length === 0 ? [] : (await groupsById(sql, access, ids)).filter((group) => group !== null);
 }
 
+/** What befell it on its node. */
+async function stayOf(
+  context: QueryContext,
+  { cluster, uid, node }: Pod,
+): Promise<Pick<PodFacts, 'overstay' | 'strandings'>> {
+  if (node === null) return {};
+  const { sql, access } = context;
+  const subject = podKey(cluster, uid);
+  const [overstay] = await overstaysIn(context, await scopeOf(sql, access, { cluster }), { cluster, node, subject });
+  return { overstay, strandings: await strandingsOf(sql.select(Pods, 'p').among('p.subject', [subject])) };
+}
+
 export const podStoryQuery = defineQuery({
   name: 'podStory',
   path: '/pods/{uid}/story',
@@ -98,6 +113,7 @@ export const podStoryQuery = defineQuery({
     const sameName = { items: named.items.filter((other) => other.uid !== uid), more: named.nextCursor !== null };
     const story = podStory({
       ...history,
+      ...(await stayOf(context, pod)),
       explanation,
       victims,
       displaced,

@@ -284,3 +284,67 @@ describe('where the record and the scheduler disagree', () => {
     `);
   });
 });
+
+describe('what else a cause names', () => {
+  const full = inZone('a', 'eu-1a', { tenants: using(4) });
+  const dead = { taints: ['node.kubernetes.io/unreachable:NoSchedule'] };
+  const message = (...args: Parameters<typeof told>): string => told(...args)[0]!;
+
+  it('is the nodes that were down or cordoned', () => {
+    expect(message({}, [full, node('b', dead), node('c', { cordoned: true })])).toMatch(
+      /^Full: .* had no cpu free; b was down; c was cordoned$/,
+    );
+  });
+
+  it('is the devices that stood idle behind a taint, but not a node that was never meant for it', () => {
+    const gpus = { 'nvidia.com/gpu': 4 };
+    const taken = node('a', { allocatable: gpus, tenants: [tenant({ requests: gpus })] });
+    const reserved = node('b', { allocatable: gpus, taints: ['team=ml:NoSchedule'] });
+    expect(message({ requests: gpus }, [taken, reserved])).toContain(
+      '; b had 4 nvidia.com/gpu idle, behind the taint team=ml:NoSchedule',
+    );
+    expect(message({}, [full, reserved])).not.toContain('team=ml');
+  });
+
+  it('is what a spread rule measures against', () => {
+    const nodes = [inZone('a', 'eu-1a', { tenants: [web()] }), inZone('b', 'eu-1b', { tenants: [web()] })];
+    expect(message({ spread: [{ ...spreadOver(ZONE)[0], minDomains: 3 }] }, nodes)).toContain(
+      'since minDomains asks for 3 and there were only 2',
+    );
+    expect(message({ spread: spreadOver(ZONE) }, [...nodes, inZone('c', 'eu-1c', dead)])).toContain(
+      'since zone eu-1c had fewer of its Pods; c was down',
+    );
+  });
+
+  it.each([
+    ['kubernetes.io/no-provisioner', {}, /^VolumeUnreachable: .*its StorageClass disks makes none$/],
+    ['disks.example.com', { selectedNode: 'a' }, /^ClaimUnbound: .*no volume yet from disks.example.com/],
+  ])('is the class of a claim that waits for its Pod, with %s', (provisioner, claim, words) => {
+    const disks = {
+      ...object,
+      type: 'storageClass',
+      name: 'disks',
+      provisioner,
+      volumeBindingMode: 'WaitForFirstConsumer',
+    } as const;
+    const more = { claims: claims({ storageClass: 'disks', ...claim }), storageClasses: new Map([['disks', disks]]) };
+    expect(message({ volumeClaims: ['data'] }, [node('a')], more)).toMatch(words);
+  });
+
+  it('stands where only a node of another pool has been tainted since', () => {
+    const nodes = [inZone('a', 'eu-1a', { taints: ['repair:NoSchedule'] }), node('b', dead), node('c')];
+    const said = (unmatched: number, rest: string) =>
+      `0/3 nodes are available: ${unmatched} node(s) didn't match Pod's node affinity/selector, ${rest}.`;
+    const kindFor = (words: string) => explained(candidate({ nodeSelector: { pool: 'shop' } }), stateOf(nodes), words);
+    expect(kindFor(said(2, '1 node(s) had untolerated taint(s)'))).toMatchObject({
+      check: 'differs',
+      cause: { kind: 'Tainted', node: 'a' },
+    });
+    expect(kindFor(said(2, '1 Insufficient cpu')).cause!.kind).toBe('Other');
+  });
+
+  it('offers no way onto a node that an autoscaler is removing', () => {
+    const leaving = node('b', { taints: ['ToBeDeletedByClusterAutoscaler=1:NoSchedule'] });
+    expect(told({}, [full, leaving]).slice(1)).toEqual(['free 1 cpu on a', 'add a node like a']);
+  });
+});

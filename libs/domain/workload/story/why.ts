@@ -160,7 +160,8 @@ function otherCause(cause: WorkloadCause, { typical, now }: WorkloadFacts): Phra
     ? say`${podLink(pod)}${cause.pods > 1 && ` and ${cause.pods - 1} more`}`
     : cause.pods > 0 && plural(cause.pods, 'Pod');
   const when = `from ${timed(cause.from, now)}${cause.to ? ` to ${timed(cause.to, cause.from)}` : ' on'}`;
-  const ended = explanation?.ended && say`. ${explanation.ended.message}`;
+  // A Pod with two causes is explained for the first.
+  const ended = explanation?.cause?.kind === cause.kind && explanation.ended && say`. ${explanation.ended.message}`;
   return say`${capital(say`${when}`)}${who && say`, for ${who}`}: ${cause.message}${ended}`;
 }
 
