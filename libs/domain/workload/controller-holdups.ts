@@ -3,7 +3,7 @@ import type { Entry } from '../entry.js';
 import type { WorkloadVersion } from '../kinds/workloads.js';
 import { addSeconds, earlier, instant, type Instant, later, NEVER } from '../time.js';
 import type { Holdup } from './holdups.js';
-import { conditionOf, type DatedWorkload, isSettled, levelOf } from './levels.js';
+import { conditionOf, type DatedWorkload, isSettled, levelOf, levelsOf } from './levels.js';
 import { refusalCause } from './refusals.js';
 
 const UNPASSED = { passed: false, queued: false, podUid: null };
@@ -51,23 +51,26 @@ export function conditionHoldups(history: readonly DatedWorkload[]): Holdup[] {
   const refusals = spansOf(history, failureToCreate).map(({ first, condition, from, to }) =>
     refused(condition.message ?? '', from, to, first.observations),
   );
-  const stalls = spansOf(history, missedDeadlineOf).map(
-    ({ first, from, to }): Holdup => ({
-      ...UNPASSED,
-      kind: 'NotReady',
-      key: '',
-      message: 'its new Pods did not become ready within its progress deadline',
-      from: addSeconds(from, -(first.object.progressDeadlineSeconds ?? 0)),
-      to,
-      observations: first.observations,
-    }),
-  );
+  const stalls = spansOf(history, missedDeadlineOf).map(({ first, from, to }): Holdup => ({
+    ...UNPASSED,
+    kind: 'NotReady',
+    key: '',
+    message: 'its new Pods did not become ready within its progress deadline',
+    from: addSeconds(from, -(first.object.progressDeadlineSeconds ?? 0)),
+    to,
+    observations: first.observations,
+  }));
   return [...refusals, ...stalls];
 }
 
 /** Whether `conditionHoldups` or a failure could come of this version. */
 export const tellsOfTrouble = (object: WorkloadVersion): boolean =>
-  !!(failureToCreate(object) || missedDeadlineOf(object) || conditionOf(object, 'Failed') || conditionOf(object, 'FailureTarget'));
+  !!(
+    failureToCreate(object) ||
+    missedDeadlineOf(object) ||
+    conditionOf(object, 'Failed') ||
+    conditionOf(object, 'FailureTarget')
+  );
 
 const madeBy = ({ object: { current = 0, updated = 0, succeeded = 0, failed = 0 } }: DatedWorkload): number[] => [
   current + succeeded + failed,
@@ -98,7 +101,7 @@ function prolonged(holdup: Holdup, history: readonly DatedWorkload[]): Holdup {
 
 /** An old Pod that will not go holds nothing up while no other is wanted in its place. */
 function whileWanted(holdup: Holdup, history: readonly DatedWorkload[]): Holdup[] {
-  const levels = history.map(levelOf);
+  const levels = levelsOf(history);
   const start = Math.max(
     0,
     levels.findLastIndex(({ at }) => at <= holdup.from),

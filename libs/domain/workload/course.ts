@@ -10,7 +10,7 @@ import {
   type DatedWorkload,
   isSettled,
   type Level,
-  levelOf,
+  levelsOf,
   levelsWithin,
   pointsOf,
   summed,

@@ -3,7 +3,6 @@ import type { WorkloadVersion } from '../kinds/workloads.js';
 import type { DatedObject } from '../objects/model.js';
 import { compareText } from '../order.js';
 import type { Window } from '../responses.js';
-import type { Instant } from '../time.js';
 import type { ReplicaPoint } from './model.js';
 
 /** One state of a workload's object. A history is in order, and holds all the objects that have had the name. */
@@ -31,8 +30,10 @@ function wantedByJob(job: WorkloadVersion): number {
   return Math.max(0, Math.min(desired, completions - succeeded));
 }
 
-function isRolling({ type, current = 0, updated = 0, partition = 0, strategy, suspended }: WorkloadVersion): boolean {
-  return type !== 'job' && !suspended && strategy !== 'OnDelete' && current - partition > updated;
+function isRolling(object: WorkloadVersion): boolean {
+  const { type, desired = 0, current = 0, updated = 0, partition = 0, strategy, suspended } = object;
+  if (type === 'job' || suspended || strategy === 'OnDelete') return false;
+  return (type === 'statefulSet' ? Math.min(current, desired) : current) - partition > updated;
 }
 
 export function levelOf({ object, at, change, loose, removed }: DatedWorkload): Level {
@@ -46,6 +47,20 @@ export function levelOf({ object, at, change, loose, removed }: DatedWorkload): 
     rolling: !gone && isRolling(object),
     estimated: change === 'found' || !!loose,
   };
+}
+
+/** A StatefulSet counts a terminating Pod as present and not as updated. That is a rollout only after a new revision. */
+export function levelsOf(history: readonly DatedWorkload[]): Level[] {
+  let isRevised = false;
+  return history.map((version, index) => {
+    const [level, before] = [levelOf(version), history[index - 1]?.object];
+    const { type, revisionName, desired = 0, ready = 0, updated = 0, partition = 0 } = version.object;
+    if (type !== 'statefulSet') return level;
+    if (before ? before.revisionName && before.revisionName !== revisionName : ready > updated + partition)
+      isRevised = true;
+    else if (updated + partition >= desired) isRevised = false;
+    return { ...level, rolling: level.rolling && isRevised };
+  });
 }
 
 export const missingAt = ({ desired, ready }: ReplicaPoint): number => Math.max(0, (desired ?? 0) - ready);

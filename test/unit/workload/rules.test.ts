@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { DEFAULT_FINDING_LIMITS } from '../../../libs/domain/finding.js';
 import { findingsOn } from '../../../libs/domain/findings/check.js';
 import type { Holdup } from '../../../libs/domain/workload/holdups.js';
-import { type Level, missingAt, pointsOf } from '../../../libs/domain/workload/levels.js';
+import { type DatedWorkload, type Level, levelsOf, missingAt, pointsOf } from '../../../libs/domain/workload/levels.js';
 import { topOwner } from '../../../libs/domain/workload/names.js';
 import { quotaUsesIn, refusalCause } from '../../../libs/domain/workload/refusals.js';
 import { shortfallsOf } from '../../../libs/domain/workload/shortfalls.js';
@@ -69,6 +69,23 @@ describe('desired against ready', () => {
       ),
       SEEDED,
     );
+  });
+
+  it("takes a StatefulSet's Pod that is not updated for a rollout only after a new revision", () => {
+    const states = [
+      ['a', 2],
+      ['a', 1],
+      ['a', 2],
+      ['b', 0],
+      ['b', 1],
+      ['b', 2],
+      ['b', 1],
+    ] as const;
+    const history = states.map(([revisionName, updated], index) => {
+      const object = { type: 'statefulSet', desired: 2, current: 2, ready: 2, updated, revisionName };
+      return { object, at: at(index), removed: false } as DatedWorkload;
+    });
+    expect(levelsOf(history).map(({ rolling }) => rolling)).toEqual([false, false, false, true, true, false, false]);
   });
 
   it('keeps its worst and its last state when it is thinned', () => {

@@ -23,7 +23,7 @@ import {
 import { plural } from '../../text.js';
 import { addSeconds, type Instant, later, NEVER, secondsBetween } from '../../time.js';
 import { isRefusal } from '../controller-holdups.js';
-import { type DatedWorkload, levelOf } from '../levels.js';
+import { levelsOf } from '../levels.js';
 import type { WorkloadCause, WorkloadChange } from '../model.js';
 import { ownerName } from '../names.js';
 import { requestCountedBy } from '../quotas.js';
@@ -101,10 +101,11 @@ function isDeadlock({ cause, typical, course }: Stall): boolean {
 }
 
 /** Its object as it was once its controller had taken note of the trouble. */
-function stateIn({ shortfall, cause, history }: Stall): DatedWorkload | undefined {
+function stateIn({ shortfall, cause, history }: Stall): { object: WorkloadVersion; rolling: boolean } | undefined {
   if (!shortfall || !cause) return undefined;
   const noted = later(shortfall.standstill.from, addSeconds(cause.from, NOTED_WITHIN));
-  return history.findLast(({ at }) => at <= noted && at < (shortfall.to ?? NEVER));
+  const index = history.findLastIndex(({ at }) => at <= noted && at < (shortfall.to ?? NEVER));
+  return history[index] && { object: history[index].object, rolling: levelsOf(history)[index]!.rolling };
 }
 
 /** Why one Pod that is held up holds up the rest. */
@@ -125,10 +126,8 @@ export function mechanism(facts: Stall): Part {
   }
   if (type === 'statefulSet' && ordered && current < desired && !isRefusal(cause))
     return `A StatefulSet makes its Pods in order, so ${desired - current} more had to wait to be created`;
-  if (!levelOf(state).rolling || object.strategy !== 'RollingUpdate') return undefined;
-  // Its status does not count a terminating Pod as up to date, which looks like a rollout.
-  const wasRevised = facts.course.changes.some(({ kind }) => kind === 'Revised' || kind === 'RolledBack');
-  if (type === 'statefulSet') return wasRevised && 'A StatefulSet replaces its next Pod only once the last is ready';
+  if (!state.rolling || object.strategy !== 'RollingUpdate') return undefined;
+  if (type === 'statefulSet') return 'A StatefulSet replaces its next Pod only once the last is ready';
   if (type === 'daemonSet')
     return `With maxUnavailable ${maxUnavailable ?? 1}, it replaces no further Pod until a new one is ready`;
   const allowed = mayBeUnavailable(object);
@@ -178,7 +177,7 @@ export function whySections(facts: WorkloadFacts): StorySection[] {
   const { cause, course } = facts;
   if (!cause) return course.recorded ? [] : blockerSections(facts);
   const state = stateIn(facts);
-  const isOrder = state?.object.type === 'statefulSet' && !levelOf(state).rolling;
+  const isOrder = state?.object.type === 'statefulSet' && !state.rolling;
   const title = course.workload.kind === 'CronJob' ? 'Overlap' : isOrder ? 'Order' : 'Rollout';
   const others = course.causes.filter((each) => each !== cause && !(facts.unexplained && each.kind === 'Other'));
   return [
