@@ -38,12 +38,13 @@ beforeAll(async () => {
     .version(0, { type: 'namespace', name: 'shop', uid: 'shop', created: second(0) })
     .version(0, { type: 'pod', ...shop, name: 'pinned', uid: 'pinned', node: 'node-a', createdBound: true })
     .version(0, { type: 'pod', ...shop, name: 'held', uid: 'held', node: 'node-a', deletion: { deadline: second(5) } })
+    .version(0, { type: 'pod', ...shop, name: 'waiting', uid: 'waiting', owners: [{ kind: 'Job', name: 'job' }] })
     .version(0, { type: 'job', ...shop, name: 'job', uid: 'job', activeDeadlineSeconds: 5, startedAt: second(0) })
     .version(0, { type: 'group', ...shop, system: 'kueue', name: 'queued', uid: 'queued', claims: ['job'] })
     .event(undefined, 3, 'FailedScheduling', { regarding: { kind: 'Pod', namespace: 'shop', name: 'direct' } })
     .see(0, { type: 'gates', component: 'apiserver', instance: 'a', at: at(0) })
     .see(0, { type: 'setting', name: 'scope', value: 1, at: at(0) })
-    .list('pods', 0, ['pinned', 'held'])
+    .list('pods', 0, ['pinned', 'held', 'waiting'])
     .mark(100);
   await store.append(world.take());
   // Only a node from a file has a row in node_writes.
