@@ -88,7 +88,7 @@ describe('why', () => {
 
   it('finds a gang by its name, and mentions the Job that has it too', async () => {
     const told = await output('why', 'ml/ranker-train');
-    expect(told).toMatch(/^Gang ml\/ranker-train waited .* blocked by insufficient nvidia.com\/gpu, then was bound/);
+    expect(told).toMatch(/^Gang ml\/ranker-train waited .* enough free nvidia.com\/gpu, then was bound/);
     expect(told).toContain('also stands for:\n  ml/job/ranker-train');
     expect(await output('why', 'ml/job/ranker-train')).toMatch(/^Job ml\/ranker-train has 4 Pods/);
   });

@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import type { Envelope, NodeVersion, PodVersion } from '../../libs/domain/observation.js';
 import type { Access } from '../../libs/domain/responses.js';
 import { allPages, useRecord } from '../support/asking.js';
-import { at, boundTo, recorded, second, unschedulable } from '../support/builders.js';
+import { at, boundTo, podEvent, recorded, second, unschedulable } from '../support/builders.js';
 import { mark, nodeRequest, span } from '../support/node-builders.js';
 import * as o from '../support/outages.js';
 
@@ -122,6 +122,9 @@ describe('the moment', () => {
   it('gives no cause to a Pod that was bound in spite of an obstacle', async () => {
     await record('despite', node(0, 'a', { taints: ['team=x:NoSchedule'] }), web(100), web(104, boundTo('a', 104)));
     expect(await explain('despite')).toMatchObject({ cause: null, remedies: [], began: null });
+    expect((await explain('despite')).story.headline).toContain(
+      'was bound to a, although the replay leaves it no node',
+    );
     expect(await told('despite')).toContain('It was bound to a, although that had the taint team=x:NoSchedule.');
   });
 });
@@ -132,6 +135,22 @@ it("leads with the scheduler's words where the replay differs", async () => {
   expect(text.split('\n')[0]).toContain('had no licence');
   expect(text).toContain("Checked: The replay differs from the scheduler's counts");
   expect(await explain('differs')).toMatchObject({ check: 'differs', replayed: false, remedies: [] });
+});
+
+it('quotes why a claim got no volume', async () => {
+  const claim = { namespace: 'shop', name: 'data', uid: 'c1' };
+  const regarding = { kind: 'PersistentVolumeClaim', ...claim };
+  await record(
+    'claim',
+    node(0, 'a'),
+    recorded({ v: 1, cluster: '', type: 'claim', ...claim, rv: '3', created: second(0), storageClass: 'fast' }),
+    podEvent('ProvisioningFailed', 'disk quota exceeded', 50, { regarding }),
+    podEvent('ProvisioningFailed', 'of an earlier claim', 60, { regarding: { ...regarding, uid: 'c0' } }),
+    ...waiting('0/1 nodes are available: pod has unbound immediate PersistentVolumeClaims.', undefined, {
+      volumeClaims: ['data'],
+    }),
+  );
+  expect(await told('claim')).toContain('Claim: ProvisioningFailed: "disk quota exceeded".');
 });
 
 it('says what it lacked where no node is on record', async () => {
@@ -256,13 +275,54 @@ describe('a manifest', () => {
       1,
       'Full',
     ],
-    ['none for an unknown scheduler', [workload('Job', {}, { schedulerName: 'typo' })], 0, 'NoScheduler'],
     ['none without its claim', [mounting], 0, 'ClaimUnbound'],
     ["none without its claim's class", [claim, mounting], 0, 'ClaimUnbound'],
     ['one that brings both', [fast, claim, mounting], 1, null],
   ])('places %s', async (_name, objects, fitting, kind) => {
     const { fits, items } = await fit(objects);
     expect([fits, items.at(-1)!.fitting, items.at(-1)!.cause?.kind ?? null]).toEqual([kind === null, fitting, kind]);
+  });
+
+  it('cannot tell for a scheduler that never acted, or where the Pods are not on record', async () => {
+    expect((await fit([workload('Job', {}, { schedulerName: 'typo' })])).items).toMatchObject([
+      { fits: null, fitting: 1 },
+    ]);
+    const watched = [
+      span('Watched', -100, 1000, { resource: 'nodes' }),
+      span('Watched', 500, 1000, { resource: 'pods' }),
+    ];
+    await shared.record('unseen', mark(1000, ...watched), node(0, 'a'), web(600, { created: second(600) }));
+    const verdictAt = async (seconds: number) =>
+      (await fit([workload('Job', {})], { cluster: 'unseen', at: at(seconds) })).fits;
+    expect([await verdictAt(100), await verdictAt(900)]).toEqual([null, true]);
+    expect(await explain('unseen', { at: at(100) })).toMatchObject({ cause: { kind: 'Other' }, replayed: false });
+  });
+
+  it("answers for another's volume as for one that does not exist", async () => {
+    const volume = { v: 1, cluster: '', type: 'volume', rv: '3', created: second(0), storageClass: 'fast' } as const;
+    const taken = { name: 'taken', uid: 'v1', phase: 'Bound', claimRef: { namespace: 'hush', name: 'data' } };
+    await shared.record(
+      cluster,
+      recorded({ ...volume, ...taken }),
+      recorded({ ...volume, name: 'free', uid: 'v2', phase: 'Available' }),
+    );
+    const headline = async (volumeName: string) => {
+      const metadata = { ...claim.metadata, annotations: { 'pv.kubernetes.io/bind-completed': 'yes' } };
+      const { items } = await fit([{ ...claim, metadata, spec: { ...claim.spec, volumeName } }, mounting]);
+      return items[0]!.story.headline.replace(volumeName, 'X');
+    };
+    expect(await headline('taken')).toBe(await headline('absent'));
+    expect([await headline('taken'), await headline('free')].map((text) => text.includes('not fit'))).toEqual([
+      true,
+      false,
+    ]);
+  });
+
+  it('refuses more rules than it can try', async () => {
+    const topologySpreadConstraints = Array.from({ length: 33 }, () => ({ topologyKey: HOST }));
+    await expect(fit([workload('Job', {}, { topologySpreadConstraints })])).rejects.toMatchObject({
+      code: 'TOO_LARGE',
+    });
   });
 
   it('is placed in the cluster as it was', async () => {

@@ -109,8 +109,8 @@ export function everything(type: GraphQLNamedType, links = 0): string {
   const fields = Object.values(type.getFields()).flatMap(({ name, type: of, args }) => {
     const left = links - Number(isLink(type, name));
     const limit = args.some((arg) => arg.name === 'limit') ? '(limit: 10)' : '';
-    // A page of Pods with an explanation each would cost more than a query may.
-    return left < 0 || (type.name === 'Pod' && name === 'explanation')
+    // Among links, an explanation would make a query too costly or too long. Its own query walks it.
+    return left < 0 || (name === 'explanation' && (type.name === 'Pod' || links > 0))
       ? []
       : `${name}${limit} ${everything(getNamedType(of), left)}`;
   });

@@ -105,17 +105,18 @@ function placeDaemons(pod: Candidate, state: ClusterState): Placed {
   return { wanted: own.length, fitting: open.size, cutShort: false, after, missedNode };
 }
 
-/** `wanted` is null for a DaemonSet. Pods that have rules about each other take a replay each, of which it makes `replays` at most. */
-export function placeReplicas(pod: Candidate, state: ClusterState, wanted: number | null, replays: number): Placed {
+/** One replay. `wanted` is null for a DaemonSet. Of Pods that have rules about each other it places one, and is then cut short. */
+export function placeReplicas(pod: Candidate, state: ClusterState, wanted: number | null): Placed {
   if (wanted === null) return placeDaemons(pod, state);
-  const [tenant, sociable] = [tenantOf(pod), isSociable(pod, state)];
-  let [after, fitting] = [state, 0];
-  for (let round = 0; fitting < wanted; round++) {
-    if (round === (sociable ? replays : 1)) return { wanted, fitting, cutShort: sociable, after };
-    const counts = spreadOver(openNodes(pod, after), pod, sociable ? 1 : wanted);
-    if (counts.size === 0) break;
-    after = withPods(after, tenant, counts);
-    for (const count of counts.values()) fitting += count;
-  }
-  return { wanted, fitting, cutShort: false, after };
+  const sociable = isSociable(pod, state);
+  const counts = spreadOver(openNodes(pod, state), pod, sociable ? Math.min(1, wanted) : wanted);
+  const fitting = [...counts.values()].reduce((sum, count) => sum + count, 0);
+  const cutShort = sociable && fitting > 0 && fitting < wanted;
+  return { wanted, fitting, cutShort, after: withPods(state, tenantOf(pod), counts) };
+}
+
+/** How many rules of affinity and spread it has. Each is tried on every Pod of the cluster. */
+export function termCount(pod: Candidate): number {
+  const terms = (['podAffinity', 'podAntiAffinity'] as const).flatMap((kind) => podTermsOf(pod, kind));
+  return terms.length + (Array.isArray(pod.spread) ? pod.spread.length : 0);
 }

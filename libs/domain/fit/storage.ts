@@ -1,11 +1,9 @@
 // What would become of the claims that a manifest brings along.
-import type { Claim, Volume } from '../replay/claims.js';
+import { type Claim, NO_PROVISIONER, type Volume } from '../replay/claims.js';
 import { lacks } from '../replay/filter.js';
 import { volumesFor } from '../replay/first-consumer.js';
 import type { Candidate, ClusterState } from '../replay/model.js';
 import type { ProposedObject, ProposedWorkload } from './model.js';
-
-const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
 
 export interface Stored {
   pod: Candidate;
@@ -34,20 +32,24 @@ export function withStorage(
   const own = objects.filter((object) => !('namespace' in object) || object.namespace === pod.namespace);
   const storageClasses = withProposed(state.storageClasses, own, 'storageClass');
   const available = own.map((object) => (object.type === 'volume' ? { ...object, phase: 'Available' } : object));
-  const volumes = withProposed(
-    [...allVolumes.map((one): [string, Volume] => [one.name, one]), ...state.volumes],
-    available,
-    'volume',
+  // A volume of the manifest's stands in for one of its name, so that nothing tells whether another has that name.
+  const inUse = [...state.claims.values()].flatMap(({ volume }) => state.volumes.get(volume ?? '') ?? []);
+  const brought = withProposed([], available, 'volume').values();
+  const volumes = new Map(
+    [...allVolumes, ...state.volumes.values(), ...brought, ...inUse].map((one) => [one.name, one]),
   );
   const defaultClass = [...storageClasses.values()].findLast(({ isDefault }) => isDefault)?.name;
   const claims = new Map(state.claims);
   const provided: string[] = [];
   for (const proposed of withProposed([], own, 'claim').values()) {
     if (claims.has(proposed.name) || !pod.volumeClaims?.includes(proposed.name)) continue;
-    const claim: Claim = { ...proposed, storageClass: proposed.storageClass ?? defaultClass };
+    // One that was saved from a cluster would still have to be bound anew.
+    const { bindCompleted, phase, selectedNode, ...asked } = proposed;
+    const claim: Claim = { ...asked, storageClass: asked.storageClass ?? defaultClass };
     const { volumeBindingMode, provisioner = NO_PROVISIONER } = storageClasses.get(claim.storageClass ?? '') ?? {};
     const waits = volumeBindingMode === 'WaitForFirstConsumer' && !claim.volume;
-    const matches = claim.volume ? [volumes.get(claim.volume) ?? []].flat() : volumesFor(claim, { volumes });
+    const offered = claim.volume ? new Map([...volumes].filter(([name]) => name === claim.volume)) : volumes;
+    const matches = volumesFor(claim, { volumes: offered });
     const isUnknown = lacks(state, 'storageClasses') && !storageClasses.has(claim.storageClass ?? '');
     // Of several free volumes, nothing tells which the claim would get.
     if (!waits && matches.length === 1 && !templates.includes(claim.name))

@@ -6,6 +6,9 @@ import { type NodeSelector, nodeSelectorOf } from './selectors.js';
 export type Claim = ObservationOf<'claim'>;
 export type Volume = ObservationOf<'volume'>;
 
+/** A class with this provisioner makes no volumes. */
+export const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
+
 /** Those of the Pod's claims that are on record. */
 export function claimsOf(pod: Candidate, state: ClusterState): Claim[] {
   return [...new Set(pod.volumeClaims)].flatMap((name) => state.claims.get(name) ?? []);

@@ -1,10 +1,8 @@
 // Claims that are bound only once their Pod has a node: to a free volume that it can reach, or else to a new one.
-import { type Claim, placeOf, type Volume } from './claims.js';
+import { type Claim, NO_PROVISIONER, placeOf, type Volume } from './claims.js';
 import { gather, lacks } from './filter.js';
 import type { ClusterState, NodeInfo, Obstacle } from './model.js';
 import { labelSelectorOf, matches, type NodeSelector, selectsNode, topologySelectorOf, unmetBy } from './selectors.js';
-
-const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
 
 interface Need {
   claim: Claim;

@@ -3,11 +3,12 @@ import { resourceOfType } from '../kinds/index.js';
 import { heldAt } from '../objects/held.js';
 import type { DatedObject, ObjectOf } from '../objects/model.js';
 import type { Json, Labels } from '../observation.js';
+import { NO_PROVISIONER } from '../replay/claims.js';
 import type { Candidate, ClusterState, Lack } from '../replay/model.js';
 import { lackOf } from './lacks.js';
 import type { Moment } from './moment.js';
 
-const TYPES = {
+export const PART_TYPES = {
   namespaces: 'namespace',
   claims: 'claim',
   resourceClaims: 'resourceClaim',
@@ -15,8 +16,8 @@ const TYPES = {
   storageClasses: 'storageClass',
 } as const;
 
-type Part = keyof typeof TYPES;
-type Kept<Of extends Part> = ObjectOf<(typeof TYPES)[Of]>;
+type Part = keyof typeof PART_TYPES;
+type Kept<Of extends Part> = ObjectOf<(typeof PART_TYPES)[Of]>;
 
 /** The histories of the objects that some Pods' placement depends on, by `name` or `namespace/name`. */
 export type Belongings = { [Of in Part]: ReadonlyMap<string, readonly DatedObject<Kept<Of>>[]> };
@@ -27,7 +28,7 @@ export function mayBindAnyVolume({
   provisioner,
   allowedTopologies,
 }: ObjectOf<'storageClass'>): boolean {
-  const provisions = provisioner !== undefined && provisioner !== 'kubernetes.io/no-provisioner';
+  const provisions = provisioner !== undefined && provisioner !== NO_PROVISIONER;
   return volumeBindingMode === 'WaitForFirstConsumer' && (!provisions || allowedTopologies !== undefined);
 }
 
@@ -49,7 +50,7 @@ export function belongingsAt(
     within?: string,
   ): Map<string, Kept<Of>> => {
     const objects = new Map<string, Kept<Of>>();
-    const reason = bears && lackOf(coverage, resourceOfType(TYPES[part]), moment.at, within);
+    const reason = bears && lackOf(coverage, resourceOfType(PART_TYPES[part]), moment.at, within);
     if (reason) lacks.push({ part, reason });
     for (const name of names ?? all[part].keys()) {
       const state = heldAt<Kept<Of>>(all[part].get(within ? `${within}/${name}` : name) ?? [], moment);

@@ -1,15 +1,18 @@
 import type { ExplainedNode, Explanation } from '../explanation/responses.js';
 import { type Happening, type Happenings, turnOf } from '../explanation/turns.js';
+import type { EventVersion } from '../observation.js';
 import type { PodSummary } from '../pod/model.js';
 import { type Instant, secondsBetween } from '../time.js';
 import { closestLines, despiteLine } from './closest.js';
 import { lackLines } from './lacks.js';
 import type { StorySection } from './responses.js';
-import { capital, joined, lasting, nodeLink, type Part, type Phrase, say, section } from './words.js';
+import { capital, joined, lasting, nodeLink, type Part, type Phrase, quoted, say, section } from './words.js';
 
 export interface ExplanationFacts extends Omit<Explanation, 'story' | 'nodes' | 'nextCursor' | 'began' | 'ended'> {
   /** Before a bind, the node that it was bound to. */
   closest: ExplainedNode | undefined;
+  /** What was last reported about the claim that is the cause. */
+  claimEvent?: Pick<EventVersion, 'reason' | 'message'>;
   /** Left out for a Pod that does not exist, and for an instant outside its wait. */
   wait?: { pod: PodSummary; began: Happenings; ended: Happenings };
 }
@@ -87,6 +90,9 @@ function sectionsOf(facts: ExplanationFacts): StorySection[] {
   const ended = wait ? endedLines(wait.ended, wait.pod) : [];
   const orders = remedies.map(({ message }) => message);
   return [
+    ...section('blocker', 'Claim', [
+      facts.claimEvent && say`${facts.claimEvent.reason}: ${quoted(facts.claimEvent.message)}`,
+    ]),
     ...section('funnel', check === 'differs' ? 'Replay' : 'Nodes', [hasNodes && funnelLine(facts)]),
     ...section('closest', 'Closest', closest && cause ? closestLines(facts, closest, funnel.at(-2)?.nodes ?? 1) : []),
     ...section('check', 'Despite', [closest && !cause && despiteLine(closest)]),
@@ -106,7 +112,7 @@ const once = (all: Happenings): Happenings => [
 /** The answer, with all of it in words. */
 export function explanationOf(given: ExplanationFacts, headline: string): Omit<Explanation, 'nodes' | 'nextCursor'> {
   const facts = { ...given, wait: given.wait && { ...given.wait, began: once(given.wait.began) } };
-  const { closest, wait, coverage, ...found } = facts;
+  const { closest, claimEvent, wait, coverage, ...found } = facts;
   const [began, ended] = [turnOf(wait?.began ?? []), turnOf(wait?.ended ?? [])];
   return { ...found, began, ended, story: { headline, sections: sectionsOf(facts) }, coverage };
 }

@@ -9,7 +9,7 @@ import { dated, listed, say, section, stopped } from './words.js';
 
 type Outcome = Pick<Fit, 'at' | 'cause' | 'funnel' | 'kind' | 'namespace' | 'name' | 'replicas' | 'fitting' | 'fits'>;
 
-export function fitHeadline(outcome: Outcome): string {
+export function fitHeadline(outcome: Outcome, scheduler: string | undefined): string {
   const { at, cause, funnel, kind, replicas, fitting, fits } = outcome;
   const [name, then] = [workloadName(outcome), `at ${dated(at)}`];
   const unit = kind === 'DaemonSet' ? 'node' : kind.endsWith('Job') ? 'Pod' : 'replica';
@@ -19,7 +19,7 @@ export function fitHeadline(outcome: Outcome): string {
     if (fits === null && fitting < replicas)
       return say`At least ${fitting} of the ${all} of ${name} would fit ${then}; no more were tried`;
     if (fits === null)
-      return say`Whether ${name} would fit ${then} cannot be told: what held the nodes is not on record`;
+      return say`${name} would have room ${then}, but its scheduler ${scheduler} was never seen to act on any Pod`;
     if (fits && unit === 'node')
       return say`${name} would fit ${then}, on ${replicas > 1 ? `all its ${all}` : 'its one node'}`;
     if (fits && replicas > 1) return say`${name} would fit ${then}, with all its ${all}`;

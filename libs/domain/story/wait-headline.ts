@@ -60,13 +60,16 @@ export function waitedFor(pod: Pod, cause: NonNullable<Pod['cause']>, coverage: 
 
 /** `atInstant` is for an instant that the caller chose, which says nothing of the wait as a whole. */
 export function explanationHeadline(pod: Pod, verdict: Verdict, atInstant: boolean): string {
-  const { at, cause, funnel, coverage } = verdict;
+  const { at, cause, check, funnel, coverage } = verdict;
   const [name, then] = [podLink(pod), `At ${dated(at)}`];
-  const isBlind = !funnel[0]?.nodes && (!cause || (cause.kind === 'Other' && (atInstant || pod.failedAttempts === 0)));
+  const isUnsure = cause?.kind === 'Other' && check === 'unchecked' && (atInstant || pod.failedAttempts === 0);
+  const isBlind = isUnsure || (!cause && !funnel[0]?.nodes);
   if (isBlind) return stopped(say`Too little is on record to replay the scheduler's filters for ${name}`).text;
   if (cause && !atInstant && (leads(pod, verdict) || cause.kind === 'Other'))
     return stopped(say`${name} ${waitedFor(pod, cause, coverage)}`).text;
   if (cause) return stopped(say`${then}, no node was open to ${name}: ${cause.message}`).text;
+  if (pod.node && funnel.at(-1)!.nodes === 0)
+    return stopped(say`${name} was bound to ${pod.node}, although the replay leaves it no node`).text;
   const when = !atInstant && pod.boundAt ? 'Just before its bind' : then;
   return stopped(say`${when}, ${funnel.at(-1)!.nodes} of ${plural(funnel[0]!.nodes, 'node')} could take ${name}`).text;
 }

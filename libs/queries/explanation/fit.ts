@@ -1,11 +1,12 @@
+import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
 import { PodtrailError } from '../../domain/errors.js';
 import { diagnose, type Diagnosis } from '../../domain/explanation/diagnose.js';
 import type { Fit, FitAnswer } from '../../domain/explanation/responses.js';
+import { unlessUnsure } from '../../domain/explanation/unsure.js';
 import type { Proposal, ProposedWorkload } from '../../domain/fit/model.js';
-import { daemonFor, type Placed, placeReplicas } from '../../domain/fit/replicas.js';
+import { daemonFor, type Placed, placeReplicas, termCount } from '../../domain/fit/replicas.js';
 import { withStorage } from '../../domain/fit/storage.js';
-import { neverRecorded } from '../../domain/replay/filter.js';
 import type { Candidate, ClusterState } from '../../domain/replay/model.js';
 import { podTermsOf } from '../../domain/replay/pod-terms.js';
 import { explanationOf } from '../../domain/story/explanation.js';
@@ -21,9 +22,12 @@ import type { QueryContext } from '../query.js';
 import { coverageOfReplay, positionOf, shownDiagnosis } from './shown.js';
 import { refuseEarlierLife } from './viewpoint.js';
 
-/** Nodes times replays, for one manifest. */
-const MAX_TRIALS = 1_000_000;
+/** For one manifest: replays, times terms, times the cluster's Pods and nodes. A few seconds' work. */
+const MAX_TRIALS = 40_000_000;
+/** A node costs as much as this many Pods. */
+const NODE_WEIGHT = 40;
 const MAX_REPLAYS = 2000;
+const MAX_TERMS = 32;
 
 export const fitParameters = z.strictObject({
   cluster: param.cluster,
@@ -68,13 +72,31 @@ function candidateOf({ kind, name, pod }: ProposedWorkload, cluster: string): Ca
   return { ...pod, cluster, labels, owners: [{ kind, name }] };
 }
 
+/** Other requests are served between its replays. */
+async function place(pod: Candidate, state: ClusterState, wanted: number | null, trials: number): Promise<Placed> {
+  const size = state.nodes.reduce(
+    (sum, { tenants }) => sum + NODE_WEIGHT + tenants.length,
+    Math.min(wanted ?? 0, MAX_REPLAYS),
+  );
+  const replays = Math.min(MAX_REPLAYS, trials / size / Math.max(1, termCount(pod)));
+  await setImmediate();
+  let placed = placeReplicas(pod, state, wanted);
+  while (placed.cutShort && placed.fitting < replays) {
+    await setImmediate();
+    const next = placeReplicas(pod, placed.after, placed.wanted - placed.fitting);
+    placed = { ...next, wanted: placed.wanted, fitting: placed.fitting + next.fitting };
+  }
+  return placed;
+}
+
+/** A scheduler that never acted may be a typo, or one that is yet to be used. */
 function verdictOf(
   { wanted, fitting, cutShort }: Placed,
   { cause, replayed }: Diagnosis,
-  state: ClusterState,
+  acts: boolean,
 ): boolean | null {
   if (cause) return replayed ? false : null;
-  return cutShort || neverRecorded(state, 'pods') ? null : fitting === wanted;
+  return cutShort || !acts ? null : fitting === wanted;
 }
 
 /** The workloads are placed in the manifest's order, each among the Pods of those before it. Nothing is stored. */
@@ -85,6 +107,11 @@ export async function fitProposal(context: QueryContext, proposal: Proposal, que
   const moment = await momentAt(sql, cluster, query.at ?? positionOf(query).at ?? now);
   const workloads = proposal.workloads.map((workload) => ({ ...workload, pod: candidateOf(workload, cluster) }));
   for (const { pod } of workloads) {
+    if (termCount(pod) > MAX_TERMS)
+      throw new PodtrailError(
+        'TOO_LARGE',
+        `A Pod may have ${MAX_TERMS} rules of Pod affinity and spread. Leave some out.`,
+      );
     refuseForeign(context, pod);
     await refuseEarlierLife(context, pod, moment.at);
   }
@@ -105,9 +132,7 @@ export async function fitProposal(context: QueryContext, proposal: Proposal, que
     const stored = withStorage(workload, proposal.objects, { ...recorded, nodes: nodes ?? recorded.nodes }, volumes);
     const { pod } = stored;
     const acts = pod.scheduler === undefined || (await schedulerActs(sql, cluster, pod.scheduler));
-    const replays = Math.min(MAX_REPLAYS, Math.ceil(MAX_TRIALS / workloads.length / (recorded.nodes.length + 1)));
-    const tried = placeReplicas(pod, stored.state, replicas, replays);
-    const placed = acts ? tried : { ...tried, fitting: 0, cutShort: false, after: stored.state };
+    const placed = await place(pod, stored.state, replicas, MAX_TRIALS / workloads.length);
     const { wanted, fitting, missedNode, cutShort } = placed;
     // It is about the first Pod that would not fit or, if all would, the first of all.
     const candidate = missedNode ? daemonFor(pod, missedNode) : pod;
@@ -115,14 +140,14 @@ export async function fitProposal(context: QueryContext, proposal: Proposal, que
     const diagnosed = {
       candidate,
       state,
-      diagnosis: diagnose(candidate, state, { failure: null, schedulerActs: acts }),
+      diagnosis: unlessUnsure(diagnose(candidate, state, { failure: null }), state),
     };
     const { facts, page } = await shownDiagnosis(context, diagnosed, query);
     const when = moment.at === now ? { present: true } : { since: moment.at, until: moment.at };
     const coverage = coverageOfReplay(scope, diagnosed, { ...when, resources: [] });
-    const fits = verdictOf(placed, diagnosed.diagnosis, state);
+    const fits = verdictOf(placed, diagnosed.diagnosis, acts);
     const outcome = { kind, namespace: pod.namespace, name, replicas: wanted, fitting, fits };
-    const explanation = explanationOf({ ...facts, coverage }, fitHeadline({ ...facts, ...outcome }));
+    const explanation = explanationOf({ ...facts, coverage }, fitHeadline({ ...facts, ...outcome }, pod.scheduler));
     explanation.story.sections.push(...assumptions(stored, facts, items.length));
     items.push({ ...outcome, ...explanation, ...page });
     nodes = placed.after.nodes;

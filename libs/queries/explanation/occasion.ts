@@ -5,6 +5,7 @@ import type { Entry } from '../../domain/entry.js';
 import { beforeBind } from '../../domain/explanation/at-bind.js';
 import { diagnose, type Said } from '../../domain/explanation/diagnose.js';
 import { unreplayed } from '../../domain/explanation/unreplayed.js';
+import { unlessUnsure } from '../../domain/explanation/unsure.js';
 import type { Pod } from '../../domain/responses.js';
 import type { Attempt } from '../../domain/state/model.js';
 import { podKey } from '../../domain/subject.js';
@@ -95,7 +96,7 @@ async function atInstant(sql: Sql, pod: Pod, { at, standing, gated }: Occasion):
   const against = (failure: Entry | null): Diagnosed => ({
     candidate,
     state,
-    diagnosis: diagnose(candidate, state, { failure, ...schedulerOf(pod) }),
+    diagnosis: unlessUnsure(diagnose(candidate, state, { failure, ...schedulerOf(pod) }), state),
   });
   const checked = against(standing ?? null);
   if (!standing || checked.diagnosis.check !== 'differs') return checked;

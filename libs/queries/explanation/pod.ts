@@ -1,18 +1,39 @@
 import type { Explanation } from '../../domain/explanation/responses.js';
 import { resourceOfType } from '../../domain/kinds/index.js';
 import { WORKLOAD_TYPES } from '../../domain/kinds/workloads.js';
+import type { EventVersion } from '../../domain/observation.js';
 import type { PageQuery, Pod } from '../../domain/responses.js';
 import { explanationOf } from '../../domain/story/explanation.js';
 import { explanationHeadline } from '../../domain/story/wait-headline.js';
-import { earlier, type Instant, later } from '../../domain/time.js';
+import { earlier, instant, type Instant, later } from '../../domain/time.js';
+import type { Sql } from '../../db/sql.js';
+import { eventsAbout } from '../../projections/objects/read.js';
 import { scopeOf } from '../coverage.js';
 import * as param from '../parameters.js';
 import { podByUid, podsOf } from '../pods.js';
 import { defineQuery, type QueryContext } from '../query.js';
 import { diagnoseOccasion, isWaitingAt, occasionOf } from './occasion.js';
-import { coverageOfReplay, positionOf, shownDiagnosis } from './shown.js';
+import { coverageOfReplay, type Diagnosed, positionOf, shownDiagnosis } from './shown.js';
 import { turnsOf } from './turns.js';
 import { refuseEarlierLife } from './viewpoint.js';
+
+/** These only say that the claim waits, which the cause has said. */
+const ROUTINE = ['WaitForFirstConsumer', 'WaitForPodScheduled', 'ExternalProvisioning'];
+
+/** Why the claim got no volume, as its controller or provisioner last put it. The uid keeps out earlier claims of its name. */
+async function claimEventOf(
+  sql: Sql,
+  { state, diagnosis }: Diagnosed,
+  until: Instant | null,
+): Promise<EventVersion | undefined> {
+  const claim = diagnosis.cause?.kind === 'ClaimUnbound' ? state.claims.get(diagnosis.cause.claim ?? '') : undefined;
+  if (!claim) return undefined;
+  const { cluster, namespace, name, uid } = claim;
+  return (await eventsAbout(sql, cluster, { kind: 'PersistentVolumeClaim', namespace, name }))
+    .map(({ observation }) => observation)
+    .filter(({ regarding, reason }) => regarding.uid === uid && !ROUTINE.includes(reason))
+    .findLast(({ firstAt }) => !until || !firstAt || instant(firstAt) <= until);
+}
 
 /** For a Pod that the caller may see. Without `at`, it is about the main cause of its whole wait. */
 export async function explainPod(
@@ -35,7 +56,8 @@ export async function explainPod(
     until: waiting ? (waitEndedAt ? later(waitEndedAt, at) : undefined) : at,
     resources: ['events', ...(workload ? [resourceOfType(workload)] : [])],
   });
-  const told = { ...facts, coverage, wait: turns && { pod, ...turns } };
+  const claimEvent = await claimEventOf(sql, diagnosed, query.at ?? waitEndedAt);
+  const told = { ...facts, coverage, claimEvent, wait: turns && { pod, ...turns } };
   const headline = explanationHeadline(pod, told, query.at !== undefined);
   return { ...explanationOf(told, headline), ...page };
 }

@@ -8,6 +8,7 @@ import { finalistsOf, shownFindings, shownNode, tenantsInTheWay } from '../../do
 import { resourceOfType } from '../../domain/kinds/index.js';
 import type { Candidate, ClusterState, NodeVerdict, Tenant } from '../../domain/replay/model.js';
 import type { PageQuery } from '../../domain/responses.js';
+import { PART_TYPES } from '../../domain/state/belongings.js';
 import type { ExplanationFacts } from '../../domain/story/explanation.js';
 import type { Instant } from '../../domain/time.js';
 import type { Sql } from '../../db/sql.js';
@@ -72,19 +73,11 @@ export function coverageOfReplay(
   if (!coverage.complete || state.lacks.length === 0) return coverage;
   const gaps = state.lacks.map(({ part }): Gap => {
     const resource =
-      part === 'hostPorts' ? 'pods' : part === 'nodes' || part === 'pods' ? part : resourceOfType(TYPES[part]);
+      part === 'hostPorts' ? 'pods' : part === 'nodes' || part === 'pods' ? part : resourceOfType(PART_TYPES[part]);
     return { cluster, resource, from: null, to: state.at, reason: 'BeforeRecording' };
   });
   return coverageFrom(gaps, coverage.asOf);
 }
-
-const TYPES = {
-  namespaces: 'namespace',
-  claims: 'claim',
-  volumes: 'volume',
-  storageClasses: 'storageClass',
-  resourceClaims: 'resourceClaim',
-} as const;
 
 export interface Shown {
   facts: Omit<ExplanationFacts, 'coverage' | 'wait'>;

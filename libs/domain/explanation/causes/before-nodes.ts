@@ -1,5 +1,6 @@
 // The causes that stop a Pod before any node is looked at, and those that only the scheduler's words tell.
 import type { EntryFields } from '../../entry.js';
+import { NO_PROVISIONER } from '../../replay/claims.js';
 import type { Candidate, ClusterState, Refusal, StatePart } from '../../replay/model.js';
 import { causeOf } from '../../story/blockers.js';
 import { quoted } from '../../story/words.js';
@@ -8,8 +9,6 @@ import { causeWith, type PodCause } from '../model.js';
 import { allOf } from '../terms.js';
 
 export type Failure = Pick<EntryFields, 'blocker' | 'reasons' | 'totalNodes' | 'message'>;
-
-const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
 
 /** Whether something may exist that the state does not have. */
 export const mayLack = ({ lacks }: ClusterState, part: StatePart): boolean =>
