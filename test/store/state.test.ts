@@ -251,6 +251,14 @@ describe('an attempt', () => {
     },
   );
 
+  it('does not bring back for a preemptor a Pod that had finished, and was deleted only later', async () => {
+    const finished = { ...boundTo('node-a', 5), priority: -1, phase: 'Succeeded', finishedAt: second(60) };
+    const deleted = pod('a', 90, { ...finished, deletion: { deadline: second(99), grace: 0 }, removed: true });
+    const failed = podVersion(40, { edition: 2, scheduled: unschedulable('no counts', 60), nominated: 'node-a' });
+    const history = [...placed('a', 10, 5, { priority: -1 }), pod('a', 25, finished), deleted];
+    expect((await diagnosed(...history, failed)).verdicts[0]!.node.tenants).toEqual([]);
+  });
+
   it('does not reach for a bind that came clearly later', async () => {
     expect((await diagnosed(...placed('a', 42, 63), ...failing(40, 60.5))).check).toBe('differs');
   });

@@ -80,7 +80,8 @@ export class NodesThroughTime {
           stay &&
           change !== stay.from &&
           (stay.shape.priority ?? 0) < priority &&
-          isSince(stay.role === 'bound' ? stay.terminating : change) &&
+          isSince(change) &&
+          (stay.role !== 'bound' || (isSince(stay.terminating) && hasHappened(stay.terminating!, moment, stay.from))) &&
           hasHappened(change, moment, previous),
       );
   }
