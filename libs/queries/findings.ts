@@ -3,6 +3,8 @@ import { groupBy } from '../domain/collections.js';
 import { joinCoverage } from '../domain/coverage/gaps.js';
 import type { Coverage } from '../domain/coverage/model.js';
 import { type Finding, FINDING_KINDS, mayNeed } from '../domain/finding.js';
+import { resourceOfType } from '../domain/kinds/index.js';
+import { WORKLOAD_TYPES } from '../domain/kinds/workloads.js';
 import { podKey } from '../domain/subject.js';
 import type { Select } from '../db/select.js';
 import { Findings } from '../db/entities.js';
@@ -17,6 +19,9 @@ import { type Order, readPage, withoutKeys } from './paging.js';
 
 const NEWEST_FIRST: Order = { list: 'findings', keys: { 'f.at': 'timestamptz', 'f.id': 'uuid' }, direction: 'DESC' };
 
+/** A CronJob makes only Jobs, so no finding rests on its own object. */
+const POD_MAKERS = [...WORKLOAD_TYPES.values()].filter((type) => type !== 'cronJob').map(resourceOfType);
+
 /** A builder on the findings that stand and that the caller may see, as `f`. */
 export function shownFindings(sql: Sql, access: Access, scope: Scope, query: Place = {}): Select<Finding> {
   const qb = selectVisible<Finding>(sql, access, [Findings, 'f', findingOwnership('f')], query);
@@ -26,7 +31,9 @@ export function shownFindings(sql: Sql, access: Access, scope: Scope, query: Pla
 async function coverageOf(sql: Sql, access: Access, scope: Scope, query: FindingsQuery): Promise<Coverage> {
   const { kind, groupId } = query;
   const audited = groupId === undefined && mayNeed('audit', kind);
-  let coverage = scope.coverage({ ...query, resources: audited ? [...ALL_RESOURCES, 'audit'] : ALL_RESOURCES });
+  const ofWorkloads = groupId === undefined && mayNeed('workloads', kind);
+  const resources = [...ALL_RESOURCES, ...(audited ? ['audit'] : []), ...(ofWorkloads ? POD_MAKERS : [])];
+  let coverage = scope.coverage({ ...query, resources });
   if (mayNeed('groups', kind)) coverage = joinCoverage([coverage, await groupCoverage(sql, scope, query)]);
   return audited && mayNeed('binders', kind)
     ? checkAudited(sql, access, scope, { ...query, ofBinders: true }, coverage)

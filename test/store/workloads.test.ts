@@ -111,6 +111,23 @@ describe('WorkloadStuck', () => {
     }
   });
 
+  it('is not said to be absent where workloads could not be read', async () => {
+    const watching = ['pods', 'events', 'nodes'].map((resource) => span('Watched', 0, 100, { resource }));
+    await shared.record(
+      'forbidden',
+      mark(100, ...watching, span('Forbidden', 0, 100, { resource: 'deployments.apps' })),
+    );
+    const { coverage } = await shared.ask.findings('all', {
+      cluster: 'forbidden',
+      kind: 'WorkloadStuck',
+      since: at(10),
+      until: at(90),
+    });
+    expect(coverage.gaps).toContainEqual(
+      expect.objectContaining({ resource: 'deployments.apps', reason: 'Forbidden' }),
+    );
+  });
+
   it('tells of Pods that run and never become ready, once the controller gives up on them', async () => {
     const conditions = [{ type: 'Progressing', status: 'False', reason: 'ProgressDeadlineExceeded', at: second(600) }];
     const unready = { current: 2, updated: 2, progressDeadlineSeconds: 600 };
@@ -164,6 +181,29 @@ describe("a workload's story", () => {
     await expect(tell(cluster, {}, tenant)).rejects.toMatchObject(notFound);
     await shared.record(cluster, web(950, { uid: 'new', created: second(950), ...serving(2) }));
     expect(await tell(cluster, {}, tenant)).toMatchObject({ causes: [], changes: [{ kind: 'Created', at: at(950) }] });
+  });
+
+  it("tells a CronJob's missed runs, though it never made a Job", async () => {
+    const named = { namespace: 'shop', name: 'sync', uid: 'sync' };
+    const sync = recorded({
+      v: 1,
+      cluster: '',
+      type: 'cronJob',
+      ...named,
+      rv: '1',
+      created: second(0),
+      schedule: '@hourly',
+    });
+    const missed = podEvent('MissSchedule', 'Missed scheduled time to start a job', 60, {
+      regarding: { kind: 'CronJob', ...named },
+    });
+    await shared.record('missed', sync, missed, until(100));
+    const ask = (window: Window) =>
+      shared.ask.workloadStory('all', { cluster: 'missed', namespace: 'shop', kind: 'cj', name: 'sync', ...window });
+    const { story } = await ask({});
+    expect(story.headline).toBe('CronJob shop/sync missed a run.');
+    expect(story.sections[0]!.lines[0]!.text).toContain('last at 2026-03-01 10:01:00 UTC: "Missed scheduled time');
+    expect((await ask({ since: at(70) })).story.headline).not.toContain('missed');
   });
 
   it('takes no more statements for many pending Pods than for one', async () => {

@@ -48,8 +48,8 @@ export interface Subjects {
   overtaken: { group: NamedGroup; generation: number; from: Instant; overtakenAt: Instant; observations: string[] };
 }
 
-/** Besides Pods, Events and nodes: the audit log, whether each binder in it is a scheduler, and groups' objects. */
-export type Evidence = 'audit' | 'binders' | 'groups';
+/** Besides Pods, Events and nodes: the audit log, whether each binder in it is a scheduler, and groups' and workloads' objects. */
+export type Evidence = 'audit' | 'binders' | 'groups' | 'workloads';
 
 export interface FindingRule {
   kind: string;

@@ -39,6 +39,7 @@ export const workloadStuck = {
   severity: 'warning',
   title: 'Stuck workload',
   explanation: 'A workload could not create, place or start its Pods for too long, and none got through meanwhile.',
+  needs: ['workloads'],
   limit: STUCK_AFTER,
   check: {
     workload({ workload, holdups }, limit) {

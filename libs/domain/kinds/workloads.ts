@@ -108,3 +108,8 @@ export type PodTemplate = NonNullable<WorkloadVersion['template']>;
 export const WORKLOAD_TYPES: ReadonlyMap<string, WorkloadType> = new Map(
   WORKLOADS.map(({ resources, schema }) => [resources[0].kind, schema.shape.type.value]),
 );
+
+/** Kubernetes' name for the kind, by the observation's type. */
+export const WORKLOAD_KINDS: ReadonlyMap<string, string> = new Map(
+  [...WORKLOAD_TYPES].map(([kind, type]) => [type, kind]),
+);

@@ -7,6 +7,7 @@ import { kindOf } from '../../domain/story/target.js';
 import { checkedWindow } from '../../domain/window.js';
 import { courseFrom, liesIn } from '../../domain/workload/course.js';
 import { ownerName } from '../../domain/workload/names.js';
+import { remarksIn } from '../../domain/workload/story/remarks.js';
 import { workloadStory } from '../../domain/workload/story/story.js';
 import { POD_RESOURCES, scopeOf } from '../coverage.js';
 import { entriesQuery } from '../entries.js';
@@ -15,6 +16,7 @@ import * as param from '../parameters.js';
 import { podsQuery, theOnly } from '../pods.js';
 import { defineQuery, type QueryContext } from '../query.js';
 import { courseFactsOf, podsOfWorkload } from '../workloads/course.js';
+import { eventsOfWorkload } from '../workloads/history.js';
 import { lostPodsOf } from '../workloads/pods.js';
 import { whyOf } from '../workloads/why.js';
 import { foldsWhere } from './folds.js';
@@ -88,6 +90,7 @@ export const workloadStoryQuery = defineQuery({
       ...facts,
       ...(await whyOf(context, course, own, facts)),
       course,
+      remarks: remarksIn(await eventsOfWorkload(context, workload), window),
       newestAt: pods[0]?.createdAt,
       lostPods,
       outcomeCounts,

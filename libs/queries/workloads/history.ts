@@ -3,8 +3,9 @@ import { WORKLOAD_TYPES } from '../../domain/kinds/workloads.js';
 import { bornAt } from '../../domain/objects/lives.js';
 import type { ObjectHistory, ObjectOf, ObjectType } from '../../domain/objects/model.js';
 import type { Trigger } from '../../domain/explanation/responses.js';
+import type { EventVersion } from '../../domain/observation.js';
 import type { Window } from '../../domain/responses.js';
-import { addSeconds, type Instant } from '../../domain/time.js';
+import { addSeconds, instant, type Instant } from '../../domain/time.js';
 import { changesIn } from '../../domain/workload/changes.js';
 import { liesIn } from '../../domain/workload/course.js';
 import { endingsIn, endingsReported } from '../../domain/workload/endings.js';
@@ -83,12 +84,17 @@ export async function jobsOf(
   return new Map(jobs.flatMap((job) => (job.versions.some(isOwn) ? [[job.name, job.versions]] : [])));
 }
 
+/** The latest state of each Event about it. */
+export async function eventsOfWorkload(context: QueryContext, workload: WorkloadRef): Promise<EventVersion[]> {
+  const from = WORKLOAD_TYPES.has(workload.kind) ? await visibleFrom(context, workload) : undefined;
+  if (from === undefined) return [];
+  const events = (await eventsAbout(context.sql, workload.cluster, workload)).map(({ observation }) => observation);
+  return events.filter(({ firstAt }) => (firstAt ? instant(firstAt) : '') >= from);
+}
+
 /** What Events say of a Job's end. */
 export async function reportedEndings(context: QueryContext, workload: WorkloadRef): Promise<WorkloadEnding[]> {
-  const from = workload.kind === 'Job' ? await visibleFrom(context, workload) : undefined;
-  if (from === undefined) return [];
-  const events = await eventsAbout(context.sql, workload.cluster, workload);
-  return endingsReported(events.map(({ observation }) => observation)).filter(({ at }) => at >= from);
+  return workload.kind === 'Job' ? endingsReported(await eventsOfWorkload(context, workload)) : [];
 }
 
 /** Oldest first. */

@@ -1,10 +1,8 @@
-import { WORKLOAD_TYPES } from '../../domain/kinds/workloads.js';
+import { WORKLOAD_KINDS } from '../../domain/kinds/workloads.js';
 import type { DatedObject, ObjectHistory, PlainObject } from '../../domain/objects/model.js';
 import { earlier, type Instant } from '../../domain/time.js';
 import { RUN_SUFFIX } from '../../domain/workload/names.js';
 import type { Sql } from '../../db/sql.js';
-
-const KINDS = new Map<string, string>([...WORKLOAD_TYPES].map(([kind, type]) => [type, kind]));
 
 /** A Pod that is deleted more than a minute after the last sign of its workload may have been left as an orphan. */
 const FIRST_DELETIONS = `
@@ -28,8 +26,8 @@ export async function withRemovalsDated<Object extends PlainObject>(
   histories: ObjectHistory<Object>[],
 ): Promise<ObjectHistory<Object>[]> {
   const undated = histories.flatMap(({ type, namespace, name, versions }) =>
-    KINDS.has(type)
-      ? versions.filter(isUndated).map((version) => ({ namespace, kind: KINDS.get(type), name, version }))
+    WORKLOAD_KINDS.has(type)
+      ? versions.filter(isUndated).map((version) => ({ namespace, kind: WORKLOAD_KINDS.get(type), name, version }))
       : [],
   );
   if (undated.length === 0) return histories;

@@ -10,6 +10,7 @@ import type { Instant } from '../../time.js';
 import type { CourseFacts } from '../course.js';
 import type { LostPod, Shortfall, WorkloadCause, WorkloadCourse } from '../model.js';
 import { overlaps } from '../runs.js';
+import type { Remark } from './remarks.js';
 
 /** What a story leads with. */
 export interface Focus {
@@ -39,6 +40,7 @@ export interface WorkloadFacts extends StoryFacts, Focus, Pick<CourseFacts, 'his
   quotaChanges: readonly Trigger[];
   /** When its newest Pod was created. */
   newestAt: Instant | undefined;
+  remarks: readonly Remark[];
   lostPods: readonly LostPod[];
   outcomeCounts: OutcomeCounts;
   folds: readonly PodFold[];

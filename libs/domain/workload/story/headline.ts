@@ -171,6 +171,8 @@ export function standing(facts: WorkloadFacts): Phrase {
 function calm(facts: WorkloadFacts): Phrase {
   const { course, jobs, coverage, lostPods } = facts;
   const name = workloadName(course.workload);
+  const [remark] = facts.remarks;
+  if (remark) return say`${name} ${remark.did}${jobs.size > 0 && say`; it started ${runs(facts)}`}`;
   if (jobs.size > 0) return say`${name} started ${runs(facts)}`;
   if (!course.recorded) return say`${name} has ${census(facts)}`;
   const stalled = course.endings.some(({ failed }) => failed);

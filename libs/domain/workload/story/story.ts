@@ -27,6 +27,7 @@ import { changeWords } from '../changes.js';
 import type { LostPod, Shortfall } from '../model.js';
 import type { WorkloadFacts } from './facts.js';
 import { census, failureOfJob, headline, lossWords, runs, standing } from './headline.js';
+import { remarkWords } from './remarks.js';
 import { whySections } from './why.js';
 
 const MAX_TIMELINE_LINES = 30;
@@ -169,6 +170,7 @@ export function workloadStory(facts: WorkloadFacts): Story {
   const told = [
     ...impactSection(facts),
     ...whySections(facts),
+    ...section('refusals', 'Reported', facts.remarks.map(remarkWords)),
     ...section(
       'ending',
       'Lost',
