@@ -51,17 +51,6 @@ function latest<Item>(items: readonly Item[], matters: (item: Item) => boolean):
   return items.filter((item) => kept.has(item));
 }
 
-/** A StatefulSet does not count a terminating Pod as up to date, which is no rollout while its revision stays the same. */
-function levelsOf(history: readonly DatedWorkload[]): Level[] {
-  let steady: string | undefined;
-  return history.map((version) => {
-    const [level, { type, revisionName, updated }] = [levelOf(version), version.object];
-    if (type !== 'statefulSet' || revisionName === undefined) return level;
-    if (!level.rolling && updated) steady = revisionName;
-    return { ...level, rolling: level.rolling && revisionName !== steady };
-  });
-}
-
 /**
  * A state that a dump or a list found is dated by its last trace, which may be its creation months ago. That it was short
  * is known only from when the trouble began that it was found in.
