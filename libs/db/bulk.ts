@@ -49,20 +49,39 @@ export function columnsOf<Of extends Entity, Row, Source>(
 
 const OIDS = { bytea: 17, text: 25 };
 
+/** Up to this length, a call into Node costs more than copying the characters here. */
+const SHORT_TEXT = 48;
+
+/** No character takes more than three bytes for each of its code units. */
+const roomFor = (cell: Buffer | string): number =>
+  cell.length <= SHORT_TEXT ? 3 * cell.length : Buffer.byteLength(cell);
+
+/** Gives the number of bytes written. */
+function writeCell(bytes: Buffer, cell: Buffer | string, at: number): number {
+  if (typeof cell !== 'string') return cell.copy(bytes, at);
+  if (cell.length > SHORT_TEXT) return bytes.write(cell, at);
+  for (let index = 0; index < cell.length; index++) {
+    const code = cell.charCodeAt(index);
+    if (code > 0x7f) return bytes.write(cell, at);
+    bytes[at + index] = code;
+  }
+  return cell.length;
+}
+
 /** An array in Postgres' binary form, which neither side has to escape or parse. */
 function binaryArray(type: keyof typeof OIDS, given: Cell[]): Buffer {
   const cells = given.map((cell) => (Buffer.isBuffer(cell) ? cell : (cell?.toString() ?? null)));
   let size = 20;
-  for (const cell of cells) size += 4 + (cell === null ? 0 : Buffer.byteLength(cell));
+  for (const cell of cells) size += 4 + (cell === null ? 0 : roomFor(cell));
   const bytes = Buffer.allocUnsafe(size);
   let at = 0;
   // One dimension, may hold nulls, the element type, the length, the lower bound.
   for (const field of [1, 1, OIDS[type], cells.length, 1]) at = bytes.writeInt32BE(field, at);
   for (const cell of cells) {
-    const length = typeof cell === 'string' ? bytes.write(cell, at + 4) : (cell?.copy(bytes, at + 4) ?? 0);
+    const length = cell === null ? 0 : writeCell(bytes, cell, at + 4);
     at = bytes.writeInt32BE(cell === null ? -1 : length, at) + length;
   }
-  return bytes;
+  return bytes.subarray(0, at);
 }
 
 function cast(name: string, type: ColumnType): string {
