@@ -279,7 +279,8 @@ describe('an all-clear on bypassing', () => {
 it('gives no all-clear on gangs while their objects may not be read', async () => {
   const cluster = 'no groups';
   const resource = 'podgroups.scheduling.volcano.sh';
-  const read = ['pods', 'events', 'nodes'].map((name) => span('Watched', 0, 1000, { resource: name }));
+  const workloads = ['deployments.apps', 'statefulsets.apps', 'daemonsets.apps', 'jobs.batch', 'cronjobs.batch'];
+  const read = ['pods', 'events', 'nodes', ...workloads].map((name) => span('Watched', 0, 1000, { resource: name }));
   await shared.record(cluster, mark(1000, ...read, span('Forbidden', 0, 1000, { resource })));
   const window = { cluster, since: at(0), until: at(500) };
   const gaps = async (kind: 'PartialGang' | 'SlowVictim') =>

@@ -211,6 +211,13 @@ describe('many workloads', () => {
   });
 });
 
+it('does not promise that there was no incident if Jobs could not be read', async () => {
+  const read = ['pods', 'events', 'nodes'].map((resource) => span('Watched', 0, 1000, { resource }));
+  await shared.record('barred', mark(1000, ...read, span('Forbidden', 0, 1000, { resource: 'jobs.batch' })));
+  const { coverage } = await shared.ask.incidents('all', { cluster: 'barred', since: at(10), until: at(500) });
+  expect(coverage.gaps).toContainEqual(expect.objectContaining({ resource: 'jobs.batch', reason: 'Forbidden' }));
+});
+
 it('derives the same in any order and any batches', async () => {
   const histories: [Envelope[], 'DrainBlocked' | 'StuckTerminating', number][] = [
     [blocked, 'DrainBlocked', 1],

@@ -6,6 +6,8 @@ import { type Case, casesOf, worstFirst } from '../../domain/incident/cases.js';
 import { incidentOf } from '../../domain/incident/incident.js';
 import { ofType } from '../../domain/incident/trouble.js';
 import { troublesOf } from '../../domain/incident/troubles.js';
+import { resourceOfType } from '../../domain/kinds/index.js';
+import { WORKLOAD_TYPES } from '../../domain/kinds/workloads.js';
 import type { Window } from '../../domain/responses.js';
 import type { Incident, IncidentList } from '../../domain/story/responses.js';
 import { checkedWindow } from '../../domain/window.js';
@@ -19,6 +21,9 @@ import { insightInto } from './insight.js';
 
 /** Each costs one replay of the cluster. */
 export const MAX_INCIDENTS = 30;
+
+/** Only a workload's own object shows that it failed, stalled or was short of Pods. */
+const RESOURCES = [...ALL_RESOURCES, ...[...WORKLOAD_TYPES.values()].map(resourceOfType)];
 
 export interface FoundIncidents {
   /** Worst first. */
@@ -50,7 +55,7 @@ export async function findIncidents(
   for (const found of cases.slice(0, limit))
     incidents.push(incidentOf(found, await insightInto(context, found, window)));
   const coverage = joinCoverage([
-    scope.coverage({ ...query, resources: ALL_RESOURCES, withNodeEvents: true }),
+    scope.coverage({ ...query, resources: RESOURCES, withNodeEvents: true }),
     await groupCoverage(context.sql, scope, query),
   ]);
   const findings = cases.flatMap(({ troubles }) => ofType(troubles, 'finding')).map(({ finding }) => finding);
