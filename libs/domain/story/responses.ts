@@ -89,6 +89,8 @@ export interface PodCounts {
 }
 
 export interface WorkloadStory extends WorkloadCourse {
+  // Written out, since GraphQL knows this type by the name that it was released under.
+  workload: { cluster: string; namespace: string; kind: string; name: string };
   /** The latest hundred, oldest first. */
   lostPods: LostPod[];
   counts: PodCounts;
