@@ -105,7 +105,7 @@ describe('a StatefulSet', () => {
     );
     const { story, shortfalls } = await ofDb('finalizer');
     expect(shortfalls).toMatchObject([{ from: at(100), rollout: false }]);
-    expect(story.headline).toMatch(/the finalizer example.com\/backup on it.*ann forced it out/);
+    expect(story.headline).toMatch(/the finalizer example.com\/backup on it.*ann took the finalizer off/);
     expect(await ofPod('finalizer', 'uid-db-0')).toContain('Stuck: It was terminating for 5m: the finalizer');
   });
 
@@ -118,7 +118,9 @@ describe('a StatefulSet', () => {
       ...[pod(2, 'db-0', running), pod(100, 'db-0', evicted), pod(400, 'db-0', forced)],
       podRequest('ann', 400, { namespace: 'shop', name: 'db-0', uid: 'uid-db-0', verb: 'delete', rv: '14001' }),
     );
-    expect((await ofDb('stuck')).story.headline).toMatch(/its node had gone down, and db-0 .*ann forced it out/);
+    expect((await ofDb('stuck')).story.headline).toMatch(
+      /db-0 was still terminating on a, which had gone down.*ann forced it out/,
+    );
   });
 
   it('that a dump finds short has been so since its trouble began, and not since it was made', async () => {

@@ -131,7 +131,7 @@ export function causeOf(found: Case, insight: Insight): Part[] {
         .filter(({ notable }) => notable)
         .map(({ cause }) => capital(say`${cause.message}`)),
     ),
-    ...few(ofType(troubles, 'shortfall').flatMap(unreplacedWords)),
+    ...(root.type === 'overstay' ? [] : few(ofType(troubles, 'shortfall').flatMap(unreplacedWords))),
     ...waits,
     ...few(groups.map((each) => waits.length === 0 && groupWaitWords(each, now))),
     ...few(groups.map((each) => losses.length === 0 && groupFailureWords(each, insight.nameLookup))),

@@ -34,7 +34,7 @@ function outageTitle(found: Case, { account }: Trouble<'outage'>): Phrase {
 
 /** To follow "waited": the one fact that tells this wait from others of its kind. */
 function waitTitle(pod: Pod, explanation: Explanation | undefined): string {
-  const { cause } = pod;
+  const cause = pod.cause ?? explanation?.cause;
   const plain = heldWords(pod) || ' for a node';
   if (!isTelling(cause) || explanation?.check === 'differs') return plain;
   const [holder, ...others] = explanation?.holders ?? [];

@@ -45,7 +45,7 @@ export function overstayCause(overstays: readonly Overstay[]): string | null {
   const end = forced ? `; ${forced.remover} forced ${several ? forced.name : 'it'} out in the end` : '';
   if (nodeDown) return `${down} down, so no kubelet could confirm that ${several ? 'they' : 'it'} had stopped${end}`;
   if (finalizers.length === 0) return null;
-  return `the finalizer${finalizers.length > 1 ? 's' : ''} ${finalizers.join(', ')} had not been removed${end}`;
+  return `the finalizer${finalizers.length > 1 ? 's' : ''} ${finalizers.join(', ')} had not been removed${forced ? `, until ${forced.remover} did so` : ''}`;
 }
 
 /** Whether the outage is why it was deleted, or why it could not go. */

@@ -1,7 +1,7 @@
 import type { PodCause } from '../explanation/model.js';
 import { isOutOfSight } from '../pod/wait.js';
 import { plural } from '../text.js';
-import { secondsBetween } from '../time.js';
+import { NEVER, secondsBetween } from '../time.js';
 import { PROMPT } from '../wait/model.js';
 import { causeOf } from './blockers.js';
 import { nameOf, podLink } from './name-lookup.js';
@@ -129,9 +129,9 @@ function causedStory(facts: PodFacts, cause: PodCause): Phrase {
   return say`${wait}; it then ${bound}${late}${!isRoutine && sequel(facts, !!late)}`;
 }
 
-function aftermath({ pod, overstay, strandings = [] }: PodFacts): Part {
+function aftermath({ pod, entries, overstay, strandings = [] }: PodFacts): Part {
   if (overstay) return say`; it got stuck terminating${overstay.nodeDown && say`, with ${pod.node} down`}`;
-  const isLost = strandings.some(({ to }) => to === null);
+  const isLost = strandings.some(({ to }) => (to ?? NEVER) >= (endingOf(entries)?.at ?? NEVER));
   return isLost && say`; ${pod.node} went down under it`;
 }
 

@@ -139,6 +139,8 @@ function blockedStart(pod: PodSummary, entries: readonly Entry[]): Holdup[] {
   ];
 }
 
+const OVERDUE = ' after its grace period';
+
 function overstay(pod: PodSummary, entries: readonly Entry[]): Holdup[] {
   const asked = entries.find(({ kind }) => kind === 'Terminating');
   if (!asked || !replacesInPlace(pod)) return [];
@@ -150,7 +152,7 @@ function overstay(pod: PodSummary, entries: readonly Entry[]): Holdup[] {
     {
       kind: 'Terminating',
       key: '',
-      message: `${pod.name} was still terminating on ${pod.node ?? 'its node'} after its grace period${held}, and is replaced only once it is gone${remover ? `; ${remover} forced it out in the end` : ''}`,
+      message: `${pod.name} was still terminating on ${pod.node ?? 'its node'}${OVERDUE}${held}, and is replaced only once it is gone${remover ? `; ${remover} ${asked.finalizers ? 'took the finalizer off' : 'forced it out'} in the end` : ''}`,
       from,
       to: pod.deletedAt,
       passed: pod.deletedAt !== null,
@@ -180,7 +182,7 @@ export function withDeadNode(holdup: Holdup, all: readonly Holdup[]): Holdup {
   const isDead = all.some(
     ({ key, podUid, to }) => key === STRANDED && podUid === holdup.podUid && (to ?? NEVER) >= since,
   );
-  return isDead ? { ...holdup, message: `its node had gone down, and ${holdup.message}` } : holdup;
+  return isDead ? { ...holdup, message: holdup.message.replace(OVERDUE, ', which had gone down') } : holdup;
 }
 
 export function onDeadNode({ uid, node, from, to }: Stretch & { uid: string; node: string }): Holdup {

@@ -108,6 +108,6 @@ export async function diagnoseOccasion(sql: Sql, pod: Pod, occasion: Occasion): 
   const { at, entry, standing } = occasion;
   const found = entry ? await atEntry(sql, pod, entry) : await atInstant(sql, pod, occasion);
   if (found && entry?.kind === 'Bound')
-    return { ...found, diagnosis: beforeBind(found.diagnosis, pod), boundTo: pod.node };
+    return { ...found, diagnosis: beforeBind(found.diagnosis, found.state, pod), boundTo: pod.node };
   return found ?? unreplayed(pod, at, entry?.kind === 'FilterFailed' ? entry : standing);
 }
