@@ -26,6 +26,7 @@ const heldOn = byTenants(() => new Map<string, number>());
 
 /** Below zero on a node that is overcommitted. Nominated Pods are not counted. */
 export function freeUnits(node: NodeInfo, resource: string): number {
+  if (resource === 'pods') return unitsOf(node.allocatable, resource) - node.tenants.length;
   const known = heldOn(node);
   let held = known.get(resource);
   if (held === undefined) known.set(resource, (held = unitsHeldBy(node.tenants, resource)));

@@ -89,18 +89,17 @@ const byShape = (a: KnownTenant, b: KnownTenant): number =>
   compareText(a.shape.id, b.shape.id) || Number(a.terminating) - Number(b.terminating);
 
 function presentAt(stays: readonly Stay[], moment: Moment, happened: View, without?: string): NodeAtMoment['present'] {
-  return (
-    stays
-      .filter((stay) => stay.key !== without && holds(stay, moment, happened))
-      // Where the times of two of a Pod's stretches overlap, the later one speaks.
-      .filter(({ key }, index, holding) => holding[index + 1]?.key !== key)
-      .map((stay) => {
-        const { key, shape, claims, from, terminating } = stay;
-        const tenant: KnownTenant = { shape, terminating: !!terminating && happened(terminating, from), key };
-        if (claims) tenant.claims = claims;
-        return { stay, tenant };
-      })
-  );
+  const present: NodeAtMoment['present'] = [];
+  for (const stay of stays) {
+    const { key, shape, claims, from, terminating } = stay;
+    if (!holds(stay, moment, happened) || key === without) continue;
+    // Where the times of two of a Pod's stretches overlap, the later one speaks.
+    if (present.at(-1)?.stay.key === key) present.pop();
+    const tenant: KnownTenant = { shape, terminating: !!terminating && happened(terminating, from), key };
+    if (claims) tenant.claims = claims;
+    present.push({ stay, tenant });
+  }
+  return present;
 }
 
 const isAsBefore = (before: NodeAtMoment, version: NodeVersionAt, present: NodeAtMoment['present']): boolean =>

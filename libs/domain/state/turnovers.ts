@@ -88,7 +88,11 @@ export class TurnoverIndex {
     }
     const [low, high] = [a.rv, b.rv].sort(compareVersions).map(BigInt) as [bigint, bigint];
     // A change is judged anew when a moment passes it, and when it comes within reach or leaves it.
-    const passed = [-CLOSE_SECONDS, 0, CLOSE_SECONDS].map((shift) => within(shift, shift));
-    return numbered(this.byVersion, low, high).concat(...passed);
+    // Within reach or not, a change whose time and version tell the same is judged the same.
+    const [lowest, highest] = [String(low), String(high)];
+    const isAtOdds = ({ change: { at, rv } }: Turnover): boolean =>
+      rv !== null && (at <= from ? compareVersions(rv, lowest) >= 0 : at <= to || compareVersions(rv, highest) <= 0);
+    const [leaving, coming] = [-CLOSE_SECONDS, CLOSE_SECONDS].map((shift) => within(shift, shift).filter(isAtOdds));
+    return numbered(this.byVersion, low, high).concat(within(0, 0), leaving!, coming!);
   }
 }

@@ -5,8 +5,8 @@ import { fromMillis } from '../../domain/time.js';
 import { SourceFilter } from '../audit/source.js';
 import { type Problem, readFile } from './index.js';
 
-/** Enough that a transaction's fixed cost is small beside its rows. */
-const BATCH_SIZE = 4000;
+/** A Pod is folded and written once for each batch that has news of it, so a larger one saves more than its fixed cost. */
+const BATCH_SIZE = 8000;
 
 export interface FileResult {
   observations: number;
