@@ -33,8 +33,8 @@ export async function deriveCauses(tx: Sql, changes: Changes, changeSet: ChangeS
     changes.pods.filter(({ failed }) => failed),
   );
   let owed = await isAnyOwed(tx);
-  // The reminder reaches the front of the queue however busy that stays.
-  if (owed && (changes.causesDue || (await tx.query(IS_BUSY)).length === 0)) {
+  // The reminder reaches the front of the queue however busy that stays. What is queued before it may revise the same time.
+  if (owed && (changes.causesDue || (!reminded && (await tx.query(IS_BUSY)).length === 0))) {
     await runApart(tx, diagnosePods, { ...NO_CHANGES, pods: await takeOwed(tx) }, changeSet);
     owed = await isAnyOwed(tx);
   }
