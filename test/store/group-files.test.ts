@@ -60,6 +60,8 @@ it.each<[string, WrittenGang, object]>([
       minCount: 2,
       states: `${system === 'kueue' ? 'WaitingCapacity/Queued ' : ''}${START} WaitingCapacity/InsufficientResource Bound Running Succeeded`,
       total: { count: 1, bound: 1, p50: 4006 },
+      // Once Kueue has admitted a Job, an hour without a node is no longer a turn in a queue.
+      findings: system === 'kueue' ? ['WorkloadStuck'] : [],
     },
   ]),
   [

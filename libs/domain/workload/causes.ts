@@ -4,7 +4,7 @@ import { secondsWithin, touches } from '../wait/main-blocker.js';
 import { UNCLAIMED_AFTER } from '../wait/main-cause.js';
 import { PROMPT } from '../wait/model.js';
 import { isRefusal } from './controller-holdups.js';
-import { type Holdup, UNTRIED } from './holdups.js';
+import { FOR_GANG, type Holdup, UNTRIED } from './holdups.js';
 import type { WorkloadCause } from './model.js';
 import { quotaUsesIn, refusalCause } from './refusals.js';
 import { overlaps, runsOf } from './runs.js';
@@ -41,7 +41,9 @@ export function causesOf(holdups: readonly Holdup[], { window, now }: Span): Wor
       podUid: typical.podUid,
       quotas: typical.kind === 'Quota' ? quotaUsesIn(typical.message) : [],
     };
-    return { key, cause, seconds: secondsWithin(runs, window, now) };
+    // Members that wait for their gang wait for whatever holds the others, so that leads unless it was much shorter.
+    const weight = typical.key === FOR_GANG ? 1 / 2 : 1;
+    return { key, cause, seconds: secondsWithin(runs, window, now) * weight };
   });
   return causes
     .sort((a, b) => b.seconds - a.seconds || compareText(a.key, b.key))

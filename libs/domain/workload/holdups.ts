@@ -57,6 +57,8 @@ export function mayBeHeldUp(pod: PodSummary, has: (kind: EntryKind) => boolean):
   return hasWaited(pod) || has('StartBlocked') || (replacesInPlace(pod) && has('Terminating'));
 }
 
+export const FOR_GANG = blockerKey({ category: 'Gang' });
+
 type Cause = Pick<Holdup, 'kind' | 'key' | 'message'>;
 
 function blockedBy(blocker: Reason, { reasons }: PodSummary): Cause {

@@ -27,8 +27,8 @@ interface Row extends RowOf<typeof Pods, 'firstRv' | 'removed' | 'toldToFit'> {
   checkpoint: PodFold['checkpoint'] | null;
 }
 
-/** About 15 MB: at the busiest known cluster's pace, the Pods that are on their way up or down. */
-const MAX_WEIGHT = 16_000;
+/** About 45 MB: at the busiest known cluster's pace, the Pods on their way up or down, and a batch of an import. */
+const MAX_WEIGHT = 48_000;
 
 /** In observations. A Pod's summary and its entries take about as much memory as two. */
 const weightOf = (pod: KnownPod): number => 2 + (pod.history?.length ?? 0);

@@ -36,9 +36,14 @@ const TABLE = new DerivedTable<Row, { subject: string; owner: string }>(
   ['owner'],
 );
 
-/** Only a version shows that a Pod stayed, and of one that vanished it is not known for how long. */
+/**
+ * Only a version shows that a Pod stayed, and of one that vanished it is not known for how long. `OFFSET 0` holds the
+ * planner to one lookup for each Pod: a young store has no statistics, and a join then took a second for each round.
+ */
 const TERMINATING = `
-  FROM pods p JOIN entries e ON e.subject = p.subject AND e.kind IN ('Terminating', 'Cancelled')
+  FROM pods p, LATERAL (
+    SELECT * FROM (SELECT * FROM entries WHERE subject = p.subject OFFSET 0) own
+    WHERE kind IN ('Terminating', 'Cancelled')) e
   WHERE p.scheduler IS NOT NULL AND e.detail -> 'inferred' IS NULL AND (p.deleted_at IS NULL OR (p.removed
     AND p.deleted_at > e.at + coalesce((e.detail ->> 'gracePeriodSeconds')::float8, 0) * interval '1 second'))`;
 

@@ -157,7 +157,7 @@ it("reads KAI's subgroups and quota", () => {
   });
 });
 
-it('keeps of a Job only its owners, its deadline and its start', () => {
+it('keeps of a Job its deadline, its start and its counts, but not its template's env', () => {
   const body = {
     spec: { activeDeadlineSeconds: 60, template: { env: 'secret' } },
     status: { startTime: time(1), active: 2 },
@@ -169,6 +169,8 @@ it('keeps of a Job only its owners, its deadline and its start', () => {
     type: 'job',
     ...identity,
     rv,
+    desired: 1,
+    current: 2,
     activeDeadlineSeconds: 60,
     startedAt: time(1),
   });
