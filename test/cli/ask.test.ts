@@ -90,7 +90,9 @@ describe('why', () => {
     const told = await output('why', 'ml/ranker-train');
     expect(told).toMatch(/^Gang ml\/ranker-train waited .* enough free nvidia.com\/gpu, then was bound/);
     expect(told).toContain('also stands for:\n  ml/job/ranker-train');
-    expect(await output('why', 'ml/job/ranker-train')).toMatch(/^Job ml\/ranker-train had no Pod running .* free nvidia.com\/gpu/);
+    expect(await output('why', 'ml/job/ranker-train')).toMatch(
+      /^Job ml\/ranker-train had no Pod running .* free nvidia.com\/gpu/,
+    );
   });
 
   it.each([
