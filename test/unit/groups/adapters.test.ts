@@ -157,7 +157,7 @@ it("reads KAI's subgroups and quota", () => {
   });
 });
 
-it('keeps of a Job its deadline, its start and its counts, but not its template's env', () => {
+it('keeps of a Job its deadline, its start and its counts, but no env value', () => {
   const body = {
     spec: { activeDeadlineSeconds: 60, template: { env: 'secret' } },
     status: { startTime: time(1), active: 2 },
