@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { QUICK_START } from './test/support/quick-start.js';
 
 const MINUTE = 60_000;
 
@@ -9,6 +10,7 @@ const tier = (name: string, include: string[], more = {}) => ({
   test: {
     name,
     include,
+    execArgv: QUICK_START,
     setupFiles: ['test/support/isolate.ts'],
     testTimeout: 4 * MINUTE,
     hookTimeout: 4 * MINUTE,

@@ -171,7 +171,7 @@ it('is complete for a tenant only on the routes that hide nothing from it', asyn
   }
   await patiently(async () => {
     const own = butForAudit(await visit({ token: tenant, filters: { namespace: 'shop' }, taking: 'namespace' }));
-    expect(verdicts(own)).toEqual(everywhere(own, 'complete', { report: 'Restricted' }));
+    expect(verdicts(own)).toEqual(everywhere(own, 'complete', { report: 'Restricted', incidents: 'Restricted' }));
   });
 });
 

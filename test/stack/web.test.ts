@@ -92,7 +92,7 @@ describe('the page, on the demo', () => {
     await page.getByText('This is a bundled recording').waitFor();
     const pod = await demoPod('query');
     const incidents = region(page, 'Incidents');
-    await incidents.locator('summary').press('Enter');
+    await incidents.locator('summary', { hasText: 'search/query' }).press('Enter');
     expect(await incidents.innerText()).toMatch(
       /Impact\s.*stuck.*Cause\s.*spread.*Trigger\s.*Resolution\s.*search-c2/s,
     );

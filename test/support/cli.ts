@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import path from 'node:path';
 import { scratchDirectory, startService, type Service } from '../stack/services/process.js';
+import { QUICK_START } from './quick-start.js';
 import { eventually } from './wait.js';
 
 export const CLI = path.resolve(import.meta.dirname, '../../dist/apps/cli/podtrail.js');
@@ -22,7 +23,7 @@ export interface RunOptions {
 
 /** Runs the built command to its end. */
 export async function runCli(args: readonly string[], { input, env, cwd }: RunOptions = {}) {
-  const child = spawn(process.execPath, [CLI, ...args], { env: isolatedEnv(env), cwd });
+  const child = spawn(process.execPath, [...QUICK_START, CLI, ...args], { env: isolatedEnv(env), cwd });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const)
     child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
@@ -47,7 +48,7 @@ export async function startServer(
 ): Promise<TestServer> {
   const scratch = scratchDirectory('server');
   const port = args.includes('--port') ? [] : ['--port', '0'];
-  const service = await startService(process.execPath, [CLI, command, ...args, ...port], {
+  const service = await startService(process.execPath, [...QUICK_START, CLI, command, ...args, ...port], {
     directory: scratch.path,
     env: isolatedEnv(env),
     isReady: () => true,

@@ -4,9 +4,9 @@ import path from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { startServer, type TestServer } from '../support/cli.js';
 import { eventually } from '../support/wait.js';
-import { type Kube, type KubeObject, podPath } from './kube.js';
-import { type ControlPlane, startControlPlane } from './services/control-plane.js';
-import { freePort } from './services/process.js';
+import { type Kube, type KubeObject, podPath } from '../stack/kube.js';
+import { type ControlPlane, startControlPlane } from '../stack/services/control-plane.js';
+import { freePort } from '../stack/services/process.js';
 
 // A real API server with the shipped policy, whose webhook has the token in a plain URL.
 
