@@ -21,7 +21,9 @@ function refused({ outage, fates }: Subjects['outage'], limit: number): Blocked 
   if (!first) return undefined;
   const { pod, entry } = first;
   const at = addSeconds(entry.at, limit);
-  const held = new Set(fates.refusals.filter((each) => each.entry.at < at && isAfter(each.leftAt, at)).map((each) => each.pod.uid));
+  const held = new Set(
+    fates.refusals.filter((each) => each.entry.at < at && isAfter(each.leftAt, at)).map((each) => each.pod.uid),
+  );
   const refuser = entry.budget ? `the disruption budget ${pod.namespace}/${entry.budget}` : 'the API server';
   const others = held.size > 1 ? ` Evictions of ${plural(held.size - 1, 'other Pod')} were refused too.` : '';
   const message = `The drain of ${outage.node}${byWhom(entry)} was blocked for more than ${spell(limit)}: ${refuser} refused to let ${fullName(pod)} go.${others}`;
@@ -37,7 +39,10 @@ function unfinished({ outage, fates }: Subjects['outage'], limit: number): Block
   );
   const [first, ...others] = fates.movable.filter(({ leftAt }) => isAfter(leftAt, at));
   if (!evicted || !first || !isAfter(outage.to, at) || cordon.kind === 'NodeAdded') return undefined;
-  const left = others.length > 0 ? `${fullName(first.pod)} and ${plural(others.length, 'other Pod')} were` : `${fullName(first.pod)} was`;
+  const left =
+    others.length > 0
+      ? `${fullName(first.pod)} and ${plural(others.length, 'other Pod')} were`
+      : `${fullName(first.pod)} was`;
   const message = `The drain of ${outage.node}${byWhom(cordon)} was not finished after ${spell(limit)}: ${left} still on it. Check the disruption budgets; only an audit log shows refused evictions.`;
   return { at, quietFrom: cordon.at, observations: [...cordon.observations, ...evicted.entry.observations], message };
 }

@@ -19,11 +19,24 @@ export const stuckTerminating = {
         // The finding is derived ahead of time, so it counts only those that are terminating by then.
         const stuck = run.filter((each) => each.askedAt < dueAt);
         const among = nodeDown ? `on ${node}` : `of ${workload?.replace('/', ` ${namespace}/`)}`;
-        const others = stuck.length > 1 ? `, as ${stuck.length > 2 ? 'were' : 'was'} ${plural(stuck.length - 1, 'other Pod')} ${among}` : '';
+        const others =
+          stuck.length > 1
+            ? `, as ${stuck.length > 2 ? 'were' : 'was'} ${plural(stuck.length - 1, 'other Pod')} ${among}`
+            : '';
         const cause = overstayCause(stuck);
         const lead = `${fullName(first)} was still terminating ${spell(Math.round(secondsBetween(askedAt, dueAt)))} after it was deleted${others}`;
-        const message = cause ? `${lead}: ${cause}.` : `${lead}. Check its finalizers${node ? ` and the kubelet of ${node}` : ''}.`;
-        return { key: [uid], at: dueAt, quietFrom: askedAt, node, observations, message, ...(!nodeDown && { podUid: uid }) };
+        const message = cause
+          ? `${lead}: ${cause}.`
+          : `${lead}. Check its finalizers${node ? ` and the kubelet of ${node}` : ''}.`;
+        return {
+          key: [uid],
+          at: dueAt,
+          quietFrom: askedAt,
+          node,
+          observations,
+          message,
+          ...(!nodeDown && { podUid: uid }),
+        };
       }),
   },
 } as const satisfies FindingRule;

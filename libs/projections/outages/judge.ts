@@ -24,6 +24,10 @@ export async function judgeOutages(
 /** After a limit has changed. */
 export async function judgeAllOutages(tx: Sql, cluster: string): Promise<void> {
   const nodes = await tx.query<{ name: string }>('SELECT name FROM nodes WHERE cluster = $1', [cluster]);
-  await judgeDrains(tx, cluster, nodes.map(({ name }) => name));
+  await judgeDrains(
+    tx,
+    cluster,
+    nodes.map(({ name }) => name),
+  );
   await judgeOverstays(tx, cluster);
 }

@@ -34,14 +34,26 @@ export async function outagesOn(
   const params = [cluster, [...new Set(names)], until ?? 'infinity'];
   const rows = await sql.query<{ name: string; entry: NodeEntry }>(CHANGES, params);
   return [...groupBy(rows, ({ name }) => name)]
-    .flatMap(([name, own]) => outagesOf(cluster, name, own.map(({ entry }) => entry)))
+    .flatMap(([name, own]) =>
+      outagesOf(
+        cluster,
+        name,
+        own.map(({ entry }) => entry),
+      ),
+    )
     .filter(({ from, to }) => (to ?? NEVER) >= since && from < (until ?? NEVER));
 }
 
 /** For each outage, the Pods that were on its node. `pods` is a builder on `pods p` that says which may be told. */
 export async function residentsOf(sql: Sql, pods: Select<PodRow>, outages: readonly Outage[]): Promise<Resident[][]> {
   if (outages.length === 0) return [];
-  const spans = outages.map(({ cluster, node, from, to }, place) => ({ place, cluster, node, since: wholeSecond(from), until: to ?? 'infinity' }));
+  const spans = outages.map(({ cluster, node, from, to }, place) => ({
+    place,
+    cluster,
+    node,
+    since: wholeSecond(from),
+    until: to ?? 'infinity',
+  }));
   const there = pods.clone().andWhere(
     `p.cluster = o.cluster AND p.node = o.node AND coalesce(p.deleted_at, 'infinity') >= o.since
      AND coalesce(p.ended_at, 'infinity') >= o.since AND p.bound_at <= o.until`,
@@ -58,6 +70,9 @@ export async function residentsOf(sql: Sql, pods: Select<PodRow>, outages: reado
   );
   const [byOutage, byPod] = [groupBy(rows, ({ place }) => place), groupBy(entries, ({ subject }) => subject)];
   return outages.map((_, place) =>
-    (byOutage.get(place) ?? []).map((row) => ({ pod: podOf(row), entries: (byPod.get(row.subject) ?? []).map(entryOf) })),
+    (byOutage.get(place) ?? []).map((row) => ({
+      pod: podOf(row),
+      entries: (byPod.get(row.subject) ?? []).map(entryOf),
+    })),
   );
 }

@@ -16,7 +16,9 @@ export const WORKLOAD_RULE = 'workload';
 
 const AT_ONCE = 2000;
 const RESOURCES = WORKLOADS.map(({ resources }) => resourceName(resources[0]));
-const KIND_OF_SUBJECT = new Map<string, string>(WORKLOADS.map(({ subject, resources }) => [subject, resources[0].kind]));
+const KIND_OF_SUBJECT = new Map<string, string>(
+  WORKLOADS.map(({ subject, resources }) => [subject, resources[0].kind]),
+);
 
 /** Those whose length rests on the object. */
 const OF_CONTROLLER = `(holdup ->> 'podUid' IS NULL OR holdup ->> 'kind' = 'Terminating')`;
@@ -87,7 +89,8 @@ export const workloadProjection: Projection = {
   async derive(tx, changes) {
     const touched: Troubled[][] = [];
     const pods = changes.pods.flatMap(({ key, heldUp }) => (heldUp ? key : []));
-    for (const keys of chunksOf(pods, AT_ONCE)) touched.push(await replaceTroubles(tx, keys, await troublesOfPods(tx, keys)));
+    for (const keys of chunksOf(pods, AT_ONCE))
+      touched.push(await replaceTroubles(tx, keys, await troublesOfPods(tx, keys)));
     const controllers = changes.subjects.filter(({ kind }) => KIND_OF_SUBJECT.has(kind));
     for (const subjects of chunksOf([...controllers, ...(await listedSubjects(tx, changes))], AT_ONCE))
       touched.push(await touchedControllers(tx, subjects));
@@ -95,7 +98,9 @@ export const workloadProjection: Projection = {
       const all = 'SELECT DISTINCT cluster, namespace, workload FROM workload_troubles WHERE cluster = ANY($1)';
       touched.push(await tx.query<Troubled>(all, [changes.limits]));
     }
-    const distinct = new Map(touched.flat().map((each) => [`${each.cluster} ${each.namespace} ${each.workload}`, each]));
+    const distinct = new Map(
+      touched.flat().map((each) => [`${each.cluster} ${each.namespace} ${each.workload}`, each]),
+    );
     for (const [cluster, own] of groupBy(distinct.values(), (each) => each.cluster))
       for (const some of chunksOf(own, AT_ONCE)) await judge(tx, cluster, some);
   },

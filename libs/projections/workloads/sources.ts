@@ -62,7 +62,9 @@ async function stated(tx: Sql, subjects: ReadonlyMap<string, Subject>): Promise<
     const { cluster, namespace, name } = subjects.get(subject)!;
     const workload = { cluster, namespace, kind: 'Deployment', name };
     for (const holdup of conditionHoldups(await workloadHistory(tx, workload, { since, until: until ?? undefined })))
-      troubles.push(troubleOf({ subject, cluster, namespace, owner: `Deployment/${name}`, bornAt: holdup.from }, holdup));
+      troubles.push(
+        troubleOf({ subject, cluster, namespace, owner: `Deployment/${name}`, bornAt: holdup.from }, holdup),
+      );
   }
   const jobs = rows.flatMap(({ subject, type }) => (type === 'job' ? subjects.get(subject)! : []));
   for (const same of groupBy(jobs, ({ cluster, namespace }) => `${cluster} ${namespace}`).values()) {

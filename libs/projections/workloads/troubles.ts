@@ -73,7 +73,10 @@ async function completed(sql: Sql, owner: WorkloadRef, holdups: readonly Holdup[
   const since = holdups.map(({ from }) => from).reduce(earlier);
   const last = holdups.map(({ to }) => to ?? NEVER).reduce(later);
   if (last !== NEVER) {
-    const near = inLightOf(holdups, await workloadHistory(sql, owner, { since, until: addSeconds(last, USUAL_AFTERMATH) }));
+    const near = inLightOf(
+      holdups,
+      await workloadHistory(sql, owner, { since, until: addSeconds(last, USUAL_AFTERMATH) }),
+    );
     if (near.every(({ to }) => to !== null)) return near;
   }
   return inLightOf(holdups, await workloadHistory(sql, owner, { since }));
@@ -88,7 +91,13 @@ export async function holdupsIn(
   const found = [rows.flatMap(({ holdup }) => (needsHistory(holdup) ? [] : holdup))];
   const open = rows.filter(({ holdup }) => needsHistory(holdup));
   for (const [owner, own] of groupBy(open, (row) => row.owner)) {
-    found.push(await completed(sql, refOf(place, owner), own.map(({ holdup }) => holdup)));
+    found.push(
+      await completed(
+        sql,
+        refOf(place, owner),
+        own.map(({ holdup }) => holdup),
+      ),
+    );
   }
   return found.flat();
 }

@@ -47,9 +47,16 @@ async function holdupsOf(context: QueryContext, workload: WorkloadRef, own: Sele
   else if (kind !== 'ReplicaSet') qb.andWhere(`t.workload = ${owner}`);
   else {
     // A Deployment's troubles are filed under it, and only its Pods say of which ReplicaSet they are.
-    const subjects = await own.rows<{ subject: string }>(`SELECT p.subject FROM pods p WHERE ${own.whereSql} LIMIT ${MAX_HOLDUPS}`);
-    const keys = qb.bind(subjects.map(({ subject }) => subject), 'uuid[]');
-    qb.andWhere(`t.workload = ${owner} OR t.subject = ANY(${keys}) OR t.subject = ${qb.bind(subjectKey({ ...workload, kind: 'owner' }), 'uuid')}`);
+    const subjects = await own.rows<{ subject: string }>(
+      `SELECT p.subject FROM pods p WHERE ${own.whereSql} LIMIT ${MAX_HOLDUPS}`,
+    );
+    const keys = qb.bind(
+      subjects.map(({ subject }) => subject),
+      'uuid[]',
+    );
+    qb.andWhere(
+      `t.workload = ${owner} OR t.subject = ANY(${keys}) OR t.subject = ${qb.bind(subjectKey({ ...workload, kind: 'owner' }), 'uuid')}`,
+    );
   }
   const rows = await qb.rows<{ owner: string; holdup: Holdup }>(
     `SELECT t.owner, t.holdup FROM workload_troubles t WHERE t.holdup IS NOT NULL AND ${qb.whereSql}
@@ -68,7 +75,11 @@ async function nowOf({ sql }: QueryContext, { cluster, namespace }: WorkloadRef,
   return later(row?.now ?? lastSign, lastSign);
 }
 
-export async function courseFactsOf(context: QueryContext, workload: WorkloadRef, window: Window): Promise<CourseFacts> {
+export async function courseFactsOf(
+  context: QueryContext,
+  workload: WorkloadRef,
+  window: Window,
+): Promise<CourseFacts> {
   const own = podsOfWorkload(context, workload, window);
   const [history, jobs, held, stranded, losses] = await Promise.all([
     historyOfWorkload(context, workload, window),

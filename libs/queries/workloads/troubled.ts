@@ -15,7 +15,11 @@ export interface TroubleQuery extends Place, Window {
  * The workloads that were held up or failed within the window, a CronJob in place of its Jobs. If there are more than
  * `limit`, those that were held up longest. Each costs a handful of statements.
  */
-export async function troubledWorkloads(context: QueryContext, query: TroubleQuery, limit: number): Promise<WorkloadCourse[]> {
+export async function troubledWorkloads(
+  context: QueryContext,
+  query: TroubleQuery,
+  limit: number,
+): Promise<WorkloadCourse[]> {
   const { cluster, namespace, since, until } = query;
   const qb = visibleTroubles(context, { cluster, namespace }, query);
   if (query.ofControllers) qb.andWhere(`t.holdup ->> 'podUid' IS NULL`);
