@@ -1,7 +1,7 @@
 // The small changes that might let a Pod in. None is offered until the replay has tried it.
 import type { Json, Resources } from '../observation.js';
 import type { Candidate, NodeInfo, Obstacle, Tenant } from '../replay/model.js';
-import { fieldsOf, objectsOf, requiredOf } from '../replay/rules.js';
+import { fieldsOf, objectsOf, REQUIRED, requiredOf } from '../replay/rules.js';
 import { plural } from '../text.js';
 import type { Remedy } from './model.js';
 import { FAREWELLS, type Step, stepOfTaint, taintKey } from './steps.js';
@@ -25,7 +25,6 @@ type Proposer = (obstacles: readonly Obstacle[], pod: Candidate, node: NodeInfo)
 const SMALLEST_SHARE = 1 / 8;
 const MOST_PODS_REMOVED = 3;
 const HOSTNAME = 'kubernetes.io/hostname';
-const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
 
 /** Kubernetes' own labels and taints state facts about a node, which editing them would not change. */
 const isKubernetes = (key: string): boolean => /(^|\.)(kubernetes|k8s)\.io\//.test(key) || key === 'metadata.name';

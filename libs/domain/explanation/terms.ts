@@ -1,5 +1,5 @@
 // How the sentences of an explanation name amounts, topologies and taints.
-import { amount, clipped, listed } from '../story/words.js';
+import { amount, clipped, isBytes, listed } from '../story/words.js';
 
 const MEBIBYTE = 1024 ** 2;
 
@@ -8,8 +8,6 @@ export const distinct = <Item>(items: Iterable<Item | null | undefined>): Item[]
 
 /** "a, b and c", cut to a length that a sentence can bear. */
 export const allOf = (items: readonly string[]): string => listed(items.map(clipped)).text;
-
-const isBytes = (resource: string): boolean => /^(memory|ephemeral-storage|hugepages-)/.test(resource);
 
 /** To an amount that `exactly` can write. */
 export function rounded(resource: string, value: number, round: (value: number) => number): number {

@@ -1,5 +1,6 @@
 import { UNDATED } from '../coverage/model.js';
 import type { Actor } from '../entry.js';
+import { endOf } from '../node/edits.js';
 import type { AuditedRequest, Recorded, Writer } from '../observation.js';
 import { firstSignOfAbsence, type Vanishing } from '../related/absence.js';
 import { CLOSE_SECONDS, knownVersion } from '../state/moment.js';
@@ -7,7 +8,7 @@ import { earlier, type Instant, instant, later, NEVER, secondsBetween } from '..
 import { changeFrom, roleOf, writersOf } from './changes.js';
 import { bornAt, livesOf, type Request, requestsIn, type Sighting } from './lives.js';
 import type { DatedObject, ObjectRecord, PlainObject } from './model.js';
-import { doneAt, writtenAt } from './times.js';
+import { writtenAt } from './times.js';
 
 type Change = Pick<DatedObject, 'change' | 'changed'>;
 type Dating = Pick<DatedObject, 'at' | 'timeSource' | 'loose'>;
@@ -91,7 +92,7 @@ function datedLife(life: readonly Sighting[], requests: readonly Request[], dele
     const ended = previous && 'terminating' in previous ? undefined : deletion;
     const made = object.removed ? ended : own && hasMade(own, change, sighting) ? own : undefined;
     const dating: Dating = made
-      ? { at: doneAt(made.observation), timeSource: 'cluster' }
+      ? { at: endOf(made.observation), timeSource: 'cluster' }
       : datingOf(change, sighting, writer, life[index + 1]);
     const removed = object.removed ?? false;
     const rv = removed && object.rv === previous?.rv ? null : knownVersion(object.rv);
@@ -122,11 +123,11 @@ function unseenRemoval(last: DatedObject, deletion?: Request, absence?: Vanishin
     removed: true,
     rv: null,
   };
-  if (deletion && !('terminating' in last.object) && doneAt(deletion.observation) >= last.at) {
+  if (deletion && !('terminating' in last.object) && endOf(deletion.observation) >= last.at) {
     const { id, observation } = deletion;
     return {
       ...end,
-      at: doneAt(observation),
+      at: endOf(observation),
       timeSource: 'cluster',
       inferred: true,
       actor: userOf(observation),

@@ -4,6 +4,8 @@ export type Fields = Readonly<Record<string, unknown>>;
 
 const NO_FIELDS: Fields = {};
 
+export const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
+
 export function isFields(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
@@ -27,5 +29,5 @@ export function textsOf(list: unknown): string[] {
 
 /** The part of a Pod's `affinity` that filters. The rest only ranks the nodes that are left. */
 export function requiredOf(affinity: unknown, kind: 'nodeAffinity' | 'podAffinity' | 'podAntiAffinity'): unknown {
-  return fieldsOf(fieldsOf(affinity)[kind]).requiredDuringSchedulingIgnoredDuringExecution;
+  return fieldsOf(fieldsOf(affinity)[kind])[REQUIRED];
 }

@@ -1,6 +1,7 @@
 import { knowsPortsAndVolumes } from '../kinds/pod-editions.js';
 import type { Json, Labels, PodVersion } from '../observation.js';
 import type { Candidate, TenantShape } from '../replay/model.js';
+import { REQUIRED, requiredOf } from '../replay/rules.js';
 import type { Individual } from './model.js';
 
 /** Controllers give each Pod its own value for these. Kept in a shape, they would stop any two Pods from sharing one. */
@@ -10,11 +11,9 @@ const INDIVIDUAL_LABELS = [
   'batch.kubernetes.io/job-completion-index',
 ];
 
-const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
-
 /** Of a Pod that has a node, only its required anti-affinity can keep another Pod away. */
 function repulsionOf(affinity: Json | undefined): Json | undefined {
-  const terms = (affinity as { podAntiAffinity?: { [REQUIRED]?: Json } } | null)?.podAntiAffinity?.[REQUIRED];
+  const terms = requiredOf(affinity, 'podAntiAffinity') as Json | undefined;
   return terms ? { podAntiAffinity: { [REQUIRED]: terms } } : undefined;
 }
 

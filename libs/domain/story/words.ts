@@ -118,9 +118,11 @@ export function timed(at: Instant, beside: Instant): string {
 
 export const isLaterSecond = (a: Instant, b: Instant): boolean => a.slice(0, 19) > b.slice(0, 19);
 
+export const isBytes = (resource: string): boolean => /^(memory|ephemeral-storage|hugepages-)/.test(resource);
+
 export function amount(resource: string, value: number): string {
   if (resource === 'cpu' && !Number.isInteger(value)) return `${Math.round(value * 1000)}m`;
-  if (!/^(memory|ephemeral-storage|hugepages-)/.test(resource)) return String(value);
+  if (!isBytes(resource)) return String(value);
   const power = Math.min(4, Math.floor(Math.log2(Math.max(1, value)) / 10));
   return `${Number((value / 1024 ** power).toFixed(1))}${['', 'Ki', 'Mi', 'Gi', 'Ti'][power]}`;
 }

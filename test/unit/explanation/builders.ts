@@ -39,18 +39,6 @@ export const candidate = (more: Partial<Candidate> = {}): Candidate => ({
   ...more,
 });
 
-export const stateOf = (nodes: NodeInfo[], more: Partial<ClusterState> = {}): ClusterState => ({
-  at: '2026-03-02T10:00:00.000000Z',
-  nodes,
-  namespaces: new Map(),
-  claims: new Map(),
-  resourceClaims: new Map(),
-  volumes: new Map(),
-  storageClasses: new Map(),
-  lacks: [],
-  ...more,
-});
-
 export const rule = (kind: 'podAffinity' | 'podAntiAffinity', app: string, topologyKey = HOST) => ({
   [kind]: {
     requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey, labelSelector: { matchLabels: { app } } }],

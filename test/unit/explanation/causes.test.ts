@@ -1,11 +1,12 @@
 import { describe, expect, it } from 'vitest';
 import { diagnose } from '../../../libs/domain/explanation/diagnose.js';
 import type { Candidate, ClusterState, NodeInfo } from '../../../libs/domain/replay/model.js';
-import { candidate, explained, GI, node, rule, spreadOver, stateOf, tenant, using, ZONE } from './builders.js';
+import { stateWith } from '../replay/builders.js';
+import { candidate, explained, GI, node, rule, spreadOver, tenant, using, ZONE } from './builders.js';
 
 /** The cause, then the remedies. */
 function told(pod: Partial<Candidate>, nodes: NodeInfo[], more: Partial<ClusterState> = {}, message?: string) {
-  const { cause, remedies } = explained(candidate(pod), stateOf(nodes, more), message);
+  const { cause, remedies } = explained(candidate(pod), stateWith(nodes, more), message);
   return [`${cause?.kind}: ${cause?.message}`, ...remedies.map((remedy) => remedy.message)];
 }
 
@@ -65,7 +66,7 @@ describe('the cause', () => {
         "add a node like c",
       ]
     `);
-    expect(explained(candidate(pod), stateOf(nodes)).funnel.map(({ nodes, text }) => `${nodes} ${text}`))
+    expect(explained(candidate(pod), stateWith(nodes)).funnel.map(({ nodes, text }) => `${nodes} ${text}`))
       .toMatchInlineSnapshot(`
       [
         "3 in all",
@@ -219,7 +220,7 @@ describe('the cause', () => {
         "NoNodes: the cluster had no nodes",
       ]
     `);
-    const { cause } = diagnose(candidate({ scheduler: 'typo' }), stateOf([node('a')]), {
+    const { cause } = diagnose(candidate({ scheduler: 'typo' }), stateWith([node('a')]), {
       failure: null,
       schedulerActs: false,
     });
@@ -252,7 +253,7 @@ describe('where the record and the scheduler disagree', () => {
 
   it('keeps the cause if the only node missing is one that did not match, but offers no remedy', () => {
     const message = said("1 Insufficient cpu, 2 node(s) didn't match Pod's node affinity/selector");
-    expect(explained(candidate(pod), stateOf([full, node('b')]), message)).toMatchObject({
+    expect(explained(candidate(pod), stateWith([full, node('b')]), message)).toMatchObject({
       check: 'differs',
       cause: { kind: 'Full' },
       remedies: [],
@@ -262,7 +263,7 @@ describe('where the record and the scheduler disagree', () => {
   it('drops the cause if the node missing might have matched', () => {
     const message = said('1 Insufficient cpu, 2 node(s) had untolerated taint(s)');
     const nodes = [full, node('b', { taints: ['x:NoSchedule'] })];
-    expect(explained(candidate(pod), stateOf(nodes), message)).toMatchObject({
+    expect(explained(candidate(pod), stateWith(nodes), message)).toMatchObject({
       cause: { kind: 'Other' },
       replayed: false,
     });
@@ -335,7 +336,8 @@ describe('what else a cause names', () => {
     const nodes = [inZone('a', 'eu-1a', { taints: ['repair:NoSchedule'] }), node('b', dead), node('c')];
     const said = (unmatched: number, rest: string) =>
       `0/3 nodes are available: ${unmatched} node(s) didn't match Pod's node affinity/selector, ${rest}.`;
-    const kindFor = (words: string) => explained(candidate({ nodeSelector: { pool: 'shop' } }), stateOf(nodes), words);
+    const kindFor = (words: string) =>
+      explained(candidate({ nodeSelector: { pool: 'shop' } }), stateWith(nodes), words);
     expect(kindFor(said(2, '1 node(s) had untolerated taint(s)'))).toMatchObject({
       check: 'differs',
       cause: { kind: 'Tainted', node: 'a' },

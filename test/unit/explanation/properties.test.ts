@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { obstacleText } from '../../../libs/domain/explanation/obstacles.js';
-import { candidate, explained, GI, node, rule, spreadOver, stateOf, tenant, ZONE } from './builders.js';
+import { stateWith } from '../replay/builders.js';
+import { candidate, explained, GI, node, rule, spreadOver, tenant, ZONE } from './builders.js';
 
 const some = <Value>(...values: Value[]) => fc.constantFrom(...values);
 const maybe = <Value>(...values: Value[]) => some<Value | undefined>(undefined, undefined, ...values);
@@ -60,7 +61,7 @@ const forAll = (check: (pod: ReturnType<typeof candidate>, all: ReturnType<typeo
 it('has a cause exactly when the funnel leaves no node, and then names a node that reached its last step', () => {
   const kinds = new Set();
   forAll((pod, all) => {
-    const { cause, funnel, verdicts } = explained(pod, stateOf(all));
+    const { cause, funnel, verdicts } = explained(pod, stateWith(all));
     const fitting = verdicts.filter(({ obstacles }) => obstacles.length === 0).length;
     expect(funnel.at(-1)!.nodes).toBe(fitting);
     expect(cause === null).toBe(fitting > 0);
@@ -74,7 +75,7 @@ it('has a cause exactly when the funnel leaves no node, and then names a node th
 it('says the same whatever the order of the nodes', () => {
   forAll((pod, all) => {
     const [one, other] = [all, all.toReversed()]
-      .map((order) => explained(pod, stateOf(order)))
+      .map((order) => explained(pod, stateWith(order)))
       .map(({ cause, funnel, remedies }) => [cause, funnel, remedies.map(({ message }) => message)]);
     expect(other).toEqual(one);
   });
@@ -82,7 +83,7 @@ it('says the same whatever the order of the nodes', () => {
 
 it('writes whole sentences, with nothing of another namespace in them', () => {
   forAll((pod, all) => {
-    const { cause, funnel, remedies, verdicts } = explained(pod, stateOf(all));
+    const { cause, funnel, remedies, verdicts } = explained(pod, stateWith(all));
     const obstacles = verdicts.flatMap((verdict) => verdict.obstacles.map(obstacleText));
     const words = [
       cause?.message ?? '',
@@ -97,12 +98,12 @@ it('writes whole sentences, with nothing of another namespace in them', () => {
 it('offers the largest request that fits', () => {
   let offered = 0;
   forAll((pod, all) => {
-    const lower = explained(pod, stateOf(all)).remedies.find(({ kind }) => kind === 'LowerRequest');
+    const lower = explained(pod, stateWith(all)).remedies.find(({ kind }) => kind === 'LowerRequest');
     if (lower?.amounts?.cpu === undefined) return;
     offered++;
     const there = (more: number) => {
       const requests = { ...pod.requests, ...lower.amounts, cpu: lower.amounts!.cpu! + more };
-      return explained({ ...pod, requests }, stateOf(all)).verdicts.find(
+      return explained({ ...pod, requests }, stateWith(all)).verdicts.find(
         (verdict) => verdict.node.name === lower.node,
       )!;
     };
