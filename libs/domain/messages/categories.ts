@@ -66,7 +66,6 @@ const PATTERNS: readonly (readonly [ReasonCategory, RegExp])[] = [
       'is over quota',
       'OverQuota',
       '^OverLimit',
-      "Queue '[^']{0,253}' does not exist",
     ),
   ],
   [

@@ -75,7 +75,7 @@ describe('parseFailure', () => {
       `Resources were found for 1 pods from all sub-groups while sub-group a requires 2 pods for gang scheduling. Additional pods cannot be scheduled in this sub-group due to: ${kai(`2 ${NO_MIG}`)}`,
       ['Gang', 'InsufficientResource'],
     ],
-    ["Queue 'research' does not exist", ['Quota']],
+    ["Queue 'research' does not exist", ['Other']],
     ["topology racks, requirement rack couldn't be satisfied for job <ml/a>", ['Gang']],
     ['the moon is full', ['Other']],
     ['', ['Other']],
