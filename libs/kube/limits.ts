@@ -33,6 +33,8 @@ export const MAX_NAME_BYTES = 320;
 export const MAX_VALUE_BYTES = KIB;
 export const MAX_MESSAGE_BYTES = 16 * KIB;
 export const MAX_LABELS_BYTES = 32 * KIB;
+/** A queue's quotas, or its use of them: several hundred pairs of a flavor and a resource. */
+export const MAX_QUOTAS_BYTES = 64 * KIB;
 /** Any other list or map. */
 export const MAX_COLLECTION_BYTES = 6 * KIB;
 /** Affinity, or spread constraints. */

@@ -7,6 +7,7 @@ import { resourceName, type WatchedKind } from './kind.js';
 import { namespace } from './namespace.js';
 import { node } from './node.js';
 import { pod } from './pod.js';
+import { QUEUES } from './queues.js';
 import { quota } from './quota.js';
 import { resourceClaim } from './resource-claim.js';
 import { storageClass } from './storage-class.js';
@@ -27,6 +28,7 @@ export const KINDS = [
   resourceClaim,
   quota,
   budget,
+  ...QUEUES,
 ] as const;
 
 export type KindSubject = (typeof KINDS)[number]['subject'];

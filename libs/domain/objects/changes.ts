@@ -9,6 +9,7 @@ const REPORTED = new Set([
   ...['observedGeneration', 'current', 'ready', 'available', 'updated', 'succeeded', 'failed', 'conditions'],
   ...['revision', 'revisionName', 'startedAt', 'lastScheduledAt'],
   ...['phase', 'allocated', 'exhausted', 'allowed', 'healthy', 'neededHealthy'],
+  ...['usage', 'inactive', 'pending', 'admitted'],
 ]);
 
 const isReported = (type: PlainObject['type'], field: string): boolean =>

@@ -12,6 +12,7 @@ import { slimGroup } from './group.js';
 import { slimNamespace } from './namespace.js';
 import { slimNode } from './node.js';
 import { slimPod } from './pod.js';
+import { slimClusterQueue, slimCohort, slimFlavor, slimKaiQueue, slimLocalQueue, slimVolcanoQueue } from './queues.js';
 import { slimQuota } from './quota.js';
 import { slimResourceClaim } from './resource-claim.js';
 import { slimStorageClass } from './storage-class.js';
@@ -24,12 +25,17 @@ type Slimmer<Kept> = (object: Raw, options: SlimOptions, api: ApiResource) => Ke
 const SLIMMERS: { [Type in Watched['type']]: Slimmer<ObservationOf<Type>> } = {
   budget: slimBudget,
   claim: slimClaim,
+  clusterQueue: slimClusterQueue,
+  cohort: slimCohort,
   cronJob: workloadSlimmer('cronJob'),
   daemonSet: workloadSlimmer('daemonSet'),
   deployment: workloadSlimmer('deployment'),
   event: slimEvent,
+  flavor: slimFlavor,
   group: slimGroup,
   job: workloadSlimmer('job'),
+  kaiQueue: slimKaiQueue,
+  localQueue: slimLocalQueue,
   namespace: slimNamespace,
   node: slimNode,
   pod: slimPod,
@@ -37,6 +43,7 @@ const SLIMMERS: { [Type in Watched['type']]: Slimmer<ObservationOf<Type>> } = {
   resourceClaim: slimResourceClaim,
   statefulSet: workloadSlimmer('statefulSet'),
   storageClass: slimStorageClass,
+  volcanoQueue: slimVolcanoQueue,
   volume: slimVolume,
 };
 

@@ -61,6 +61,12 @@ function inUnits(total: Iterable<[string, number]>): Resources | undefined {
   return boundedMap(units);
 }
 
+/** One quantity, not rounded up to a whole unit: a queue may count parts of a GPU. */
+export function exactAmount(quantity: unknown): number | undefined {
+  const amount = thousandths(quantity);
+  return amount === undefined ? undefined : amount / 1000;
+}
+
 export function resources(list: unknown): Resources | undefined {
   return inUnits(amounts(list));
 }

@@ -115,9 +115,10 @@ export function labels(value: unknown, maxBytes?: number): Labels | undefined {
 export function boundedList<T extends string | object>(
   value: unknown,
   read: (item: unknown) => T | undefined,
+  maxBytes = MAX_COLLECTION_BYTES,
 ): T[] | undefined {
   let list: T[] | undefined;
-  let room = MAX_COLLECTION_BYTES;
+  let room = maxBytes;
   for (const item of items(value)) {
     const kept = read(item);
     if (kept === undefined) continue;
