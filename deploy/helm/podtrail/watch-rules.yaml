@@ -17,8 +17,14 @@ namespaced:
   - { apiGroups: ['resource.k8s.io'], resources: [resourceclaims], verbs: [list, watch] }
   - { apiGroups: [''], resources: [resourcequotas], verbs: [list, watch] }
   - { apiGroups: ['policy'], resources: [poddisruptionbudgets], verbs: [list, watch] }
+  - { apiGroups: ['kueue.x-k8s.io'], resources: [localqueues], verbs: [list, watch] }
 cluster:
   - { apiGroups: [''], resources: [nodes], verbs: [list, watch] }
   - { apiGroups: [''], resources: [namespaces], verbs: [list, watch] }
   - { apiGroups: ['storage.k8s.io'], resources: [storageclasses], verbs: [list, watch] }
   - { apiGroups: [''], resources: [persistentvolumes], verbs: [list, watch] }
+  - { apiGroups: ['kueue.x-k8s.io'], resources: [clusterqueues], verbs: [list, watch] }
+  - { apiGroups: ['kueue.x-k8s.io'], resources: [cohorts], verbs: [list, watch] }
+  - { apiGroups: ['kueue.x-k8s.io'], resources: [resourceflavors], verbs: [list, watch] }
+  - { apiGroups: ['scheduling.volcano.sh'], resources: [queues], verbs: [list, watch] }
+  - { apiGroups: ['scheduling.run.ai'], resources: [queues], verbs: [list, watch] }
