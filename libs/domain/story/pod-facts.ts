@@ -26,4 +26,6 @@ export interface PodFacts extends StoryFacts {
   groups: readonly Group[];
   /** The other Pods of its name, newest first, and whether there are more. */
   sameName: { items: readonly Pod[]; more: boolean };
+  /** The Pod that had its name just before it. */
+  predecessor?: Pick<PodFacts, 'pod' | 'overstay' | 'strandings'>;
 }

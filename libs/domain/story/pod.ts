@@ -1,4 +1,3 @@
-import type { Pod } from '../responses.js';
 import type { Entry, EntryKind } from '../entry.js';
 import type { Explanation } from '../explanation/responses.js';
 import type { Finding } from '../finding.js';
@@ -6,9 +5,10 @@ import { overstayCause } from '../outage/overstays.js';
 import { plural } from '../text.js';
 import { secondsBetween } from '../time.js';
 import { PROMPT } from '../wait/model.js';
-import type { Story, StoryLine, StorySection } from './responses.js';
+import type { Story, StorySection } from './responses.js';
 import { causeOf, countedCauseOf, explainFailure } from './blockers.js';
 import { nameOf, rankedNameOf } from './name-lookup.js';
+import { predecessorSection, sameNameSection } from './namesakes.js';
 import { preemptorOf } from './causes.js';
 import { findingSection, gapSection } from './caveats.js';
 import { groupSection } from './group.js';
@@ -21,7 +21,7 @@ import { victimsOf } from './preemptions.js';
 import { told } from './sentences.js';
 import { leads } from './wait-headline.js';
 import { failureOf, mainFailure, phaseTotals, phaseWords } from './waits.js';
-import { capital, dated, detail, isLaterSecond, joined, lasting, line, link, listed, nodeLink } from './words.js';
+import { capital, dated, detail, isLaterSecond, joined, lasting, listed, nodeLink } from './words.js';
 import { say, section, timed } from './words.js';
 
 const ofKind = (entries: readonly Entry[], ...kinds: EntryKind[]): Entry[] =>
@@ -167,26 +167,6 @@ function stay({ pod, overstay, strandings = [] }: PodFacts): StorySection[] {
   ];
 }
 
-function sameName({ pod, sameName: { items, more } }: PodFacts): StorySection[] {
-  const describe = (other: Pod): StoryLine => {
-    const order =
-      other.createdAt === pod.createdAt ? 'Another' : other.createdAt < pod.createdAt ? 'An earlier' : 'A later';
-    const fate = {
-      Bound: say`bound${other.node && ` to ${other.node}`}`,
-      Pending: 'pending',
-      Cancelled: 'never bound',
-      Unknown: 'outcome unknown',
-    };
-    return line(
-      say`${order} Pod, uid ${link('pod', other.uid, other.uid)}: created ${dated(other.createdAt)}, ${fate[other.outcome]}`,
-    );
-  };
-  return section('namesakes', 'Same name', [
-    ...items.map(describe),
-    more && 'There are more in the list of Pods, under this name',
-  ]);
-}
-
 /** The scheduler's words first, and then what the replay can add. Of a Pod that nothing held, only its choice of nodes. */
 function asSaid(facts: PodFacts): StorySection[] {
   const { explanation, pod } = facts;
@@ -246,12 +226,15 @@ export function podStory(facts: PodFacts): Story {
   return {
     headline: podHeadline(facts, cause),
     sections: [
+      // If nothing held this Pod, the trouble that is asked about was most likely its predecessor's.
+      ...(cause ? [] : predecessorSection(facts)),
       ...(explanation && cause ? asExplained(facts, explanation) : asSaid(facts)),
+      ...(cause ? predecessorSection(facts) : []),
       ...stay(facts),
       ...groupSection(groups, facts.coverage),
       ...findingSection(cause ? facts.findings.map(withoutCause) : facts.findings),
       ...gapSection(facts.coverage),
-      ...sameName(facts),
+      ...sameNameSection(facts),
       ...summary(facts),
       ...section('timeline', 'Timeline', timelineLines(facts, cause !== null)),
     ],

@@ -164,3 +164,25 @@ it('does not call a Pod ineligible to preempt when it only waits for its victim'
   expect(storyWith('preemptionPolicy=Never')).toContain('It was not eligible');
   expect(storyWith('a terminating pod on the nominated node')).not.toContain('It was not eligible');
 });
+
+describe('the Pod that had its name before', () => {
+  const prompt = [podVersion(1), podVersion(2, boundTo('node-a', 0))];
+  const earlier = (observations) => ({ ...measured(timelineOf(observations).pod, [], at(600)), uid: 'old' });
+
+  it('comes first if it was stuck terminating', () => {
+    const overstay: any = { node: 'node-a', nodeDown: true, finalizers: [], askedAt: at(0), goneAt: at(400) };
+    const [first] = tell(prompt, { predecessor: { pod: earlier(prompt), overstay } }).sections;
+    expect(first!.lines.map(({ text }) => text)).toEqual([
+      'The Pod that had this name before it was stuck terminating for 6m40s: node node-a was down, so no kubelet could confirm that it had stopped.',
+      'For its story, ask about old.',
+    ]);
+  });
+
+  it('is told if it waited long, and not if nothing held it', () => {
+    const waited = earlier([failed(NO_CPU), podVersion(3, boundTo('node-a', 90))]);
+    expect(tell(prompt, { predecessor: { pod: waited } }).on('namesakes')![0]).toBe(
+      'The Pod that had this name before it waited 1m30s, blocked by insufficient cpu.',
+    );
+    expect(tell(prompt, { predecessor: { pod: earlier(prompt) } }).on('namesakes')).toBeUndefined();
+  });
+});
