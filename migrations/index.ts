@@ -21,6 +21,7 @@ import { nodeSpans } from './1798500002001-node-spans.js';
 import { diagnoses } from './1798500003000-diagnoses.js';
 import { workloads } from './1798500004000-workloads.js';
 import { overstays } from './1798500005000-overstays.js';
+import { groupCourses } from './1798600001000-group-courses.js';
 
 export const MIGRATIONS = [
   record,
@@ -46,4 +47,5 @@ export const MIGRATIONS = [
   diagnoses,
   workloads,
   overstays,
+  groupCourses,
 ];

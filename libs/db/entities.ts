@@ -4,7 +4,13 @@ import type { Entry, EntryKind, TimeSource } from '../domain/entry.js';
 import type { FindingKind } from '../domain/finding.js';
 import type { Severity } from '../domain/findings/model.js';
 import type { StoredFigures } from '../domain/group/figures.js';
-import type { GroupEntry, GroupSummary, ProgressPoint } from '../domain/group/model.js';
+import type {
+  GenerationEnding,
+  GroupEntry,
+  GroupSummary,
+  ProgressPoint,
+  ResourceHours,
+} from '../domain/group/model.js';
 import type { NodeEntry, NodeState } from '../domain/node/model.js';
 import type { Labels } from '../domain/observation.js';
 import type { Overstay } from '../domain/outage/model.js';
@@ -100,6 +106,7 @@ export const Groups = new Entity('groups', ['id'], {
   ...each(unread(text), 'cluster', 'namespace', 'name', 'objectName'),
   resource: text,
   ...each(unread(text), 'system', 'tenant', 'state'),
+  ...each(unread(orNull(text)), 'queue', 'jobKind', 'jobName'),
   ...each(unread(texts), 'objectUids', 'jobUids'),
   summary: column<GroupSummary>('jsonb'),
   figures: column<StoredFigures>('jsonb'),
@@ -111,12 +118,14 @@ export const Generations = new Entity('group_generations', ['groupId', 'generati
   generation: integer,
   ...each(uuid, 'subject', 'digest'),
   queuedAt: time,
-  ...each(orNull(time), 'boundAt', 'waitEndedAt', 'contendedFrom', 'contendedTo'),
+  ...each(orNull(time), 'admittedAt', 'boundAt', 'waitEndedAt', 'endedAt', 'contendedFrom', 'contendedTo'),
   minCount: orNull(integer),
   priority: integer,
   gang: flag,
   ...each(text, 'cluster', 'tenant', 'state'),
-  reason: orNull(text),
+  ...each(orNull(text), 'queue', 'reason'),
+  ending: orNull(column<GenerationEnding>('jsonb')),
+  lost: column<ResourceHours>('jsonb'),
   inferred: flag,
   ...each(texts, 'estimated', 'observations'),
 });

@@ -12,6 +12,7 @@ import { type GroupContext, GroupMachine, type Verdict, victimsNamedIn } from '.
 import type { Member } from './member.js';
 import { type DatedEvent, mergeHistories } from './merge.js';
 import {
+  type GenerationEnding,
   type GroupEntry,
   type GroupIdentity,
   type GroupSummary,
@@ -37,10 +38,14 @@ export interface FoldContext extends GroupContext {
 }
 
 /** One attempt of a group, as it ended or as it stands. */
-type PerGeneration = 'generation' | 'policy' | 'minCount' | 'priority' | 'tenant' | 'queuedAt' | 'boundAt';
+type PerGeneration =
+  'generation' | 'policy' | 'minCount' | 'priority' | 'tenant' | 'queue' | 'queuedAt' | 'boundAt' | 'lost';
 
 export interface Generation extends Verdict, Marks, Pick<GroupSummary, PerGeneration> {
+  admittedAt: Instant | null;
   waitEndedAt: Instant | null;
+  endedAt: Instant | null;
+  ending: GenerationEnding | null;
   /** From when it first lacked only room or admission until it last did. A gang that lacks members is not starved. */
   contention: { from: Instant; to: Instant | null; observations: string[] } | null;
 }
@@ -80,6 +85,9 @@ function track(current: Generation, machine: GroupMachine, groupEvent: DatedEven
   const highest = joined === null ? current.priority : Math.max(joined, current.priority ?? joined);
   Object.assign(current, verdict, { policy, minCount, priority: object?.priority ?? highest });
   current.tenant = object?.queue ?? current.tenant;
+  current.queue = (object?.system === 'kueue' ? object.clusterQueue : object?.queue) ?? current.queue;
+  if (object?.admission === 'Admitted') current.admittedAt ??= at;
+  if (hasEnded(verdict.state)) current.endedAt ??= at;
   if (current.waitEndedAt) return;
   if (verdict.state === 'WaitingCapacity' || verdict.state === 'Feasible') {
     current.contention ??= { from: at, to: null, observations };
@@ -146,6 +154,7 @@ export function foldGroup(sources: GroupSources, context: FoldContext): GroupFol
       generations.push({
         ...verdict,
         ...unknown,
+        ...{ queue: null, admittedAt: null, endedAt: null, ending: null, lost: { gpuHours: 0, coreHours: 0 } },
         generation,
         policy: 'gang',
         tenant: identity.namespace,
@@ -190,12 +199,14 @@ export function foldGroup(sources: GroupSources, context: FoldContext): GroupFol
 
   for (const entry of entries) if (doubts.isInferred(entry)) entry.inferred = true;
   if (placedAt) generations.at(-1)!.waitEndedAt ??= placedAt;
-  const { contention, waitEndedAt, ...current } = generations.at(-1)!;
+  const { contention, waitEndedAt, admittedAt, ending, ...current } = generations.at(-1)!;
   const { scaleUps, preemptionsSuffered, accrued, progress } = meter;
   const summary: GroupSummary = {
     ...identity,
     ...current,
     uid: uid ?? null,
+    job: null,
+    preemptedBy: null,
     message: message ?? null,
     members: machine.memberSet.counts,
     createdAt,

@@ -20,6 +20,7 @@ export type GroupReason =
   | 'Evicted'
   | 'Deleted'
   | 'DeadlineExceeded'
+  | 'Deactivated'
   | 'Queued'
   | 'GroupMissing'
   | 'GroupNotSeen'
@@ -98,6 +99,36 @@ export interface GroupIdentity {
   name: string;
 }
 
+/** The Job or other owner that a group stands for. */
+export interface GroupJob {
+  kind: string;
+  /** `batch` for Kubernetes' Job and `batch.volcano.sh` for Volcano's. Null if it is not on record. */
+  apiGroup: string | null;
+  name: string;
+  uid: string | null;
+}
+
+export interface ResourceHours {
+  gpuHours: number;
+  coreHours: number;
+}
+
+export interface GroupPreemptor {
+  /** Of a Kueue Workload or another group's object, or of a Pod. */
+  uid: string;
+  /** Its system did not say so: it follows from a nomination. */
+  inferred: boolean;
+}
+
+/** Why a generation ended otherwise than by succeeding. */
+export interface GenerationEnding {
+  reason: GroupReason;
+  /** The system's own word, such as `PodsReadyTimeout`, `BackoffLimitExceeded` or `Aborted`. */
+  cause: string | null;
+  message: string | null;
+  preemptedBy: GroupPreemptor | null;
+}
+
 export type GroupEstimate = 'boundAt' | 'queueLatencySeconds';
 
 export interface GroupSummary extends GroupIdentity {
@@ -108,6 +139,9 @@ export interface GroupSummary extends GroupIdentity {
   minCount: number | null;
   /** Its queue, else its namespace. */
   tenant: string;
+  /** The cluster-wide queue: Kueue's ClusterQueue, or Volcano's or KAI's queue. Null if it has none on record. */
+  queue: string | null;
+  job: GroupJob | null;
   /** Its object's, else the highest among its members. */
   priority: number | null;
   state: GroupState;
@@ -132,6 +166,10 @@ export interface GroupSummary extends GroupIdentity {
   scaleUps: number;
   /** Members that were preempted, over all generations. */
   preemptionsSuffered: number;
+  /** Who last preempted it. */
+  preemptedBy: GroupPreemptor | null;
+  /** What its members had run for when preemption, eviction or a restart ended them, over all generations. */
+  lost: ResourceHours;
 }
 
 /** With no `minCount` on record a group cannot become `Bound`. But if none of its members waits, neither does it. */

@@ -3,7 +3,15 @@ import type { Reason } from '../entry.js';
 import type { PodCause } from '../explanation/model.js';
 import type { Outcome, PhaseSpan } from '../pod/model.js';
 import type { Instant } from '../time.js';
-import type { GroupEntry, GroupReason, GroupState, GroupSummary, Holdout, ProgressPoint } from './model.js';
+import type {
+  GenerationEnding,
+  GroupEntry,
+  GroupReason,
+  GroupState,
+  GroupSummary,
+  Holdout,
+  ProgressPoint,
+} from './model.js';
 import type { Ending } from './member-set.js';
 
 /** Whatever still lasts is measured up to the cluster's now. */
@@ -24,8 +32,23 @@ export interface Group extends GroupSummary {
 /** One attempt of a group, as it ended or as it stands. */
 export interface GroupGeneration extends Pick<
   Group,
-  'generation' | 'state' | 'reason' | 'queuedAt' | 'boundAt' | 'inferred' | 'estimated'
+  | 'generation'
+  | 'state'
+  | 'reason'
+  | 'queue'
+  | 'queuedAt'
+  | 'boundAt'
+  | 'queueLatencySeconds'
+  | 'lost'
+  | 'inferred'
+  | 'estimated'
 > {
+  /** When its queue gave it quota. Null if it never did, or does not say. */
+  admittedAt: Instant | null;
+  /** When it reached a final state or, failing that, when the next generation began. */
+  endedAt: Instant | null;
+  /** Null while it lasts, and if it succeeded. One that was evicted before it was bound has this, and no final state. */
+  ending: GenerationEnding | null;
   /** The member whose ending failed it. */
   failedMember: { uid: string; name: string } | null;
 }

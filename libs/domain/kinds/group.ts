@@ -3,6 +3,7 @@ import { GROUP_SYSTEMS } from '../group/observation.js';
 import { GROUP_OBJECTS, objectKindOf } from '../group/resources.js';
 import * as f from './fields.js';
 import { watchedKind } from './kind.js';
+import { podSets } from './placement.js';
 import { isAboutScheduling } from './scheduling-events.js';
 
 /** `minCount` is left out if the object does not give one, and for a basic group. */
@@ -17,6 +18,8 @@ export const group = watchedKind({
       /** Only of a 1.35 Workload, which holds several gangs and is none itself. */
       gangs: z.array(f.shape({ name: f.name }, gang)),
       owners: f.owners,
+      /** The API group of the first owner. Left out for the core group. */
+      ownerApiGroup: f.name,
       /** The uids of the Pods that it stands for, or of their owners one or two levels up. */
       claims: z.array(f.name),
       /** The name of the native Workload or composite group that it is part of. */
@@ -26,6 +29,14 @@ export const group = watchedKind({
       priority: f.int,
       priorityClass: f.text,
       minResources: f.amounts,
+      /** Kueue's. Left out if there are too many to keep. */
+      podSets,
+      /** What Kueue has reserved for each Pod set: the flavor and the total of each resource. */
+      reserved: z.array(f.shape({ name: f.name }, { count: f.int, flavors: f.labels, usage: f.amounts })),
+      /** The names of the admission checks that are not ready. */
+      checks: f.texts,
+      /** Until then Kueue keeps it out of the queue. */
+      requeueAt: f.time,
       /** The annotation `podtrail/deadline`. */
       deadline: f.time,
       admission: z.enum(['Admitted', 'Quota', 'Queued']),

@@ -11,6 +11,7 @@ import { QUEUES } from './queues.js';
 import { quota } from './quota.js';
 import { resourceClaim } from './resource-claim.js';
 import { storageClass } from './storage-class.js';
+import { volcanoJob } from './volcano-job.js';
 import { volume } from './volume.js';
 import { WORKLOADS } from './workloads.js';
 
@@ -22,6 +23,7 @@ export const KINDS = [
   event,
   group,
   ...WORKLOADS,
+  volcanoJob,
   storageClass,
   claim,
   volume,

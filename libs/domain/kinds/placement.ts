@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import * as f from './fields.js';
 
 /** The fields that decide where a Pod may go, and that a workload's template has too. */
@@ -24,3 +25,6 @@ export const placement = {
   spread: f.json,
   gates: f.texts,
 };
+
+/** The kinds of Pod that a gang is made of. `template` is of one Pod, and has no labels. */
+export const podSets = z.array(f.shape({ name: f.name, count: f.int }, { template: f.shape({}, placement) }));

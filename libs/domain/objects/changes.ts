@@ -9,7 +9,7 @@ const REPORTED = new Set([
   ...['observedGeneration', 'current', 'ready', 'available', 'updated', 'succeeded', 'failed', 'conditions'],
   ...['revision', 'revisionName', 'startedAt', 'lastScheduledAt'],
   ...['phase', 'allocated', 'exhausted', 'allowed', 'healthy', 'neededHealthy'],
-  ...['usage', 'inactive', 'pending', 'admitted'],
+  ...['usage', 'inactive', 'pending', 'admitted', 'phaseAt', 'retries'],
 ]);
 
 const isReported = (type: PlainObject['type'], field: string): boolean =>

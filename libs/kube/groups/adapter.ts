@@ -2,11 +2,13 @@ import type { GroupLink } from '../../domain/group/observation.js';
 import type { GroupCondition, GroupVersion, ObjectVersion } from '../../domain/observation.js';
 import { MAX_NAME_BYTES } from '../limits.js';
 import { condition } from '../slim/metadata.js';
-import { defined, fields, integer, items, scalar, text } from '../slim/values.js';
+import { podTemplate } from '../slim/placement.js';
+import { boundedList, defined, fields, integer, items, scalar, text, unlessEmpty } from '../slim/values.js';
 
 /** Kueue has the most: about ten types. */
 export const MAX_CONDITIONS = 16;
 export const MAX_CONDITION_BYTES = 4096;
+const MAX_POD_SETS_BYTES = 48 * 1024;
 
 export type GroupFields = Omit<GroupVersion, keyof ObjectVersion | 'type' | 'system' | 'namespace'>;
 
@@ -36,6 +38,19 @@ export function named(name: string | undefined): { name: string } | undefined {
 export function count(value: unknown): number | undefined {
   const number = integer(value);
   return number !== undefined && number >= 0 ? number : undefined;
+}
+
+/** All of them or none, since a part would understate what the gang asks for. */
+export function podSetsOf(raw: unknown, sizeOf: (podSet: unknown) => number): GroupVersion['podSets'] {
+  const kept = boundedList(
+    raw,
+    (each) => {
+      const template = unlessEmpty(defined({ ...podTemplate(dig(each, 'template')), labels: undefined }));
+      return defined({ name: text(dig(each, 'name')) ?? '', count: sizeOf(each), template });
+    },
+    MAX_POD_SETS_BYTES,
+  );
+  return kept?.length === items(raw).length ? kept : undefined;
 }
 
 export function conditionsOf(raw: unknown): GroupCondition[] {

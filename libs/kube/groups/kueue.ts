@@ -1,8 +1,10 @@
 import type { Admission } from '../../domain/group/observation.js';
-import type { GroupCondition } from '../../domain/observation.js';
+import type { GroupCondition, GroupVersion } from '../../domain/observation.js';
+import { parseTimestamp } from '../../domain/time.js';
 import { owners } from '../slim/metadata.js';
-import { fields, integer, items, text } from '../slim/values.js';
-import { type Adapter, annotation, conditionsOf, count, dig, label } from './adapter.js';
+import { resources } from '../slim/requests.js';
+import { boundedList, defined, fields, integer, items, labels, text } from '../slim/values.js';
+import { type Adapter, annotation, conditionsOf, count, dig, label, podSetsOf } from './adapter.js';
 
 const PREFIX = 'kueue.x-k8s.io/';
 const QUOTA_REASONS = ['WaitingForQuota', 'ExceedsMaxQuota'];
@@ -19,6 +21,17 @@ function admissionOf(reservation: GroupCondition | undefined, admitted: boolean)
   if (admitted) return 'Admitted';
   const { status, reason = '', message = '' } = reservation ?? {};
   return status === 'False' && (QUOTA_REASONS.includes(reason) || QUOTA_MESSAGE.test(message)) ? 'Quota' : 'Queued';
+}
+
+function reservedIn(admission: unknown): GroupVersion['reserved'] {
+  return boundedList(dig(admission, 'podSetAssignments'), (each) =>
+    defined({
+      name: text(dig(each, 'name')) ?? '',
+      count: count(dig(each, 'count')),
+      flavors: labels(dig(each, 'flavors')),
+      usage: resources(dig(each, 'resourceUsage')),
+    }),
+  );
 }
 
 /** Kueue admits, and another scheduler binds. Most Pods do not name their Workload: it names their owner. */
@@ -50,6 +63,12 @@ export const kueue: Adapter = {
     return {
       // A partial admission grants fewer than were asked for.
       minCount: total(dig(admission, 'podSetAssignments')) ?? total(dig(spec, 'podSets'), 1),
+      podSets: podSetsOf(dig(spec, 'podSets'), (each) => count(dig(each, 'count')) ?? 1),
+      reserved: reservedIn(admission),
+      checks: boundedList(dig(object, 'status', 'admissionChecks'), (each) =>
+        dig(each, 'state') === 'Ready' ? undefined : text(dig(each, 'name')),
+      ),
+      requeueAt: parseTimestamp(dig(object, 'status', 'requeueState', 'requeueAt')),
       claims: [...new Set(claims.filter((uid) => uid !== undefined))].sort(),
       queue: text(dig(spec, 'queueName')),
       clusterQueue: text(dig(admission, 'clusterQueue')),

@@ -5,10 +5,16 @@ import type { GroupVersion } from '../../domain/observation.js';
 import { parseTimestamp } from '../../domain/time.js';
 import { annotation } from '../groups/adapter.js';
 import { ADAPTERS } from '../groups/index.js';
-import { ownedIdentity } from '../slim/metadata.js';
+import { apiGroupOf, ownedIdentity } from '../slim/metadata.js';
 import type { SlimOptions } from '../slim/options.js';
-import { defined, fields, type Raw, unlessEmpty } from '../slim/values.js';
+import { defined, fields, items, type Raw, text, unlessEmpty } from '../slim/values.js';
 import { nodeWriters } from '../slim/writers.js';
+
+function ownerApiGroupOf(metadata: Raw<V1ObjectMeta>): string | undefined {
+  const references = items(metadata.ownerReferences).map(fields);
+  const first = references.find(({ controller }) => controller === true) ?? references[0];
+  return apiGroupOf(text(first?.apiVersion) ?? '') || undefined;
+}
 
 export function slimGroup(object: Raw<KubernetesObject>, options: SlimOptions, api: ApiResource): GroupVersion | [] {
   const { system, kind } = GROUP_OBJECTS.find((each) => each === api)!;
@@ -24,6 +30,7 @@ export function slimGroup(object: Raw<KubernetesObject>, options: SlimOptions, a
     ...own,
     type: 'group',
     system,
+    ownerApiGroup: ownerApiGroupOf(metadata),
     claims: unlessEmpty(own.claims ?? []),
     conditions: unlessEmpty(own.conditions ?? []),
     deadline: parseTimestamp(annotation(object, 'podtrail/deadline')),

@@ -16,6 +16,7 @@ import { slimClusterQueue, slimCohort, slimFlavor, slimKaiQueue, slimLocalQueue,
 import { slimQuota } from './quota.js';
 import { slimResourceClaim } from './resource-claim.js';
 import { slimStorageClass } from './storage-class.js';
+import { slimVolcanoJob } from './volcano-job.js';
 import { slimVolume } from './volume.js';
 import { workloadSlimmer } from './workloads.js';
 
@@ -44,6 +45,7 @@ const SLIMMERS: { [Type in Watched['type']]: Slimmer<ObservationOf<Type>> } = {
   statefulSet: workloadSlimmer('statefulSet'),
   storageClass: slimStorageClass,
   volcanoQueue: slimVolcanoQueue,
+  volcanoJob: slimVolcanoJob,
   volume: slimVolume,
 };
 

@@ -27,6 +27,9 @@ export const GROUPS = new DerivedTable<GroupRow, { id: string }>(
     system: ({ summary }) => summary.system,
     tenant: ({ summary }) => summary.tenant,
     state: ({ summary }) => summary.state,
+    queue: ({ summary }) => summary.queue,
+    jobKind: ({ summary }) => summary.job?.kind,
+    jobName: ({ summary }) => summary.job?.name,
   }),
 );
 

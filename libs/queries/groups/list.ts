@@ -30,6 +30,7 @@ export const groupsQuery = defineQuery({
     nameContains: param.text('Only groups whose name holds this.').optional(),
     state: param.choice(GROUP_STATES, 'Only this state.').optional(),
     tenant: param.tenant,
+    queue: param.text('Only this cluster-wide queue.').optional(),
     system: param.system,
     podUid: param.text('Only the groups of this Pod.').optional(),
   },
@@ -40,7 +41,7 @@ export const groupsQuery = defineQuery({
       const { since, until } = checkedWindow(query);
       const { podUid, name } = query;
       const qb = visibleGroups(sql, access, query.cluster)
-        .filterBy(query, 'namespace', 'state', 'tenant', 'system')
+        .filterBy(query, 'namespace', 'state', 'tenant', 'queue', 'system')
         .equals('g.object_name', name?.split('/')[0])
         .equals('g.name', name?.includes('/') ? name : undefined)
         .when(query.nameContains, (part) => `strpos(g.name, ${part}) > 0`)

@@ -1,8 +1,14 @@
-import { type GroupGeneration, type GroupTimeline, MAX_GENERATIONS_LISTED } from '../../domain/group/responses.js';
+import {
+  type Group,
+  type GroupGeneration,
+  type GroupTimeline,
+  MAX_GENERATIONS_LISTED,
+} from '../../domain/group/responses.js';
 import type { GroupEntry } from '../../domain/group/model.js';
-import type { Instant } from '../../domain/time.js';
+import { type Instant, secondsBetween } from '../../domain/time.js';
 import type { RowOf } from '../../db/entity.js';
 import { Entries, GroupEntries } from '../../db/entities.js';
+import type { Sql } from '../../db/sql.js';
 import * as param from '../parameters.js';
 import { defineQuery } from '../query.js';
 import { entryOf, type EntryRow } from '../../projections/rows.js';
@@ -21,11 +27,23 @@ function timelineEntry(row: TimelineRow): GroupEntry {
 
 const GENERATIONS = `
   SELECT generation, state, reason, queued_at AS "queuedAt", bound_at AS "boundAt", inferred, estimated,
+    queue, admitted_at AS "admittedAt", wait_ended_at AS "waitEndedAt", ended_at AS "endedAt", ending, lost,
     failure.member AS "failedMember"
   FROM (SELECT * FROM group_generations WHERE group_id = $1::uuid ORDER BY generation DESC LIMIT ${MAX_GENERATIONS_LISTED}) w
   LEFT JOIN (SELECT generation, entry -> 'failedMember' AS member FROM group_entries
     WHERE group_id = $1::uuid AND entry ? 'failedMember') failure USING (generation)
   ORDER BY generation`;
+
+type GenerationRow = Omit<GroupGeneration, 'queueLatencySeconds'> & { waitEndedAt: Instant | null };
+
+/** Only the current generation's wait can still last. */
+export async function generationsOf(sql: Sql, group: Group): Promise<GroupGeneration[]> {
+  const rows = await sql.query<GenerationRow>(GENERATIONS, [group.id]);
+  return rows.map(({ waitEndedAt, ...row }) => ({
+    ...row,
+    queueLatencySeconds: waitEndedAt ? secondsBetween(row.queuedAt, waitEndedAt) : group.queueLatencySeconds,
+  }));
+}
 
 export const groupTimelineQuery = defineQuery({
   name: 'groupTimeline',
@@ -50,7 +68,7 @@ export const groupTimelineQuery = defineQuery({
         .andWhere(query.only ? 'ge.pod IS NULL' : 'ge.pod IS NULL OR e.id IS NOT NULL');
       const { items, nextCursor } = await readPage(entries, inOrder('groupTimeline'), query);
       const [group] = await groupsOf(sql, scope, [row]);
-      const generations = await sql.query<GroupGeneration>(GENERATIONS, [row.id]);
+      const generations = await generationsOf(sql, group!);
       return {
         group: group!,
         entries: items.map(timelineEntry),
