@@ -13,6 +13,7 @@ namespaced:
   - { apiGroups: ['apps'], resources: [daemonsets], verbs: [list, watch] }
   - { apiGroups: ['batch'], resources: [jobs], verbs: [list, watch] }
   - { apiGroups: ['batch'], resources: [cronjobs], verbs: [list, watch] }
+  - { apiGroups: ['batch.volcano.sh'], resources: [jobs], verbs: [list, watch] }
   - { apiGroups: [''], resources: [persistentvolumeclaims], verbs: [list, watch] }
   - { apiGroups: ['resource.k8s.io'], resources: [resourceclaims], verbs: [list, watch] }
   - { apiGroups: [''], resources: [resourcequotas], verbs: [list, watch] }
