@@ -2,6 +2,7 @@ import { unitsHeldBy } from '../replay/amounts.js';
 import { checkOf } from '../replay/check.js';
 import type { Candidate, ClusterState, NodeVerdict, Tenant } from '../replay/model.js';
 import { replay } from '../replay/replay.js';
+import { countedAsVolcano, isPlacedByVolcano } from '../replay/volcano.js';
 import {
   type Failure,
   gatedCause,
@@ -93,7 +94,7 @@ export function diagnose(pod: Candidate, state: ClusterState, { failure, schedul
   const replayed = replay(pod, state);
   const { refusals, notReplayed } = replayed;
   const { check, differences } = checkOf(
-    replayed,
+    failure && isPlacedByVolcano(pod) ? countedAsVolcano(replayed, failure.reasons ?? []) : replayed,
     failure && { reasons: failure.reasons ?? [], totalNodes: failure.totalNodes ?? null },
   );
   const { verdicts, stages } = funnelOf(replayed.verdicts);

@@ -86,6 +86,7 @@ export function holdersOf(
   nominated: ReadonlySet<Tenant> = new Set(),
 ): Holder[] {
   const groups = groupBy(batchesOf(tenants, viewpoint, nominated), ({ first }) => {
+    if (first.onTrial) return 'on trial';
     const { namespace, workload, replicaSet } = identityOf(first, viewpoint);
     return namespace && `${namespace} ${workload ?? first.pod?.uid} ${replicaSet}`;
   });
@@ -100,6 +101,7 @@ export function holdersOf(
       count: sum('count'),
       terminating: sum('terminating'),
       nominated: sum('nominated'),
+      ...(same[0]!.first.onTrial && { onTrial: true }),
       pods: same
         .flatMap(({ pods }) => pods)
         .sort((a, b) => compareText(a.name, b.name))

@@ -84,6 +84,9 @@ function changeBeforeNodes(
   };
 }
 
+/** The members that were placed on trial would take the room that these make, or are themselves what is in the way. */
+const UNDONE_BY_ITS_GANG: readonly string[] = ['LowerRequest', 'FreeRoom', 'RemovePods'];
+
 /** None where the scheduler saw things otherwise, since the replay could then show nothing. */
 export function remediesOf(pod: Candidate, state: ClusterState, diagnosis: Diagnosis): FoundRemedy[] {
   const { cause, check, replayed, verdicts } = diagnosis;
@@ -96,6 +99,7 @@ export function remediesOf(pod: Candidate, state: ClusterState, diagnosis: Diagn
   const remedies: FoundRemedy[] = [];
   let trials = 0;
   for (const [node, change] of changes) {
+    if (state.onTrial && UNDONE_BY_ITS_GANG.includes(change.remedy.kind)) continue;
     if (fits(change.pod ?? pod, changed(state, change), (change.added ?? node).name))
       remedies.push({ ...change.remedy, node: node.name, ...(change.without && { tenants: change.without }) });
     if (++trials === MOST_TRIALS || remedies.length === MOST_REMEDIES) break;

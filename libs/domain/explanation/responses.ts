@@ -25,6 +25,8 @@ export interface Holder {
   terminating: number;
   /** How many of them were only nominated to the node, and counted as if they were on it. */
   nominated: number;
+  /** They are members of its own gang, which had these places only on trial. */
+  onTrial?: boolean;
   /** The first few. */
   pods: HeldPod[];
   /** Of all of them together. */

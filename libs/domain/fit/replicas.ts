@@ -106,13 +106,18 @@ function placeDaemons(pod: Candidate, state: ClusterState): Placed {
 }
 
 /** One replay. `wanted` is null for a DaemonSet. Of Pods that have rules about each other it places one, and is then cut short. */
-export function placeReplicas(pod: Candidate, state: ClusterState, wanted: number | null): Placed {
+export function placeReplicas(
+  pod: Candidate,
+  state: ClusterState,
+  wanted: number | null,
+  mark: Pick<Tenant, 'onTrial'> = {},
+): Placed {
   if (wanted === null) return placeDaemons(pod, state);
   const sociable = isSociable(pod, state);
   const counts = spreadOver(openNodes(pod, state), pod, sociable ? Math.min(1, wanted) : wanted);
   const fitting = [...counts.values()].reduce((sum, count) => sum + count, 0);
   const cutShort = sociable && fitting > 0 && fitting < wanted;
-  return { wanted, fitting, cutShort, after: withPods(state, tenantOf(pod), counts) };
+  return { wanted, fitting, cutShort, after: withPods(state, { ...tenantOf(pod), ...mark }, counts) };
 }
 
 /** How many rules of affinity and spread it has. Each is tried on every Pod of the cluster. */

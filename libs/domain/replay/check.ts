@@ -45,7 +45,7 @@ function result(differences: Difference[]): Checked {
   return { check: differences.length > 0 ? 'differs' : 'agrees', differences };
 }
 
-function clauseIn({ category, resource, text }: Reason): Clause {
+export function clauseIn({ category, resource, text }: Reason): Clause {
   if (NOT_NAMED.test(text)) return { category: 'NodeAffinity', resource: null, detail: 'notNamed' };
   const detail =
     category === 'Taint'

@@ -26,6 +26,8 @@ export interface PodRef {
 export interface Tenant {
   shape: TenantShape;
   terminating: boolean;
+  /** A member of the candidate's gang, which only the replay has put there. */
+  onTrial?: true;
   /** The claims that it mounts. Needed only in the candidate's namespace, if one of its claims is `ReadWriteOncePod`. */
   claims?: string[];
   /** Filled in only for the nodes that an answer shows, since no filter needs it. */
@@ -63,6 +65,8 @@ export interface ClusterState {
   volumes: ReadonlyMap<string, ObservationOf<'volume'>>;
   storageClasses: ReadonlyMap<string, ObservationOf<'storageClass'>>;
   lacks: Lack[];
+  /** How many of the tenants are on trial. */
+  onTrial?: number;
 }
 
 /** One thing that keeps a Pod off a node. Which facts it has depends on its category. */

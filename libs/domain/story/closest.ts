@@ -22,6 +22,7 @@ function holderName(holder: Holder): Phrase {
   const some = (part: number, words: string): Part => part > 0 && (part < count ? say`${part} ${words}` : words);
   const state = joined([some(terminating, 'terminating'), some(nominated, 'nominated')], ', ');
   const aside = state.text && say` (${state})`;
+  if (holder.onTrial) return say`${plural(count, 'other member')} of its gang, on trial,`;
   if (namespace === null) return say`${plural(count, 'Pod')} that you may not see${aside}`;
   if (replicaSet) return say`${ownerWords(holder)} (its ReplicaSet ${replicaSet}${state.text && say`, ${state}`})`;
   if (workload) return say`${ownerWords(holder)}${aside}`;

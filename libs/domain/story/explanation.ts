@@ -62,8 +62,8 @@ function funnelLine({ funnel, cause, replayed }: ExplanationFacts): Part {
 }
 
 function whyItDiffers({ cause, lacks, wait }: ExplanationFacts): string {
-  if (wait?.pod.groups.length)
-    return 'A scheduler counts the members of a group that it has placed on trial, which leaves no record. Go by the scheduler';
+  if (wait?.pod.groups.some(({ system }) => system !== 'kueue') && lacks.some(({ part }) => part === 'pods'))
+    return 'Members of its gang that were placed on trial can do that, and so can Pods that are not on record. Go by the scheduler';
   if (cause?.kind === 'Full' && lacks.some(({ part }) => part === 'pods'))
     return 'Some of the Pods that held the room may not be on record. "kubectl get pods -A -o json" gives those of all namespaces';
   return 'A plugin, an extender, a race or a gap in the record can do that. Go by the scheduler';

@@ -1,7 +1,9 @@
 import type { ReasonCategory } from '../../domain/entry.js';
 import { type Diagnosis, diagnose, type Said } from '../../domain/explanation/diagnose.js';
+import { diagnoseOnTrial } from '../../domain/gang/trial.js';
 import { blockerOf } from '../../domain/messages/index.js';
 import type { NodeInfo } from '../../domain/replay/model.js';
+import { isPlacedByVolcano } from '../../domain/replay/volcano.js';
 import type { Turnover } from '../../domain/state/turnovers.js';
 import type { Attempt } from '../../domain/state/model.js';
 import { keyOfView } from '../../domain/state/neighbours.js';
@@ -20,6 +22,11 @@ const MAX_REMEMBERED = 64;
 /** What was found for each kind of Pod in each view, since a history's nodes last changed. */
 const remembered = new WeakMap<StoredHistory, { nodes: readonly NodeInfo[]; known: Map<string, Diagnosed> }>();
 
+const VIEWS_ON_TRIAL = 4;
+
+/** What became of a diagnosis that differed, once the Pod's gang was placed on trial. */
+const trials = new WeakMap<Diagnosis, Diagnosed | undefined>();
+
 function bearsOut({ check, verdicts }: Diagnosis, { node, candidate }: Attempt): boolean {
   // A Pod that came with its node passed no filter.
   if (node === null || candidate.node) return check !== 'differs';
@@ -30,9 +37,11 @@ function bearsOut({ check, verdicts }: Diagnosis, { node, candidate }: Attempt):
 const OF_THE_NODE: readonly (ReasonCategory | null)[] = ['NodeUnschedulable', 'NodeName', 'Taint', 'NodeAffinity'];
 
 /** Whether the two sides differ in something that no Pod's coming or going could mend. */
-function turnsOnNodes({ state, diagnosis }: Diagnosed, { failure }: Attempt): boolean {
+function turnsOnNodes({ state, diagnosis }: Diagnosed, { failure, candidate }: Attempt): boolean {
   const counted = failure?.totalNodes ?? state.nodes.length;
-  return counted !== state.nodes.length || diagnosis.differences.some(({ category }) => OF_THE_NODE.includes(category));
+  if (counted !== state.nodes.length) return true;
+  // Volcano tests resources first, so a Pod's coming or going moves a node from any count.
+  return !isPlacedByVolcano(candidate) && diagnosis.differences.some(({ category }) => OF_THE_NODE.includes(category));
 }
 
 /**
@@ -77,9 +86,17 @@ export function diagnoseAttempt(
   const first = inView([]);
   if (bearsOut(first.diagnosis, attempt)) return first;
   if (turnsOnNodes(first, attempt) && !history.hasNodeChangeNear(moment)) return first;
+  const views = [first];
   for (const flipped of history.neighbours(moment, candidate, nodes.length)) {
     const other = inView(flipped);
     if (bearsOut(other.diagnosis, attempt)) return other;
+    if (views.length < VIEWS_ON_TRIAL) views.push(other);
+  }
+  // Last, since what is on record is stronger evidence than places that are deduced.
+  for (const { state, diagnosis } of views) {
+    if (!trials.has(diagnosis)) trials.set(diagnosis, diagnoseOnTrial(candidate, state, { failure, schedulerActs }));
+    const tried = trials.get(diagnosis);
+    if (tried) return { ...tried, state: { ...tried.state, at: moment.at } };
   }
   return first;
 }

@@ -6,6 +6,7 @@ import { beforeBind } from '../../domain/explanation/at-bind.js';
 import { diagnose, type Said } from '../../domain/explanation/diagnose.js';
 import { unreplayed } from '../../domain/explanation/unreplayed.js';
 import { unlessUnsure } from '../../domain/explanation/unsure.js';
+import { diagnoseOnTrial } from '../../domain/gang/trial.js';
 import type { Pod } from '../../domain/responses.js';
 import type { Attempt } from '../../domain/state/model.js';
 import { podKey } from '../../domain/subject.js';
@@ -101,6 +102,8 @@ async function atInstant(sql: Sql, pod: Pod, { at, standing, gated }: Occasion):
   const checked = against(standing ?? null);
   if (!standing || checked.diagnosis.check !== 'differs') return checked;
   const then = await atEntry(sql, pod, standing);
+  const tried = then?.state.onTrial && diagnoseOnTrial(candidate, state, { failure: standing });
+  if (tried) return { candidate, ...tried };
   return isDeepStrictEqual(then?.diagnosis.differences, checked.diagnosis.differences) ? checked : against(null);
 }
 

@@ -46,7 +46,7 @@ export async function viewpointOf(
   return {
     own,
     at: state.at,
-    sees: ({ shape, pod: named }) =>
-      names.has(shape.namespace) && (!anew.has(shape.namespace) || uids.has(named?.uid ?? '')),
+    sees: ({ shape, pod: named, onTrial = false }) =>
+      onTrial || (names.has(shape.namespace) && (!anew.has(shape.namespace) || uids.has(named?.uid ?? ''))),
   };
 }

@@ -1,0 +1,119 @@
+import type { Coverage } from '../coverage/model.js';
+import type { Actor } from '../entry.js';
+import type { Explanation, Turn } from '../explanation/responses.js';
+import type { Story } from '../story/responses.js';
+import type { Instant } from '../time.js';
+
+export type GroupCauseKind =
+  | 'QueueMissing'
+  | 'QueueStopped'
+  | 'OverQuota'
+  | 'QuotaInUse'
+  | 'ClusterFull'
+  | 'Behind'
+  | 'AdmissionCheck'
+  | 'Backoff'
+  | 'NotAdmitted'
+  | 'Members'
+  | 'Nodes'
+  | 'Scheduler';
+
+/** Why a group waited. */
+export interface GroupCause {
+  kind: GroupCauseKind;
+  /** A clause that can follow "it waited:", with no full stop. */
+  message: string;
+  queue: string | null;
+  flavor: string | null;
+  resource: string | null;
+}
+
+/** A stretch of a wait that had one cause. Its `message` names no other group. */
+export interface GroupCauseSpan extends GroupCause {
+  from: Instant;
+  /** Null while it lasts. */
+  to: Instant | null;
+  seconds: number;
+}
+
+/** Another group. Those that the caller may not see are one, with no id, names or queue. */
+export interface Rival {
+  id: string | null;
+  namespace: string | null;
+  name: string | null;
+  queue: string | null;
+  /** How many groups it stands for. */
+  count: number;
+}
+
+export interface QuotaHolder extends Rival {
+  amount: number;
+  /** Its queue is another of the cohort, and used more than its own quota. */
+  borrowing: boolean;
+}
+
+/** One resource of one flavor that kept a group out. What is not on record is null. */
+export interface QuotaShortfall {
+  queue: string | null;
+  cohort: string | null;
+  /** Null in a system that has no flavors. */
+  flavor: string | null;
+  resource: string;
+  requested: number | null;
+  /** The queue's own quota, and how much its groups held, with what they had borrowed. */
+  quota: number | null;
+  used: number | null;
+  /** How much more had to be free. */
+  short: number | null;
+  /** Set only if the request is more than this, the most that the queue could ever give. */
+  most: number | null;
+  /** In its queue and its cohort, largest first. */
+  holders: QuotaHolder[];
+}
+
+/** A queue that admitted nothing. */
+export interface ShutQueue {
+  /** As Kubernetes spells it: `LocalQueue`, `ClusterQueue` or `Queue`. */
+  kind: string;
+  name: string;
+  /** `Missing`, or its system's word: `Hold`, `HoldAndDrain`, `Inactive`, `Closing` or `Closed`. */
+  state: string;
+  since: Instant | null;
+  actor: Actor | null;
+}
+
+/** The members, placed in turn on the nodes as they were. */
+export interface GangPlacement {
+  minCount: number | null;
+  /** How many the nodes could take, with those that were on a node already. Null if the replay cannot tell. */
+  fitting: number | null;
+  /** Those of them that were on a node already. */
+  placed: number;
+  /** The first that got no node, and why, among the members before it. */
+  member: { uid: string; name: string };
+  next: Explanation;
+}
+
+export interface GroupExplanation {
+  at: Instant;
+  generation: number;
+  /** Null if it did not wait then. */
+  cause: GroupCause | null;
+  /** All of that generation's wait, in order; of a long one, the latest 100 stretches. */
+  causes: GroupCauseSpan[];
+  /** The one that came closest first. */
+  shortfalls: QuotaShortfall[];
+  /** The groups that waited before it in its queue, the first first. */
+  ahead: Rival[];
+  shutQueue: ShutQueue | null;
+  placement: GangPlacement | null;
+  /** What its system said of that cause. */
+  said: string | null;
+  /** What ended that cause. */
+  ended: Turn | null;
+  /** What was not on record: `queues`, or `requests` if an older release recorded the group. */
+  lacks: ('queues' | 'requests')[];
+  /** All of this in words. */
+  story: Story;
+  coverage: Coverage;
+}
