@@ -98,6 +98,8 @@ export interface WorkloadStory extends WorkloadCourse {
   pods: Pod[];
   /** The latest `CreateRefused` entries. */
   refusals: ListedEntry[];
+  /** Of a job that is queued or placed as a gang: the group that held it, whose story this one leads with. */
+  groupId: string | null;
   story: Story;
   coverage: Coverage;
 }

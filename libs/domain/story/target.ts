@@ -5,6 +5,8 @@ import type { LookupMatch } from './responses.js';
 export interface Reading {
   type: LookupMatch['type'];
   kind?: string;
+  /** Set if it can mean only a job of Volcano's, whose kind is `Job` too. */
+  volcano?: true;
   namespace?: string;
   name: string;
 }
@@ -17,7 +19,7 @@ const SPELLINGS: Record<string, string[]> = {
   DaemonSet: ['ds'],
   ReplicaSet: ['rs'],
   ReplicationController: ['rc'],
-  Job: ['vcjob', 'vj'],
+  Job: ['vcjob', 'vcjobs', 'vj'],
   CronJob: ['cj'],
 };
 
@@ -36,9 +38,12 @@ export function customKinds(word: string): string[] {
   return [...new Set([kind, kind.replace(/s$/, ''), kind.replace(/es$/, '')])].filter(Boolean);
 }
 
-function typed(kind: string, namespace: string | undefined, name: string): Reading {
+const VOLCANO_JOB = /^(?:vcjobs?|vj)$|\.batch\.volcano\.sh$/i;
+
+/** `word` is the kind as it was written. */
+function typed(kind: string, word: string, namespace: string | undefined, name: string): Reading {
   if (kind === 'Pod' || kind === 'Group') return { type: kind === 'Pod' ? 'pod' : 'group', namespace, name };
-  return { type: 'workload', kind, namespace, name };
+  return { type: 'workload', kind, namespace, name, ...(VOLCANO_JOB.test(word) && { volcano: true }) };
 }
 
 /** The likeliest first. A namespace can be called like a kind, and a group's name can hold slashes. */
@@ -54,15 +59,15 @@ export function readingsOf({ target, namespace }: { target: string; namespace?: 
   const [second = '', ...name] = rest;
   const [kind, inner] = [kindOf(first), kindOf(second)];
   const kinds = name.length === 0 ? [] : inner ? [inner] : customKinds(second);
-  const placed = kinds.map((each) => typed(each, first, name.join('/')));
+  const placed = kinds.map((each) => typed(each, second, first, name.join('/')));
   if (!kind) {
-    const custom = name.length === 0 ? customKinds(first).map((each) => typed(each, namespace, second)) : [];
+    const custom = name.length === 0 ? customKinds(first).map((each) => typed(each, first, namespace, second)) : [];
     return [...placed, ...any(first, rest.join('/')), ...any(namespace, target), ...custom];
   }
   return [
     ...(inner ? placed : []),
-    typed(kind, namespace, rest.join('/')),
-    ...(name.length > 0 ? [typed(kind, second, name.join('/'))] : []),
+    typed(kind, first, namespace, rest.join('/')),
+    ...(name.length > 0 ? [typed(kind, first, second, name.join('/'))] : []),
     ...((namespace ?? first) === first ? any(first, rest.join('/')) : []),
   ];
 }

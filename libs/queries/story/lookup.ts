@@ -1,11 +1,12 @@
+import { groupBy } from '../../domain/collections.js';
 import { MAX_PAGE_SIZE } from '../../domain/responses.js';
 import type { Group } from '../../domain/group/responses.js';
 import { kindByName } from '../../domain/related/kin.js';
 import type { Lookup, LookupMatch, NameMatch } from '../../domain/story/responses.js';
 import { soughtBy } from '../../domain/story/search.js';
 import { nearest, type Reading, readingsOf } from '../../domain/story/target.js';
+import { leadingGroup } from '../../domain/workload/job-groups.js';
 import { Groups } from '../../db/entities.js';
-import type { PodRow } from '../../projections/rows.js';
 import { scopeOf } from '../coverage.js';
 import { entriesQuery } from '../entries.js';
 import { groupsById } from '../groups/rows.js';
@@ -15,6 +16,7 @@ import { podsAmong } from '../pods.js';
 import { defineQuery, type ParametersOf, type QueryContext } from '../query.js';
 import { findContaining } from './name-parts.js';
 import { findRecorded } from '../workloads/find.js';
+import { groupsOfJob, isVolcanoJobs } from '../workloads/groups.js';
 import { findTraces } from './traces.js';
 import { type Place, selectVisible } from '../access.js';
 
@@ -36,6 +38,18 @@ function findPods({ sql, access }: QueryContext, { cluster, namespace, name }: A
   );
 }
 
+const JOB = `'workload' AS type, p.cluster, p.namespace, p.job_kind AS kind, p.job_name AS name, NULL AS id`;
+
+function groupMatch({ cluster, namespace, name, system, id }: Group): LookupMatch {
+  return { type: 'group', cluster, namespace, kind: system, name, id };
+}
+
+/** For each namespace that has a job of the name, the group that held it. */
+function leadingAmong(groups: readonly Group[]): LookupMatch[] {
+  const byPlace = groupBy(groups, ({ cluster, namespace }) => `${cluster} ${namespace}`);
+  return [...byPlace.values()].flatMap((own) => leadingGroup(own) ?? []).map(groupMatch);
+}
+
 function findGroups({ sql, access }: QueryContext, { cluster, namespace, name }: Asked): Promise<LookupMatch[]> {
   return selectVisible<LookupMatch>(sql, access, [Groups, 'p'], { cluster, namespace })
     .select(GROUP)
@@ -46,7 +60,7 @@ function findGroups({ sql, access }: QueryContext, { cluster, namespace, name }:
     .rows();
 }
 
-/** Those that are on record themselves, have Pods on record, or were refused some. */
+/** Those that are on record themselves, have Pods or a group on record, or were refused Pods. */
 export async function findWorkloads(context: QueryContext, reading: Asked): Promise<LookupMatch[]> {
   const { cluster, namespace, kind, name } = reading;
   if (name.includes('/')) return [];
@@ -64,6 +78,7 @@ export async function findWorkloads(context: QueryContext, reading: Asked): Prom
     kind === 'CronJob' ? kind : named?.endsWith(`/${name}`) ? named.split('/')[0] : undefined;
   const found = [
     ...(await findRecorded(context, reading, MAX_MATCHES)),
+    ...(await groupsOfJob(context, reading)).map((group) => ({ ...group, kind: group.job!.kind })),
     ...owners.flatMap((row) => {
       if (row.owner) return { ...row, kind: kindIn(row.workload) ?? row.owner };
       // Only its name suggests whose it is, and a Pod that says so itself knows better.
@@ -86,15 +101,32 @@ export async function findWorkloads(context: QueryContext, reading: Asked): Prom
   return [...new Map(found.map((match) => [JSON.stringify(match), match])).values()].slice(0, MAX_MATCHES);
 }
 
+/** Where a Job of Kubernetes' own has the name too, the workload is that one, and only its group is Volcano's alone. */
+async function findVolcanoJobs(context: QueryContext, reading: Asked): Promise<LookupMatch[]> {
+  const taken = (await findRecorded(context, reading, MAX_MATCHES)).filter(({ type }) => type === 'job');
+  const isTaken = ({ cluster, namespace }: Place): boolean =>
+    taken.some((job) => job.cluster === cluster && job.namespace === namespace);
+  const groups = taken.length > 0 ? await groupsOfJob(context, reading) : [];
+  return [
+    ...(await findWorkloads(context, reading)).filter((match) => !isTaken(match)),
+    ...leadingAmong(groups.filter((group) => isVolcanoJobs(group) && isTaken(group))),
+  ];
+}
+
 async function findById({ sql, access }: QueryContext, { target, cluster }: LookupQuery): Promise<LookupMatch[]> {
   const clusters = (await scopeOf(sql, access, { cluster })).names;
   const refs = clusters.map((name) => ({ cluster: name, uid: target }));
   const pods = await podsAmong(sql, access, refs).rows();
   const [group] = /^[0-9a-f]{32}$/.test(target) ? await groupsById(sql, access, [target]) : [];
-  const place = ({ cluster, namespace, name }: Group | PodRow) => ({ cluster, namespace, name });
-  if (group && clusters.includes(group.cluster))
-    return [{ type: 'group', ...place(group), kind: group.system, id: group.id }];
-  return pods.map((pod) => ({ type: 'pod', ...place(pod), kind: 'Pod', id: pod.uid }));
+  if (group && clusters.includes(group.cluster)) return [groupMatch(group)];
+  return pods.map(({ cluster, namespace, name, uid }) => ({
+    type: 'pod',
+    cluster,
+    namespace,
+    name,
+    kind: 'Pod',
+    id: uid,
+  }));
 }
 
 /** Names that begin alike, and the newest of the namespace. Each of these has an index. */
@@ -112,6 +144,7 @@ async function findNear(context: QueryContext, asked: Asked): Promise<LookupMatc
     select(POD, 'pods', rest),
     select(WORKLOAD, 'pods', `p.workload IS NOT NULL AND ${rest}`),
     select(GROUP, 'groups', rest),
+    select(JOB, 'groups', `p.job_name IS NOT NULL AND ${rest.replaceAll('p.name', 'p.job_name')}`),
   ]);
   return nearest(asked, await qb.rows<LookupMatch>(parts.join(' UNION ALL ')));
 }
@@ -134,7 +167,12 @@ async function lookup(context: QueryContext, query: LookupQuery): Promise<Lookup
   const identified = await findById(context, query);
   if (identified.length > 0) return { matches: identified, others: [], near: [] };
   const readings = readingsOf(query).map((reading) => ({ ...reading, cluster: query.cluster }));
-  const found = await Promise.all(readings.map((reading) => FINDERS[reading.type](context, reading)));
+  const found = await Promise.all(
+    readings.map((reading) => (reading.volcano ? findVolcanoJobs : FINDERS[reading.type])(context, reading)),
+  );
+  // A Workload or a PodGroup has its job's name with a suffix that nobody remembers.
+  if (readings[0]!.type === 'group' && found.flat().length === 0)
+    found.push(leadingAmong(await groupsOfJob(context, readings[0]!)));
   const [matches, ...others] = found.filter((some) => some.length > 0);
   const { type, name } = soughtBy(query.target);
   const nodes =

@@ -61,8 +61,24 @@ const refused: Finder = (context, sought) => {
   );
 };
 
+/** A job that is queued may have no Pods. */
+const queued: Finder = (context, sought) => {
+  const qb = ofKind(context, sought);
+  return qb.rows(
+    `SELECT DISTINCT 'workload' AS type, cluster, namespace, kind, name, NULL AS id FROM (
+       SELECT cluster, namespace, created_at, job_kind AS kind, job_name AS name, job_kind || '/' || job_name AS workload
+       FROM groups WHERE job_name IS NOT NULL) p
+     WHERE ${qb.whereSql} AND ${holds(qb, 'p.name', sought.name)} ORDER BY name, cluster, namespace, kind ${LIMIT}`,
+  );
+};
+
 const workloads: Finder = async (context, sought) => {
-  const [found, more] = await Promise.all([withPods(context, sought), refused(context, sought)]);
+  const [found, ...others] = await Promise.all([
+    withPods(context, sought),
+    refused(context, sought),
+    queued(context, sought),
+  ]);
+  const more = [...new Map(others.flat().map((match) => [JSON.stringify(match), match])).values()];
   const known = new Set(found.map(({ cluster, namespace, kind, name }) => `${cluster} ${namespace} ${kind} ${name}`));
   const isNew = ({ cluster, namespace, kind, name }: NameMatch): boolean =>
     !known.has(`${cluster} ${namespace} ${kind} ${name}`) &&

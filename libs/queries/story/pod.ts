@@ -111,6 +111,7 @@ export const podStoryQuery = defineQuery({
     const mentions = [...history.entries, ...timeline.entries, ...victims, ...displaced];
     const nameLookup = await nameLookupOf(sql, access, [cluster], mentions);
     const sameName = { items: named.items.filter((other) => other.uid !== uid), more: named.nextCursor !== null };
+    const before = sameName.items.find((other) => other.createdAt < pod.createdAt);
     const story = podStory({
       ...history,
       ...(await stayOf(context, pod)),
@@ -121,6 +122,7 @@ export const podStoryQuery = defineQuery({
       groups,
       findings,
       sameName,
+      predecessor: before && { pod: before, ...(await stayOf(context, before)) },
       coverage,
     });
     const failure = mainFailure(pod, history.entries) ?? null;

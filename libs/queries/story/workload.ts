@@ -1,3 +1,4 @@
+import { joinCoverage } from '../../domain/coverage/gaps.js';
 import { resourceOfType } from '../../domain/kinds/index.js';
 import { WORKLOAD_TYPES } from '../../domain/kinds/workloads.js';
 import { compareText } from '../../domain/order.js';
@@ -7,6 +8,7 @@ import { kindOf } from '../../domain/story/target.js';
 import { checkedWindow } from '../../domain/window.js';
 import { courseFrom, liesIn } from '../../domain/workload/course.js';
 import { ownerName } from '../../domain/workload/names.js';
+import { queuedJobStory } from '../../domain/workload/story/queued.js';
 import { remarksIn } from '../../domain/workload/story/remarks.js';
 import { workloadStory } from '../../domain/workload/story/story.js';
 import { POD_RESOURCES, scopeOf } from '../coverage.js';
@@ -16,10 +18,12 @@ import * as param from '../parameters.js';
 import { podsQuery, theOnly } from '../pods.js';
 import { defineQuery, type QueryContext } from '../query.js';
 import { courseFactsOf, podsOfWorkload } from '../workloads/course.js';
+import { groupHolding } from '../workloads/groups.js';
 import { eventsOfWorkload } from '../workloads/history.js';
 import { lostPodsOf } from '../workloads/pods.js';
 import { whyOf } from '../workloads/why.js';
 import { foldsWhere } from './folds.js';
+import { groupStoryQuery } from './group.js';
 import { findWorkloads } from './lookup.js';
 import { nameLookupOf, preemptionsWhere, victimsOf } from './name-lookup.js';
 import { outcomeCountsOf } from './outcome-counts.js';
@@ -86,7 +90,9 @@ export const workloadStoryQuery = defineQuery({
     const times = [...folds.map(({ entry }) => entry), ...refusals, ...course.changes].map(({ at }) => at);
     const since = window.since ?? times.sort()[0];
     const coverage = scope.coverage({ ...filter, since, resources: resourcesOf(kind) });
-    const story = workloadStory({
+    const groups = await groupsOf(context, [...new Set(pods.flatMap(({ groupIds }) => groupIds))].slice(0, MAX_GROUPS));
+    const holding = await groupHolding(context, workload, { history: facts.history, joined: groups, window });
+    const told = {
       ...facts,
       ...(await whyOf(context, course, own, facts)),
       course,
@@ -97,10 +103,20 @@ export const workloadStoryQuery = defineQuery({
       folds,
       preemptions,
       nameLookup: await nameLookupOf(sql, access, [cluster], [...folds.map(({ entry }) => entry), ...preemptions]),
-      groups: await groupsOf(context, [...new Set(pods.flatMap(({ groupIds }) => groupIds))].slice(0, MAX_GROUPS)),
+      groups,
       findings: (await findingsByRef(sql, access, pods)).flat().filter(({ at }) => liesIn(window, at)),
       coverage,
-    });
-    return { ...course, lostPods, counts: outcomeCounts.counts, pods, refusals, story, coverage };
+    };
+    const led = holding && (await groupStoryQuery.handler(context, { cluster, id: holding.id, limit: 1 }));
+    return {
+      ...course,
+      lostPods,
+      counts: outcomeCounts.counts,
+      pods,
+      refusals,
+      groupId: holding?.id ?? null,
+      story: led ? queuedJobStory(told, led.group.id, led.story) : workloadStory(told),
+      coverage: led ? joinCoverage([coverage, led.coverage]) : coverage,
+    };
   },
 });

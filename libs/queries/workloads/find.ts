@@ -4,13 +4,15 @@ import type { WorkloadRef } from '../../domain/workload/model.js';
 import { type Place, selectVisible } from '../access.js';
 import type { QueryContext } from '../query.js';
 
+const KINDS = new Map<string, string>([...WORKLOAD_KINDS, ['volcanoJob', 'Job']]);
+
 /** The workloads of a name whose own objects are on record. */
 export async function findRecorded(
   { sql, access }: QueryContext,
   { cluster, namespace, kind, name }: Reading & Place,
   limit: number,
-): Promise<WorkloadRef[]> {
-  const types = [...WORKLOAD_KINDS].flatMap(([type, each]) => (each === (kind ?? each) ? type : []));
+): Promise<(WorkloadRef & { type: string })[]> {
+  const types = [...KINDS].flatMap(([type, each]) => (each === (kind ?? each) ? type : []));
   const ownership = { cluster: 'o.cluster', namespace: 'o.namespace', bornAt: 'o.born' };
   const qb = selectVisible(sql, access, ['object_records', 'o', ownership], { cluster, namespace })
     .among('o.type', types, 'text')
@@ -21,5 +23,5 @@ export async function findRecorded(
      WHERE o.cluster = ANY(ARRAY(SELECT name FROM clusters)) AND (o.born IS NOT NULL OR o.rv > 0) AND ${qb.whereSql}
      ORDER BY 1, 2, 3 LIMIT ${limit}`,
   );
-  return rows.map(({ type, ...place }) => ({ ...place, kind: WORKLOAD_KINDS.get(type)!, name }));
+  return rows.map((row) => ({ ...row, kind: KINDS.get(row.type)!, name }));
 }
