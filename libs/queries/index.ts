@@ -19,6 +19,8 @@ export { groupsQuery } from './groups/list.js';
 export { groupTimelineQuery } from './groups/timeline.js';
 export { groupMembersQuery } from './groups/members.js';
 export { groupStatsQuery } from './groups/stats.js';
+export { queuesQuery } from './queues/list.js';
+export { queueTimelineQuery } from './queues/timeline.js';
 export { podStoryQuery } from './story/pod.js';
 export { groupStoryQuery } from './story/group.js';
 export { nodeStoryQuery } from './story/node.js';

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { ServerFlags, StoreFlags } from '../options.js';
 
 export interface QueryFlags extends StoreFlags, ServerFlags {
@@ -11,4 +12,14 @@ export function queryOf<Flags extends QueryFlags>(flags: Flags): Omit<Flags, Exc
   const { data, databaseUrl, signingKey, server, token, tokenFile, output, allNamespaces, ...query } = flags;
   // As in kubectl, -A outranks -n.
   return allNamespaces ? { ...query, namespace: undefined } : query;
+}
+
+/** `-f` takes every word that follows it, so a target after the files arrives as the last of them. */
+export function trailingTarget(
+  given: string | undefined,
+  files: string[] | undefined,
+): [target: string | undefined, files: string[] | undefined] {
+  const last = files?.at(-1);
+  const trails = !given && files && files.length > 1 && last && last !== '-' && !existsSync(last);
+  return trails ? [last, files.slice(0, -1)] : [given, files];
 }

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { DEFAULT_WAIT_THRESHOLD } from '../../../libs/domain/stats/responses.js';
 import type { ListName } from '../ask/columns.js';
 import type { ListFlags } from '../ask/list.js';
+import type { QueueFlags } from '../ask/queues.js';
 import type { GroupFlags, NominationFlags, WaitFlags } from '../ask/stats.js';
 import type { StoryFlags } from '../ask/why.js';
 import { withSchedulersOfFiles } from '../limit-flags.js';
@@ -45,6 +46,15 @@ export function storyCommands(program: Command): void {
     .addHelpText('after', '\nExit codes: 0 all of it fits, 1 it does not, 3 not enough evidence.')
     .action(async (manifest: string | undefined, flags: StoryFlags) =>
       (await import('../ask/fit.js')).runFit(manifest, flags),
+    );
+
+  const queues = storyCommand(program, 'queues', "list the queues of Kueue, Volcano and KAI, or tell one's history");
+  withFilters(queues, 'queues', { at: { help: "list them as they were at this instant (default: the cluster's now)" } })
+    .argument('[name]', 'a queue; for Kueue, a ClusterQueue')
+    .option('--since <time>', 'of one queue, tell only from this time on', time)
+    .option('--until <time>', 'of one queue, tell only before this time', time)
+    .action(async (name: string | undefined, flags: QueueFlags) =>
+      (await import('../ask/queues.js')).runQueues(name, flags),
     );
 
   withFilters(storyCommand(program, 'report', 'write a postmortem of a stretch of time, in Markdown'), 'report').action(

@@ -22,7 +22,7 @@ export interface QueuedGroup {
 
 export interface Queue extends Omit<QueueStatus, 'state'> {
   cluster: string;
-  /** Null if groups name it, but no such queue was on record then. */
+  /** Null if no such queue was on record then, as when groups name one that is missing. */
   state: QueueState | null;
   /** Only a later state of the queue is on record, and that stands in. */
   inferred: boolean;
@@ -87,7 +87,7 @@ export interface QueueWait {
   seconds: number;
   /** The part before it was admitted. */
   queueSeconds: number;
-  /** The part of that in which the queue, or its LocalQueue, admitted nothing. */
+  /** The part of that in which its LocalQueue or, within the window, the queue admitted nothing. */
   stoppedSeconds: number;
   /** The reason that lasted longest. */
   reason: GroupReason | null;
@@ -96,7 +96,7 @@ export interface QueueWait {
 }
 
 export interface QueueTimeline {
-  /** As it was at the window's end or, if it was deleted, last. */
+  /** As it was at the window's end. */
   queue: Queue;
   /** The window that is told. It begins later than was asked if that held too much: see `truncated`. */
   since: Instant;

@@ -72,3 +72,12 @@ export function queueStatusOf(object: QueueObject): QueueStatus {
     admitted: object.admitted ?? null,
   };
 }
+
+/** The quota that says most at a glance: one that is borrowed, else the fullest, else a device's before cpu's. */
+export function tightestOf(quotas: readonly QueueQuota[]): QueueQuota | undefined {
+  const share = ({ used, nominal, limit }: QueueQuota): number => (used ? used / (nominal ?? limit ?? Infinity) : 0);
+  const isDevice = ({ resource }: QueueQuota): number => Number(resource.includes('/'));
+  const isBounded = ({ nominal, limit }: QueueQuota): number => Number((nominal ?? limit) !== null);
+  // Two shares of no quota at all are both infinite, and their difference is not a number.
+  return quotas.toSorted((a, b) => share(b) - share(a) || isBounded(b) - isBounded(a) || isDevice(b) - isDevice(a))[0];
+}
