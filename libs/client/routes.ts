@@ -6,6 +6,7 @@ import type { Bundle, ConsistencyProof, LedgerStatus, ObservationEvidence } from
 import type { Explanation, PodStory } from '../domain/explanation/responses.js';
 import type { Finding } from '../domain/finding.js';
 import type { Group, GroupMember, GroupStats, GroupTimeline } from '../domain/group/responses.js';
+import type { Queue, QueueTimeline } from '../domain/queue/responses.js';
 import type { Access, ClusterList, ClusterQuery, FeedPage, ListedEntry, NodeAt, NodeTimeline, Page, PageQuery, Placement, Pod, PodTimeline, Window } from '../domain/responses.js';
 import type { FeatureList, Rollout } from '../domain/rollout/responses.js';
 import type { NominationStats, Overview, WaitStats } from '../domain/stats/responses.js';
@@ -42,6 +43,8 @@ export const ROUTES = {
   podStory: { path: '/pods/{uid}/story' },
   podTimeline: { path: '/pods/{uid}/timeline', rows: 'entries' },
   pods: { path: '/pods', rows: 'items' },
+  queueTimeline: { path: '/queues/{name}/timeline' },
+  queues: { path: '/queues', rows: 'items' },
   report: { path: '/report' },
   rollout: { path: '/rollout', rows: 'pools' },
   setAside: { path: '/set-aside' },
@@ -89,6 +92,8 @@ export interface Questions {
   podStory(access: Access, query: PodStoryQuery): Promise<PodStory>;
   podTimeline(access: Access, query: PodQuery): Promise<PodTimeline>;
   pods(access: Access, query: PodsQuery): Promise<Page<Pod>>;
+  queueTimeline(access: Access, query: QueueTimelineQuery): Promise<QueueTimeline>;
+  queues(access: Access, query: QueuesQuery): Promise<Page<Queue>>;
   report(access: Access, query: ReportQuery): Promise<Report>;
   rollout(access: Access, query: RolloutQuery): Promise<Rollout>;
   setAside(access: Access, query: SetAsideQuery): Promise<SetAsideList>;
@@ -166,6 +171,7 @@ export type GroupsQuery = ClusterQuery & PageQuery & Window & {
   /** Only groups whose name holds this. */ nameContains?: string;
   /** Only this state. */ state?: 'PendingGroup' | 'WaitingCapacity' | 'Feasible' | 'Bound' | 'Running' | 'Succeeded' | 'Failed' | 'Cancelled';
   /** Only this queue or, for a group that has none, this namespace. */ tenant?: string;
+  /** Only this cluster-wide queue. */ queue?: string;
   /** Only the groups of this system. */ system?: 'native' | 'coscheduling' | 'volcano' | 'kueue' | 'kai';
   /** Only the groups of this Pod. */ podUid?: string;
 };
@@ -244,6 +250,14 @@ export type PodsQuery = ClusterQuery & PageQuery & Window & {
   /** Only Pods whose main cause within the window is of this kind. */ cause?: 'Gated' | 'ClaimUnbound' | 'DeviceClaim' | 'NoScheduler' | 'NoNodes' | 'NoMatchingNode' | 'TooLarge' | 'VolumeUnreachable' | 'FeatureMissing' | 'NodeDown' | 'Cordoned' | 'Tainted' | 'PodAffinity' | 'PodAntiAffinity' | 'Spread' | 'PortTaken' | 'Full' | 'Fragmented' | 'Other';
   /** Only Pods that were waiting at this instant. */ pendingAt?: Instant;
   /** The order; `-createdAt` by default. */ sort?: 'createdAt' | '-createdAt' | 'waitSeconds' | '-waitSeconds' | 'name' | '-name' | 'windowWaitSeconds' | '-windowWaitSeconds';
+};
+export type QueueTimelineQuery = ClusterQuery & Window & {
+  /** The queue's name. */ name: string;
+  /** Only the queues of this system. */ system?: 'kueue' | 'volcano' | 'kai';
+};
+export type QueuesQuery = ClusterQuery & PageQuery & {
+  /** The instant; the cluster's now by default. */ at?: Instant;
+  /** Only the queues of this system. */ system?: 'kueue' | 'volcano' | 'kai';
 };
 export type ReportQuery = ClusterQuery & Window & {
   /** Only this namespace. */ namespace?: string;
