@@ -21,8 +21,9 @@ const settledAt = (ready: number) => (story: WorkloadStory) => {
 /** On a busy machine a Pod can be slow enough to raise one of its own, so each is known by its cause. */
 const raised = (namespace: string, cause: string) =>
   eventually(async () => {
-    const findings = await live.stuck(namespace);
-    expect(findings.filter(({ message }) => message.includes(cause))).toHaveLength(1);
+    const findings = (await live.stuck(namespace)).filter(({ message }) => message.includes(cause));
+    expect(findings).toHaveLength(1);
+    return findings[0]!;
   });
 
 describe.concurrent('beside real controllers', () => {
@@ -32,7 +33,7 @@ describe.concurrent('beside real controllers', () => {
     const patch = await live.create('rollout', 'Deployment', { replicas: 2, strategy }, ONE_A_NODE);
     await live.story('rollout', 'deploy', settledAt(2));
     await patch(withImage(2));
-    await raised('rollout', 'was stuck for more than 3s: its anti-affinity');
+    const { at: due } = await raised('rollout', 'was stuck for more than 3s: its anti-affinity');
     await patch({ progressDeadlineSeconds: 1 });
     const stuck = await live.story('rollout', 'deploy', ({ endings }) => expect(endings).toHaveLength(1));
     expect(stuck.story.headline).toMatch(
@@ -41,6 +42,8 @@ describe.concurrent('beside real controllers', () => {
     expect(linesOf(stuck, 'Rollout')).toMatch(/^With maxUnavailable 0, .* so each waited for the other/);
     expect(stuck.endings).toMatchObject([{ reason: 'ProgressDeadlineExceeded', failed: true }]);
 
+    // Kubernetes dates to the second. A wait that ends in the second in which the limit ran out did not exceed it.
+    await eventually(() => expect(Date.now()).toBeGreaterThan(Date.parse(due) + 1000));
     await patch(withImage(1));
     const over = await live.story('rollout', 'deploy', settledAt(2));
     expect(over.changes.map(({ kind, revision }) => [kind, revision])).toEqual([
