@@ -17,6 +17,9 @@ const envelopeSchema: z.ZodType<Envelope> = z.object({
   seen: z.object({ at: instant, via: z.enum(['watch', 'list', 'file', 'webhook', 'self']), by: z.string() }),
 });
 
+/** Compiling takes longer than a short command runs, and only a reader of the log gains by it. */
+let compiled: typeof envelopeSchema | undefined;
+
 export function encodeMessage({ observation, seen }: Envelope): { key: string; value: Buffer } {
   return {
     key: logKey(subjectOf(observation)),
@@ -49,7 +52,8 @@ export function decodeMessage(value: Buffer | null): Envelope | string {
     return `It has version ${message.version}, and this podtrail reads version ${MESSAGE_VERSION}. Upgrade the projectors.`;
   }
   if (isTooDeep(message, MAX_MESSAGE_DEPTH)) return `It is nested more than ${MAX_MESSAGE_DEPTH} deep.`;
-  const issue = envelopeSchema.safeParse(message).error?.issues[0];
+  const valid: boolean = z.validate((compiled ??= z.compile(envelopeSchema)), message);
+  const issue = valid ? undefined : envelopeSchema.safeParse(message).error?.issues[0];
   if (issue) return `${issue.path.map(String).join('.').slice(0, 200)}: ${issue.message}.`;
   const { at, via, by } = message.seen;
   return { observation: message.observation, seen: { at, via, by } };
