@@ -7,6 +7,7 @@ import { addTooOld, describeTooOld, type TooOld } from '../domain/replay-cutoff.
 import { RULES_VERSION } from '../domain/pod/model.js';
 import { savePositions, watchPositions } from '../eventstore/watch-positions.js';
 import { type Appended, appendHashed } from './append.js';
+import { BulkWrites } from './bulk-writes.js';
 import { openDatabase, type StoreLocation } from '../db/database.js';
 import { countOwed } from './causes/owed.js';
 import { rebuild } from './rebuild.js';
@@ -23,6 +24,7 @@ export class Store implements ObservationLog {
   /** One write at a time, so that this process never races with itself. */
   private readonly writing = new Mutex();
   private readonly recent = new RecentPods();
+  private readonly bulk = new BulkWrites();
   private readonly stored = metrics
     .getMeter('podtrail')
     .createCounter('podtrail_stored_observations', { description: 'Observations committed that were new.' });
@@ -45,12 +47,12 @@ export class Store implements ObservationLog {
   /** For a caller that tells its user by itself of what was left out. */
   async writeAndReport(envelopes: readonly Envelope[], alongside?: (tx: Sql) => Promise<void>): Promise<Appended> {
     const batch = hashEnvelopes(envelopes);
-    const appended = await this.writing.runExclusive(() =>
+    const write = (): Promise<Appended> =>
       writeTransaction(this.db, async (tx) => {
         await alongside?.(tx);
         return appendHashed(tx, batch, this.recent);
-      }),
-    );
+      });
+    const appended = await this.bulk.during(batch.length, () => this.writing.runExclusive(write));
     appended.faults.forEach(this.onFault);
     this.stored.add(appended.stored);
     return appended;
@@ -120,10 +122,14 @@ export class Store implements ObservationLog {
       .waiting;
   }
 
-  /** Runs one round of the work queue, and says whether it did anything. Without `wait` it yields to another worker. */
+  /**
+   * Runs one round of the work queue, and says whether it did anything. Without `wait` it yields to another worker, and
+   * puts off replays while history arrives in bulk.
+   */
   async derive(wait = false): Promise<boolean> {
+    const holdReplays = !wait && this.bulk.holdsReplays();
     const faults = await writeTransaction(this.db, async (tx) =>
-      (await becomeWorker(tx, wait)) ? deriveRound(tx) : undefined,
+      (await becomeWorker(tx, wait)) ? deriveRound(tx, { holdReplays }) : undefined,
     );
     faults?.forEach(this.onFault);
     return faults !== undefined;

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
 import type { Envelope } from '../../libs/domain/observation.js';
 import { MAX_SPANS } from '../../libs/domain/wait/spans.js';
+import { BulkWrites } from '../../libs/projections/bulk-writes.js';
 import { MAX_RUNS } from '../../libs/projections/causes/runs.js';
 import { compareDerived } from '../../libs/projections/rebuild.js';
 import { readSamples } from '../../libs/queries/stats/samples.js';
@@ -199,6 +200,19 @@ it('puts replays off behind a backlog, and is not complete meanwhile', async () 
   await store.drain();
   expect((await podOf('backlog', 'web')).cause?.kind).toBe('Full');
   expect(await reasons()).not.toContain('NotProcessed');
+});
+
+it('replays nothing while history arrives in bulk, and is not complete meanwhile', async () => {
+  const { store } = shared;
+  const holding = vi.spyOn(BulkWrites.prototype, 'holdsReplays').mockReturnValue(true);
+  await store.append(crowded('bulk').setPod('web', TWO_CPUS).attempt('web').beat().take());
+  for (let round = 0; round < 6; round++) expect(await replaysIn(() => store.derive())).toBe(0);
+  const { coverage } = await shared.ask.pods('all', { cluster: 'bulk' });
+  expect(coverage.gaps.map(({ reason }) => reason)).toContain('NotProcessed');
+  holding.mockReturnValue(false);
+  while (await store.derive());
+  holding.mockRestore();
+  expect((await podOf('bulk', 'web')).cause?.kind).toBe('Full');
 });
 
 it('goes on without a Pod whose replay throws, and catches up on it', async () => {

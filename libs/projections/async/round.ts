@@ -45,7 +45,7 @@ export async function becomeWorker(tx: Sql, wait: boolean): Promise<boolean> {
 }
 
 /** One round of the async projections. Gives undefined if there was nothing to do, else what it could not derive. */
-export async function deriveRound(tx: Sql): Promise<Error[] | undefined> {
+export async function deriveRound(tx: Sql, { holdReplays = false } = {}): Promise<Error[] | undefined> {
   const taken = await tx.query<{ changes: string } & (Barrier | { cluster: null })>(TAKE_QUEUED);
   if (taken.length === 0) return undefined;
   const queued = merged(taken.map((row) => JSON.parse(row.changes) as Changes));
@@ -53,7 +53,7 @@ export async function deriveRound(tx: Sql): Promise<Error[] | undefined> {
   const changeSet = new ChangeSet();
   for (const { derive } of PROJECTIONS) await runApart(tx, derive, changes, changeSet);
   // The rest comes last because it locks Pods and the head, which projectors wait for.
-  await deriveCauses(tx, changes, changeSet);
+  await deriveCauses(tx, changes, changeSet, holdReplays);
   for (const step of [deriveRefusals, deriveContexts]) await runApart(tx, step, changes, changeSet);
   if (unfolded.length > 0) await runApart(tx, foldAfresh, { ...NO_CHANGES, unfolded }, changeSet);
   await changeSet.write(tx);

@@ -24,7 +24,7 @@ const markUnclaimed: Step = async (tx, changes, changeSet) =>
   writeCauses(tx, await unclaimedOf(tx, changes), changeSet);
 
 /** It comes after the nodes are derived, and takes the revisions that this round has made so far. */
-export async function deriveCauses(tx: Sql, changes: Changes, changeSet: ChangeSet): Promise<void> {
+export async function deriveCauses(tx: Sql, changes: Changes, changeSet: ChangeSet, hold: boolean): Promise<void> {
   const reminded = !changes.causesDue && (await isAnyOwed(tx));
   const revised = [changes.revised ?? [], changeSet.revised.splice(0), revisedByLists(changes)].flat();
   await oweRevised(tx, revised.concat(await revisedByCoverage(tx, changes)));
@@ -34,7 +34,7 @@ export async function deriveCauses(tx: Sql, changes: Changes, changeSet: ChangeS
   );
   let owed = await isAnyOwed(tx);
   // The reminder reaches the front of the queue however busy that stays. What is queued before it may revise the same time.
-  if (owed && (changes.causesDue || (!reminded && (await tx.query(IS_BUSY)).length === 0))) {
+  if (owed && !hold && (changes.causesDue || (!reminded && (await tx.query(IS_BUSY)).length === 0))) {
     await runApart(tx, diagnosePods, { ...NO_CHANGES, pods: await takeOwed(tx) }, changeSet);
     owed = await isAnyOwed(tx);
   }
