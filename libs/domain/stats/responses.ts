@@ -185,6 +185,20 @@ export interface OverviewSeries {
   waits: number[];
 }
 
+/** Groups that waited in some time, leaving out those that were placed at once. */
+export interface GroupCounts {
+  total: number;
+  /** Those that had no Pods for some of that wait, as a job has none until its queue admits it. */
+  withoutPods: number;
+  /** Those that still wait. */
+  waiting: number;
+}
+
+export interface WaitingGroups extends GroupCounts {
+  /** Groups, not Pods, while they had no Pods: `Quota`, and `queued` for any other reason. */
+  series: OverviewSeries[];
+}
+
 export interface Overview {
   /** The range that was used; null if nothing is on record and none was given. */
   since: Instant | null;
@@ -200,5 +214,7 @@ export interface Overview {
   blockers: BlockerCount[];
   /** The same by their main cause. */
   causes: CauseCount[];
+  /** All zero if a `cause` was asked for, since only Pods have one. */
+  waitingGroups: WaitingGroups;
   coverage: Coverage;
 }

@@ -1,11 +1,12 @@
 import type { Coverage } from '../coverage/model.js';
 import type { Finding } from '../finding.js';
+import type { GroupCounts } from '../stats/responses.js';
 import { plural } from '../text.js';
 import { secondsBetween } from '../time.js';
 import { findingSection, gapSection } from './caveats.js';
 import { blockerLines, holdPhrases, type OutcomeCounts, outcomes, slowestLines } from './outcome-counts.js';
 import type { Incident, Story, StorySection } from './responses.js';
-import { joined, lasting, listed, say, section, stopped, timed } from './words.js';
+import { joined, lasting, listed, type Part, say, section, stopped, timed } from './words.js';
 
 export interface ReportFacts {
   /** Worst first. */
@@ -17,6 +18,7 @@ export interface ReportFacts {
   /** The warnings of all incidents, told or not. */
   findings: readonly Finding[];
   outcomeCounts: OutcomeCounts;
+  groupCounts: GroupCounts;
   coverage: Coverage;
 }
 
@@ -43,7 +45,16 @@ function incidentSection(incident: Incident): StorySection[] {
   ]);
 }
 
-function headline({ incidents, untold, cut, outcomeCounts }: ReportFacts): string {
+function groupWords({ total, withoutPods, waiting }: GroupCounts): Part {
+  const share =
+    withoutPods === total ? ' before having Pods' : withoutPods > 0 && `, ${withoutPods} of them before having Pods`;
+  return (
+    total > 0 &&
+    say`${plural(total, 'group')} waited${share}${waiting > 0 && `; ${waiting} had not been placed by the end of the record`}`
+  );
+}
+
+function headline({ incidents, untold, cut, outcomeCounts, groupCounts }: ReportFacts): string {
   const [total, open] = [incidents.length + untold, incidents.filter(({ to }) => to === null).length];
   const { total: pods } = outcomeCounts.counts;
   const [commonest] = holdPhrases(outcomeCounts);
@@ -55,6 +66,7 @@ function headline({ incidents, untold, cut, outcomeCounts }: ReportFacts): strin
       ? 'No Pod on record was created or waiting'
       : say`${plural(pods, 'Pod')} needed a node: ${outcomes(outcomeCounts)}`,
     commonest,
+    groupWords(groupCounts),
   ];
   return stopped(joined(clauses, '. ')).text;
 }

@@ -2,6 +2,7 @@ import type { ListedEntry, NodeTimeline, Pod } from '../responses.js';
 import type { Coverage } from '../coverage/model.js';
 import type { GroupTimeline } from '../group/responses.js';
 import type { IncidentFacts } from '../incident/model.js';
+import type { GroupCounts } from '../stats/responses.js';
 import type { Instant } from '../time.js';
 import type { LostPod, WorkloadCourse } from '../workload/model.js';
 
@@ -130,6 +131,7 @@ export interface Report {
   until: Instant | null;
   /** The Pods that were created or were waiting in that time, by their outcome now. */
   counts: PodCounts;
+  groupCounts: GroupCounts;
   /** Worst first. */
   incidents: Incident[];
   story: Story;

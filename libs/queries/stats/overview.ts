@@ -1,18 +1,68 @@
-import type { Overview } from '../../domain/stats/responses.js';
-import { type Edges, gridOf, seriesOf } from '../../domain/stats/overview.js';
+import { joinCoverage } from '../../domain/coverage/gaps.js';
+import type { Window } from '../../domain/responses.js';
+import type { Overview, WaitingGroups } from '../../domain/stats/responses.js';
+import { type Edges, type Grid, gridOf, seriesOf } from '../../domain/stats/overview.js';
 import { checkedWindow } from '../../domain/window.js';
+import type { Select } from '../../db/select.js';
+import type { Place } from '../access.js';
 import { causeWithin, countCauses, keepCausedBy } from '../causes.js';
 import { ALL_RESOURCES, scopeOf } from '../coverage.js';
+import { groupCoverage } from '../groups/stats.js';
+import { countGroupWaits, groupWaits, WAS_EMPTY } from '../groups/waits.js';
 import * as param from '../parameters.js';
 import { visiblePods, waitedIn, waitTouches } from '../pod-filters.js';
-import { defineQuery } from '../query.js';
+import { defineQuery, type QueryContext } from '../query.js';
 import { blockerWithin, countBlockers, exactPhases } from '../waits.js';
 import { seconds, SPAN_END, spansIn } from './figures.js';
+
+const NO_GROUPS: WaitingGroups = { total: 0, withoutPods: 0, waiting: 0, series: [] };
+
+/** `spans` selects `phase`, `category`, `from` and `to`, with its parameters bound in `qb`. */
+function edgesOf(qb: Select, grid: Grid, spans: string): Promise<Edges[]> {
+  const [start, end] = [qb.bind(grid.since, 'timestamptz'), qb.bind(grid.until, 'timestamptz')];
+  // In whole microseconds, so that no rounding moves an edge into the next bucket.
+  const micros = (time: string): string => `round(${seconds(start, time)} * 1e6)::bigint`;
+  const step = qb.bind(Math.round(grid.bucketSeconds * 1e6), 'bigint');
+  return qb.rows<Edges>(
+    `SELECT phase, category, bucket, sum(opens) AS opened, sum(1 - opens) AS closed,
+       sum((1 - 2 * opens) * (at - bucket * ${step}))::float8 / 1e6 AS offsets
+     FROM (
+       SELECT phase, category, ${micros(`greatest("from", ${start})`)} AS opening, ${micros(`least("to", ${end})`)} AS closing
+       FROM (${spans}) spans OFFSET 0
+     ) wait, LATERAL (VALUES (1, opening, opening / ${step}), (0, closing, (closing - 1) / ${step})) AS edge(opens, at, bucket)
+     WHERE closing > opening GROUP BY 1, 2, 3`,
+  );
+}
+
+async function waitingGroupsIn(
+  { sql, access }: Pick<QueryContext, 'sql' | 'access'>,
+  place: Place,
+  grid: Grid,
+  window: Window,
+): Promise<WaitingGroups> {
+  const counts = await countGroupWaits(sql, access, place, window);
+  if (counts.withoutPods === 0) return { ...counts, series: [] };
+  const { qb, waits } = groupWaits(sql, access, place, window);
+  const edges = await edgesOf(
+    qb,
+    grid,
+    `SELECT CASE WHEN quota THEN 'blocked' ELSE 'queued' END AS phase, CASE WHEN quota THEN 'Quota' END AS category,
+       at AS "from", least(lead(at) OVER (PARTITION BY group_id, generation ORDER BY at, place), empty_until) AS "to"
+     FROM ${waits} wait, LATERAL (
+       SELECT * FROM (
+         SELECT at, place, quota, lag(quota) OVER (ORDER BY at, place) AS before FROM (
+           SELECT at, place, entry ->> 'reason' IS NOT DISTINCT FROM 'Quota' AS quota FROM group_entries
+           WHERE group_id = wait.group_id AND generation = wait.generation AND kind = 'StateChanged' AND at < empty_until) states
+       ) states WHERE quota IS DISTINCT FROM before) turn
+     WHERE ${WAS_EMPTY}`,
+  );
+  return { ...counts, series: seriesOf(edges, grid) };
+}
 
 export const overviewQuery = defineQuery({
   name: 'overview',
   path: '/overview',
-  summary: 'Pods waiting over time, by reason; by default the last day on record',
+  summary: 'Pods and groups waiting over time, by reason; by default the last day on record',
   parameters: { ...param.window, namespace: param.namespace, cause: param.cause },
   async handler({ sql, access }, query): Promise<Overview> {
     const scope = await scopeOf(sql, access, query);
@@ -22,7 +72,10 @@ export const overviewQuery = defineQuery({
     const since =
       asked.since ??
       (scope.clusters.some(({ since }) => since && grid && since < grid.since) ? grid?.since : undefined);
-    const coverage = scope.coverage({ ...query, since, resources: ALL_RESOURCES });
+    const coverage = joinCoverage([
+      scope.coverage({ ...query, since, resources: ALL_RESOURCES }),
+      await groupCoverage(sql, scope, { ...query, since }),
+    ]);
     if (!grid)
       return {
         since: null,
@@ -33,6 +86,7 @@ export const overviewQuery = defineQuery({
         pods: 0,
         blockers: [],
         causes: [],
+        waitingGroups: NO_GROUPS,
         coverage,
       };
 
@@ -48,21 +102,15 @@ export const overviewQuery = defineQuery({
     const causes = await countCauses(waited, await causeWithin(sql, scope, waited, window));
     const phases = await exactPhases(sql, qb);
 
-    const [start, end] = [qb.bind(grid.since, 'timestamptz'), qb.bind(grid.until, 'timestamptz')];
-    // In whole microseconds, so that no rounding moves an edge into the next bucket.
-    const micros = (time: string): string => `round(${seconds(start, time)} * 1e6)::bigint`;
-    const step = qb.bind(Math.round(grid.bucketSeconds * 1e6), 'bigint');
-    const edges = await qb.rows<Edges>(
-      `SELECT phase, category, bucket, sum(opens) AS opened, sum(1 - opens) AS closed,
-       sum((1 - 2 * opens) * (at - bucket * ${step}))::float8 / 1e6 AS offsets
-     FROM (
-       SELECT span.phase, span.category, ${micros(`greatest(span."from", ${start})`)} AS opening,
-         ${micros(`least(${SPAN_END}, ${end})`)} AS closing
+    const edges = await edgesOf(
+      qb,
+      grid,
+      `SELECT span.phase, span.category, span."from", ${SPAN_END} AS "to"
        FROM pods p JOIN clusters c ON c.name = p.cluster, LATERAL ${spansIn(phases(qb))}
-       WHERE ${qb.whereSql} AND p.wait_ended_at IS DISTINCT FROM p.created_at AND span.phase <> 'starting' OFFSET 0
-     ) wait, LATERAL (VALUES (1, opening, opening / ${step}), (0, closing, (closing - 1) / ${step})) AS edge(opens, at, bucket)
-     WHERE closing > opening GROUP BY 1, 2, 3`,
+       WHERE ${qb.whereSql} AND p.wait_ended_at IS DISTINCT FROM p.created_at AND span.phase <> 'starting'`,
     );
-    return { ...grid, series: seriesOf(edges, grid), pods: counted!.pods, blockers, causes, coverage };
+    const waitingGroups = query.cause ? NO_GROUPS : await waitingGroupsIn({ sql, access }, query, grid, window);
+    const series = seriesOf(edges, grid);
+    return { ...grid, series, pods: counted!.pods, blockers, causes, waitingGroups, coverage };
   },
 });

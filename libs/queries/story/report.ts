@@ -3,6 +3,7 @@ import { reportStory } from '../../domain/story/report.js';
 import type { Report } from '../../domain/story/responses.js';
 import { checkedWindow } from '../../domain/window.js';
 import { scopeOf } from '../coverage.js';
+import { countGroupWaits } from '../groups/waits.js';
 import { findIncidents } from '../incidents/list.js';
 import * as param from '../parameters.js';
 import { filteredPods, waitTouches } from '../pod-filters.js';
@@ -19,17 +20,18 @@ export const reportQuery = defineQuery({
     const query = { cluster: asked.cluster, namespace: asked.namespace, ...checkedWindow(asked) };
     const scope = await scopeOf(sql, access, query);
     const pods = filteredPods(sql, access, query);
-    const [outcomeCounts, found] = await Promise.all([
+    const [outcomeCounts, groupCounts, found] = await Promise.all([
       outcomeCountsOf(sql, scope, pods.andWhere(waitTouches(pods, query)), checkedWindow(asked)),
+      countGroupWaits(sql, access, query, checkedWindow(asked)),
       findIncidents(context, scope, query),
     ]);
     const { incidents, coverage } = found;
-    const story = reportStory({ ...found, outcomeCounts });
+    const story = reportStory({ ...found, outcomeCounts, groupCounts });
     const edges = scope.clusters
       .flatMap((cluster) => [cluster.since, cluster.now].flatMap((time) => time ?? []))
       .sort();
     const span = { since: query.since ?? edges[0] ?? null, until: query.until ?? edges.at(-1) ?? null };
     const markdown = reportMarkdown({ ...span, incidents, story }, query);
-    return { ...span, counts: outcomeCounts.counts, incidents, story, markdown, coverage };
+    return { ...span, counts: outcomeCounts.counts, groupCounts, incidents, story, markdown, coverage };
   },
 });
