@@ -84,7 +84,7 @@ export interface GroupMember {
   phases: PhaseSpan[];
 }
 
-export const GROUP_DIMENSIONS = ['tenant', 'size', 'priority', 'system'] as const;
+export const GROUP_DIMENSIONS = ['tenant', 'queue', 'size', 'priority', 'system'] as const;
 export type GroupDimension = (typeof GROUP_DIMENSIONS)[number];
 
 export interface GroupFigures {

@@ -42,6 +42,7 @@ export async function groupCoverage(
 
 const KEYS: Record<GroupDimension, string> = {
   tenant: 'w.tenant',
+  queue: `coalesce(w.queue, '(none)')`,
   system: 'g.system',
   priority: 'w.priority::text',
   size: `CASE WHEN w.min_count IS NULL THEN 'unknown' WHEN w.min_count <= 1 THEN '1' WHEN w.min_count <= 8 THEN '2-8'
@@ -83,6 +84,7 @@ async function statsWindow(sql: Sql, access: Access, scope: Scope, query: GroupS
     .filterBy(query, 'system')
     .equals('w.cluster', query.cluster)
     .equals('w.tenant', query.tenant)
+    .equals('w.queue', query.queue)
     .within('w.queued_at', query);
   const text = figuresSql(query.groupBy ? KEYS[query.groupBy] : `''::text`, qb.whereSql);
   const figures = splitTotal(await qb.rows<GroupFigures & { key: string }>(text));
@@ -99,6 +101,7 @@ export const groupStatsQuery = defineQuery({
     ...param.window,
     namespace: param.namespace,
     tenant: param.tenant,
+    queue: param.text('Only this cluster-wide queue.').optional(),
     system: param.system,
     groupBy: param.choice(GROUP_DIMENSIONS, 'Break the figures down by this.').optional(),
     ...param.compared,
