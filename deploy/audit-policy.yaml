@@ -57,6 +57,12 @@ rules:
         resources: [poddisruptionbudgets]
       - group: ''
         resources: [resourcequotas, persistentvolumeclaims, namespaces]
+      - group: kueue.x-k8s.io
+        resources: [clusterqueues, localqueues, cohorts, resourceflavors]
+      - group: scheduling.volcano.sh
+        resources: [queues]
+      - group: scheduling.run.ai
+        resources: [queues]
   # A driver's parameters may hold credentials, so these bodies stay out of the log. The time ties a user to a write.
   - level: Metadata
     verbs: [create, update, patch, delete, deletecollection]
