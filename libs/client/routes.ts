@@ -152,8 +152,9 @@ export type GroupQuery = ClusterQuery & PageQuery & {
 export type GroupStatsQuery = ClusterQuery & Window & {
   /** Only this namespace. */ namespace?: string;
   /** Only this queue or, for a group that has none, this namespace. */ tenant?: string;
+  /** Only this cluster-wide queue. */ queue?: string;
   /** Only the groups of this system. */ system?: 'native' | 'coscheduling' | 'volcano' | 'kueue' | 'kai';
-  /** Break the figures down by this. */ groupBy?: 'tenant' | 'size' | 'priority' | 'system';
+  /** Break the figures down by this. */ groupBy?: 'tenant' | 'queue' | 'size' | 'priority' | 'system';
   /** The start of a second window to compare with. */ compareSince?: Instant;
   /** The end of that window. */ compareUntil?: Instant;
 };
