@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { MAX_PAGE_SIZE, type PageQuery, type PodRef, type Window } from '../../../libs/domain/responses.js';
 import { PodtrailError } from '../../../libs/domain/errors.js';
 import type { Lookup, LookupMatch, Story } from '../../../libs/domain/story/responses.js';
@@ -7,7 +6,7 @@ import { say } from '../../../libs/domain/story/words.js';
 import type { Instant } from '../../../libs/domain/time.js';
 import type { StoreApi } from '../../api/local/store-api.js';
 import { print } from '../terminal.js';
-import { type QueryFlags, queryOf } from './flags.js';
+import { type QueryFlags, queryOf, trailingTarget } from './flags.js';
 import { layOut } from './layout.js';
 import { withBackend } from '../backend.js';
 
@@ -27,14 +26,12 @@ export async function ask(flags: StoryFlags, work: (source: StoreApi) => Promise
     : withBackend(flags, work);
 }
 
-/** `-f` takes every word that follows it, so a target after the files arrives as the last of them. */
 function separate(
   given: string | undefined,
   files: string[] | undefined,
 ): [target: string, files: string[] | undefined] {
-  if (given) return [given, files];
-  const last = files?.at(-1);
-  if (files && files.length > 1 && last && last !== '-' && !existsSync(last)) return [last, files.slice(0, -1)];
+  const [target, rest] = trailingTarget(given, files);
+  if (target) return [target, rest];
   throw new PodtrailError(
     'BAD_INPUT',
     'Name what to explain, as in "podtrail why shop/web-0" or "podtrail why deploy/web".',

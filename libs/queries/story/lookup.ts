@@ -103,10 +103,13 @@ export async function findWorkloads(context: QueryContext, reading: Asked): Prom
 
 /** Where a Job of Kubernetes' own has the name too, the workload is that one, and only its group is Volcano's alone. */
 async function findVolcanoJobs(context: QueryContext, reading: Asked): Promise<LookupMatch[]> {
-  const taken = (await findRecorded(context, reading, MAX_MATCHES)).filter(({ type }) => type === 'job');
+  const [recorded, groups] = [await findRecorded(context, reading, MAX_MATCHES), await groupsOfJob(context, reading)];
+  const taken = [
+    ...recorded.filter(({ type }) => type === 'job'),
+    ...groups.filter(({ job }) => job?.apiGroup === 'batch'),
+  ];
   const isTaken = ({ cluster, namespace }: Place): boolean =>
     taken.some((job) => job.cluster === cluster && job.namespace === namespace);
-  const groups = taken.length > 0 ? await groupsOfJob(context, reading) : [];
   return [
     ...(await findWorkloads(context, reading)).filter((match) => !isTaken(match)),
     ...leadingAmong(groups.filter((group) => isVolcanoJobs(group) && isTaken(group))),

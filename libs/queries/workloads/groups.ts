@@ -48,12 +48,12 @@ export async function groupHolding(
   const named = await Promise.all(jobs.map((job) => groupsOfJob(context, job, window)));
   const all = [...new Map([...named.flat(), ...joined].map((group) => [group.id, group])).values()];
   const uids = object && [object.uid, ...owners.map(({ uid }) => uid)];
+  const isKubernetes = !!object || all.some(({ job }) => job?.apiGroup === 'batch');
   // An earlier Job of the name, or one of Volcano's, is another job.
   const isOwn = (group: Group): boolean => {
     const { job } = group;
-    if (!uids) return true;
-    if (job?.uid && jobs.some(({ name }) => name === job.name)) return uids.includes(job.uid);
-    return !isVolcanoJobs(group);
+    if (uids && job?.uid && jobs.some(({ name }) => name === job.name)) return uids.includes(job.uid);
+    return !(isKubernetes && isVolcanoJobs(group));
   };
   return leadingGroup(all.filter(isOwn));
 }
