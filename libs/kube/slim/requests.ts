@@ -1,13 +1,9 @@
 import type { Resources } from '../../domain/observation.js';
+import { parseThousandths } from '../../domain/quantity.js';
 import { boundedMap, fields, isRaw, items, type Raw } from './values.js';
 
 /** Thousandths by resource name. Whole numbers add up exactly, which tenths of a core do not. */
 type Amounts = Map<string, number>;
-
-const QUANTITY = /^\+?(\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?\d{1,2}))?$/;
-const EXPONENTS: Record<string, number> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
-/** Kubernetes caps a quantity at an int64. */
-const MAX_THOUSANDTHS = 2 ** 63 * 1000;
 
 /** A quota has the last two. */
 const CPU = new Set(['cpu', 'requests.cpu', 'limits.cpu']);
@@ -20,19 +16,10 @@ function thousandths(quantity: unknown): number | undefined {
   if (typeof quantity !== 'string' && typeof quantity !== 'number') return undefined;
   const known = parsed.get(quantity);
   if (known !== undefined) return known;
-  const amount = parse(String(quantity));
+  const amount = parseThousandths(String(quantity));
   if (parsed.size >= MAX_PARSED) parsed.clear();
   if (amount !== undefined) parsed.set(quantity, amount);
   return amount;
-}
-
-function parse(quantity: string): number | undefined {
-  const parts = QUANTITY.exec(quantity);
-  if (!parts) return undefined;
-  const [, digits, binary, decimal = '', exponent = 0] = parts;
-  // Shifting the point in the text is exact; 1.1 * 1000 is not.
-  const shifted = Number(`${digits}e${(EXPONENTS[decimal] ?? Number(exponent)) + 3}`);
-  return Math.min(Math.ceil(binary ? shifted * 1024 ** ('KMGTPE'.indexOf(binary) + 1) : shifted), MAX_THOUSANDTHS);
 }
 
 function amounts(list: unknown): Amounts {
