@@ -5,12 +5,13 @@ import type { Coverage } from '../domain/coverage/model.js';
 import type { Bundle, ConsistencyProof, LedgerStatus, ObservationEvidence } from '../domain/evidence.js';
 import type { Explanation, PodStory } from '../domain/explanation/responses.js';
 import type { Finding } from '../domain/finding.js';
+import type { GroupExplanation, GroupStory } from '../domain/gang/responses.js';
 import type { Group, GroupMember, GroupStats, GroupTimeline } from '../domain/group/responses.js';
 import type { Queue, QueueTimeline } from '../domain/queue/responses.js';
 import type { Access, ClusterList, ClusterQuery, FeedPage, ListedEntry, NodeAt, NodeTimeline, Page, PageQuery, Placement, Pod, PodTimeline, Window } from '../domain/responses.js';
 import type { FeatureList, Rollout } from '../domain/rollout/responses.js';
 import type { NominationStats, Overview, WaitStats } from '../domain/stats/responses.js';
-import type { GroupStory, IncidentList, Lookup, NodeStory, Report, WorkloadStory } from '../domain/story/responses.js';
+import type { IncidentList, Lookup, NodeStory, Report, WorkloadStory } from '../domain/story/responses.js';
 import type { Instant } from '../domain/time.js';
 
 export const ROUTES = {
@@ -24,6 +25,7 @@ export const ROUTES = {
   features: { path: '/features', rows: 'items' },
   feed: { path: '/feed', rows: 'items' },
   findings: { path: '/findings', rows: 'items' },
+  groupExplanation: { path: '/groups/{id}/explanation' },
   groupMembers: { path: '/groups/{id}/members', rows: 'items' },
   groupStats: { path: '/stats/groups', rows: 'items' },
   groupStory: { path: '/groups/{id}/story' },
@@ -73,6 +75,7 @@ export interface Questions {
   features(access: Access, query: FeaturesQuery): Promise<FeatureList>;
   feed(access: Access, query: FeedQuery): Promise<FeedPage>;
   findings(access: Access, query: FindingsQuery): Promise<Page<Finding>>;
+  groupExplanation(access: Access, query: GroupExplanationQuery): Promise<GroupExplanation>;
   groupMembers(access: Access, query: GroupQuery): Promise<Page<GroupMember>>;
   groupStats(access: Access, query: GroupStatsQuery): Promise<GroupStats>;
   groupStory(access: Access, query: GroupStoryQuery): Promise<GroupStory>;
@@ -145,6 +148,11 @@ export type FindingsQuery = ClusterQuery & PageQuery & Window & {
   /** Only this Pod. */ podUid?: string;
   /** Only this group. */ groupId?: string;
   /** Only this node. */ node?: string;
+};
+export type GroupExplanationQuery = ClusterQuery & {
+  /** The group's id. */ id: string;
+  /** Explain this instant, and not the cause that lasted longest. */ at?: Instant;
+  /** Explain this generation; by default the one at `at`, or the latest. */ generation?: number;
 };
 export type GroupQuery = ClusterQuery & PageQuery & {
   /** The group's id. */ id: string;

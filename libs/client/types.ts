@@ -9,6 +9,8 @@ export type * from '../domain/explanation/responses.js';
 export type { Lack, ObstacleFacts, StatePart } from '../domain/replay/model.js';
 export type * from '../domain/finding.js';
 export type { Severity } from '../domain/findings/model.js';
+export type * from '../domain/gang/causes.js';
+export type * from '../domain/gang/responses.js';
 export type * from '../domain/group/responses.js';
 export type { GroupEntry, GroupState, ProgressPoint } from '../domain/group/model.js';
 export type { TooOld } from '../domain/replay-cutoff.js';

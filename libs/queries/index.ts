@@ -18,6 +18,7 @@ export { featuresQuery } from './stats/features.js';
 export { groupsQuery } from './groups/list.js';
 export { groupTimelineQuery } from './groups/timeline.js';
 export { groupMembersQuery } from './groups/members.js';
+export { groupExplanationQuery } from './gang/explanation.js';
 export { groupStatsQuery } from './groups/stats.js';
 export { queuesQuery } from './queues/list.js';
 export { queueTimelineQuery } from './queues/timeline.js';

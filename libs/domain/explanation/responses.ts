@@ -1,5 +1,6 @@
 import type { Coverage } from '../coverage/model.js';
 import type { Actor, Entry } from '../entry.js';
+import type { GroupCause } from '../gang/causes.js';
 import type { Resources } from '../observation.js';
 import type { Lack, ObstacleFacts } from '../replay/model.js';
 import type { PodTimeline } from '../responses.js';
@@ -81,7 +82,9 @@ export type TriggerKind =
   | 'PodDeleted'
   | 'Ungated'
   | 'StorageChanged'
-  | 'QuotaChanged';
+  | 'QuotaChanged'
+  | 'QuotaFreed'
+  | 'QueueChanged';
 
 /** A change that bears on a wait. */
 export interface Trigger {
@@ -128,6 +131,8 @@ export interface Explanation {
   /** By the scheduler's names, the filters that bear on this Pod and were not replayed. */
   notReplayed: string[];
   lacks: Lack[];
+  /** Set if it was its group's queue that held it back, and no node. `cause` then says so too. */
+  queued: GroupCause | null;
   /** All of this in words. */
   story: Story;
   coverage: Coverage;

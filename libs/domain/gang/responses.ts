@@ -1,32 +1,10 @@
 import type { Coverage } from '../coverage/model.js';
 import type { Actor } from '../entry.js';
 import type { Explanation, Turn } from '../explanation/responses.js';
+import type { GroupTimeline } from '../group/responses.js';
 import type { Story } from '../story/responses.js';
 import type { Instant } from '../time.js';
-
-export type GroupCauseKind =
-  | 'QueueMissing'
-  | 'QueueStopped'
-  | 'OverQuota'
-  | 'QuotaInUse'
-  | 'ClusterFull'
-  | 'Behind'
-  | 'AdmissionCheck'
-  | 'Backoff'
-  | 'NotAdmitted'
-  | 'Members'
-  | 'Nodes'
-  | 'Scheduler';
-
-/** Why a group waited. */
-export interface GroupCause {
-  kind: GroupCauseKind;
-  /** A clause that can follow "it waited:", with no full stop. */
-  message: string;
-  queue: string | null;
-  flavor: string | null;
-  resource: string | null;
-}
+import type { GroupCause } from './causes.js';
 
 /** A stretch of a wait that had one cause. Its `message` names no other group. */
 export interface GroupCauseSpan extends GroupCause {
@@ -36,7 +14,7 @@ export interface GroupCauseSpan extends GroupCause {
   seconds: number;
 }
 
-/** Another group. Those that the caller may not see are one, with no id, names or queue. */
+/** Another group. Those that the caller may not see, and any beyond the first 20, are one, with no id, names or queue. */
 export interface Rival {
   id: string | null;
   namespace: string | null;
@@ -99,6 +77,10 @@ export interface GroupExplanation {
   generation: number;
   /** Null if it did not wait then. */
   cause: GroupCause | null;
+  /** How long that cause held in that generation. */
+  seconds: number;
+  /** It is only the few seconds that controllers take to admit a group, make its Pods and bind them. */
+  routine: boolean;
   /** All of that generation's wait, in order; of a long one, the latest 100 stretches. */
   causes: GroupCauseSpan[];
   /** The one that came closest first. */
@@ -116,4 +98,12 @@ export interface GroupExplanation {
   /** All of this in words. */
   story: Story;
   coverage: Coverage;
+}
+
+export interface GroupStory extends GroupTimeline {
+  story: Story;
+  /** Of its current generation. */
+  explanation: GroupExplanation;
+  /** One for each of `entries`, in the same order. A member's does not name the member. */
+  sentences: string[];
 }

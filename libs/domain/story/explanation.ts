@@ -8,7 +8,10 @@ import { lackLines } from './lacks.js';
 import type { StorySection } from './responses.js';
 import { capital, joined, lasting, nodeLink, type Part, type Phrase, quoted, say, section } from './words.js';
 
-export interface ExplanationFacts extends Omit<Explanation, 'story' | 'nodes' | 'nextCursor' | 'began' | 'ended'> {
+export interface ExplanationFacts extends Omit<
+  Explanation,
+  'story' | 'nodes' | 'nextCursor' | 'began' | 'ended' | 'queued'
+> {
   /** Before a bind, the node that it was bound to. */
   closest: ExplainedNode | undefined;
   /** What was last reported about the claim that is the cause. */
@@ -114,5 +117,5 @@ export function explanationOf(given: ExplanationFacts, headline: string): Omit<E
   const facts = { ...given, wait: given.wait && { ...given.wait, began: once(given.wait.began) } };
   const { closest, claimEvent, wait, coverage, ...found } = facts;
   const [began, ended] = [turnOf(wait?.began ?? []), turnOf(wait?.ended ?? [])];
-  return { ...found, began, ended, story: { headline, sections: sectionsOf(facts) }, coverage };
+  return { ...found, began, ended, queued: null, story: { headline, sections: sectionsOf(facts) }, coverage };
 }

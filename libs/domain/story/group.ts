@@ -1,9 +1,12 @@
 import type { Pod } from '../responses.js';
 import type { Coverage } from '../coverage/model.js';
 import type { ReasonCategory } from '../entry.js';
-import type { Group } from '../group/responses.js';
+import type { GroupExplanation } from '../gang/responses.js';
+import { isRoutine } from '../gang/refusals.js';
+import type { Group, GroupGeneration } from '../group/responses.js';
 import { type GroupEntry, type GroupReason, type GroupState, type Holdout, isWaiting } from '../group/model.js';
 import { isPlacedWithoutSize } from '../group/model.js';
+import { distinct } from '../explanation/terms.js';
 import { plural } from '../text.js';
 import { secondsBetween } from '../time.js';
 import { type BlockerKind, blockerKey, type CauseIdentity, isSameBlocker, isTelling, PROMPT } from '../wait/model.js';
@@ -13,6 +16,8 @@ import { becauseOf } from './cause-counts.js';
 import { groupLink } from './name-lookup.js';
 import { findingSection, gapSection, stillWaiting, type StoryFacts, waitingWhenLastSeen } from './caveats.js';
 import { inOrder, type PodFold, podFoldLine } from './folds.js';
+import { generationSection, hoursOf } from './generations.js';
+import { explainedStanding, leadingCause } from './group-headline.js';
 import { blockerOfMembers, causeOfMembers, heldBack } from './held-back.js';
 import { type Preemption, victimsOf } from './preemptions.js';
 import { did, groupCause, when } from './sentences.js';
@@ -22,6 +27,11 @@ import { quoted, say, section, shortened, stopped } from './words.js';
 
 export interface GroupFacts extends StoryFacts {
   group: Group;
+  /** Of its current generation. */
+  explanation?: GroupExplanation;
+  generations?: readonly GroupGeneration[];
+  /** By generation, why some of the earlier ones waited. */
+  earlierCauses?: ReadonlyMap<number, string>;
   /** Its own, without its members'. */
   entries: readonly GroupEntry[];
   members: readonly PodFold[];
@@ -132,7 +142,7 @@ function causeAmongMembers({ group, latest, members }: GroupFacts, reason: Group
 /** What took most of a wait that has ended. */
 function heldBefore(facts: GroupFacts): Part {
   const [main, second] = reasonsOf(facts);
-  if (!main || main.seconds < 1) return undefined;
+  if (!main || main.seconds < 1 || facts.explanation?.routine) return undefined;
   const cause = causeAmongMembers(facts, main.reason) ?? HELD[main.reason] ?? groupCause(main.reason);
   const kinds = facts.latest.flatMap(({ blockers }) => blockers.filter(({ category }) => category === main.reason));
   const mostly = (second?.seconds ?? 0) >= 1 || new Set(kinds.map(blockerKey)).size > 1;
@@ -143,9 +153,7 @@ function wait({ group }: GroupFacts): StorySection[] {
   const spent = group.timeInState.filter(
     ({ state, seconds }) => isWaiting(state) && seconds >= 1 && !isPlacedWithoutSize(group),
   );
-  const { gpuHours, coreHours } = group.idle;
-  const hours = (value: number, unit: string): Part => value >= 0.01 && `${value.toFixed(2)} ${unit}-hours`;
-  const idle = joined([hours(gpuHours, 'GPU'), hours(coreHours, 'core')], ' and ');
+  const idle = hoursOf(group.idle);
   return section('wait', 'Waited', [
     say`${group.lastSeenAt && isWaiting(group.state) && 'At least '}${lasting(group.queueLatencySeconds)}, from ${dated(group.queuedAt)}${group.generation > 1 && say`. Over all ${group.generation} generations:`}`,
     (group.inferred || about(group) !== '') &&
@@ -158,10 +166,13 @@ function wait({ group }: GroupFacts): StorySection[] {
 }
 
 function holdouts(facts: GroupFacts): StorySection[] {
-  const { group, latest } = facts;
+  const { group, latest, explanation } = facts;
+  const leading = leadingCause(explanation);
+  // Members that a queue keeps gated, or that do not exist yet, hold nothing back.
+  if (leading && leading.kind !== 'Nodes' && group.holdouts.every(({ reason }) => reason === 'Gated')) return [];
   if (!isWaiting(group.state)) {
     const [main] = reasonsOf(facts);
-    const incomplete = main?.reason === 'TooFewMembers' && main.seconds >= PROMPT;
+    const incomplete = main?.reason === 'TooFewMembers' && main.seconds >= PROMPT && !explanation?.routine && !leading;
     return section('blocker', 'Held back', heldBack(group, latest, incomplete));
   }
   const lines = group.holdouts.flatMap((holdout) => {
@@ -175,7 +186,7 @@ function holdouts(facts: GroupFacts): StorySection[] {
 
   return section('blocker', 'Held back', [
     ...lines,
-    group.message && say`Its system last said ${quoted(group.message)}`,
+    group.message && !isRoutine(group.message) && say`Its system last said ${quoted(group.message)}`,
   ]);
 }
 
@@ -203,7 +214,15 @@ export function groupSection(groups: readonly Group[], coverage: Coverage): Stor
 }
 
 export function groupStory(facts: GroupFacts): Story {
-  const { group, nameLookup, victims, coverage } = facts;
+  const {
+    group,
+    explanation,
+    generations = [],
+    earlierCauses = new Map<number, string>(),
+    nameLookup,
+    victims,
+    coverage,
+  } = facts;
   const { id, system, tenant, namespace, priority, cluster, preemptionsSuffered: suffered } = group;
   const own = (entries: readonly GroupEntry[]) =>
     entries.map((entry) => line(say`The group ${did(entry, nameLookup)}`, when(entry)));
@@ -213,13 +232,16 @@ export function groupStory(facts: GroupFacts): Story {
     ...facts.members.map((fold) => podFoldLine(fold, nameLookup)),
     ...own(settled(facts.entries, (entry) => entry).filter(({ kind }) => kind !== 'GroupCreated')),
   ]);
-  const queue = tenant !== namespace && `queue ${tenant}`;
+  const queues = distinct([tenant === namespace ? null : tenant, group.queue]);
+  const queue = queues.length > 0 && `queue ${queues.join(' of ')}`;
   const identity = [`id ${id}`, system, queue, !!priority && `priority ${priority}`, `cluster ${cluster}`];
+  const standing =
+    explainedStanding(facts, heldBefore(facts)) ?? groupStanding(group, coverage, heldBefore(facts), facts.standing);
   return {
-    headline: stopped(
-      say`${group.policy === 'gang' ? 'Gang' : 'Group'} ${groupLink(group)} ${groupStanding(group, coverage, heldBefore(facts), facts.standing)}`,
-    ).text,
+    headline: stopped(say`${group.policy === 'gang' ? 'Gang' : 'Group'} ${groupLink(group)} ${standing}`).text,
     sections: [
+      ...(explanation && !explanation.routine ? explanation.story.sections : []),
+      ...generationSection(generations, earlierCauses, group.lost, nameLookup),
       ...wait(facts),
       ...holdouts(facts),
       ...members(facts),

@@ -1,6 +1,5 @@
 import type { ListedEntry, NodeTimeline, Pod } from '../responses.js';
 import type { Coverage } from '../coverage/model.js';
-import type { GroupTimeline } from '../group/responses.js';
 import type { IncidentFacts } from '../incident/model.js';
 import type { GroupCounts } from '../stats/responses.js';
 import type { Instant } from '../time.js';
@@ -66,12 +65,6 @@ export interface Story {
   headline: string;
   /** In reading order. One that has nothing to say is left out. `timeline` is folded and cut to a readable length. */
   sections: StorySection[];
-}
-
-export interface GroupStory extends GroupTimeline {
-  story: Story;
-  /** One for each of `entries`, in the same order. A member's does not name the member. */
-  sentences: string[];
 }
 
 export interface NodeStory extends NodeTimeline {

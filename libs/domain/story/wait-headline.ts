@@ -19,8 +19,14 @@ const spentBy = (pod: Pod, spans: readonly Stretch[]): number =>
 /** Whether the cause is the thing to say first. Where the scheduler counted otherwise, only what its words show is. */
 export function leads(
   pod: Pod,
-  { cause, check, replayed }: Pick<Pod, 'cause'> & Pick<Verdict, 'check' | 'replayed'>,
+  {
+    cause,
+    check,
+    replayed,
+    queued,
+  }: Pick<Pod, 'cause'> & Pick<Verdict, 'check' | 'replayed'> & Partial<Pick<Explanation, 'queued'>>,
 ): boolean {
+  if (queued) return true;
   if (!isTelling(cause) || (check === 'differs' && replayed)) return false;
   const forGroup = spentBy(
     pod,

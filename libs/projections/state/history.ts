@@ -18,9 +18,9 @@ import { readTenants, type SingledOut } from './read-tenants.js';
 
 export type StoredHistory = ClusterHistory<StoredState['source']>;
 
-function singledOutBy(cluster: string, candidates: readonly Candidate[]): SingledOut {
+function singledOutBy(cluster: string, candidates: readonly Candidate[], others: readonly string[]): SingledOut {
   return {
-    keys: [...new Set(candidates.flatMap(({ uid }) => (uid ? podKey(cluster, uid) : [])))],
+    keys: [...new Set([...others, ...candidates.flatMap(({ uid }) => (uid ? podKey(cluster, uid) : []))])],
     labels: [...new Set(candidates.flatMap(individualLabelsRead))],
     claims: [...new Set(candidates.flatMap(({ volumeClaims }) => volumeClaims ?? []))],
   };
@@ -36,12 +36,18 @@ async function readCoverage(sql: Sql, cluster: string): Promise<ClusterSpans> {
 
 /**
  * Reads what some questions need: the whole cluster once, and each change between the first moment and the last. So
- * moments that lie far apart in a busy cluster are better loaded apart. There must be at least one.
+ * moments that lie far apart in a busy cluster are better loaded apart. There must be at least one. The tenants that
+ * are among `keys` get their key.
  */
-export async function loadHistory(sql: Sql, cluster: string, questions: readonly Question[]): Promise<StoredHistory> {
+export async function loadHistory(
+  sql: Sql,
+  cluster: string,
+  questions: readonly Question[],
+  keys: readonly string[] = [],
+): Promise<StoredHistory> {
   const reach = reachOf(questions.map(({ moment }) => moment));
   const candidates = questions.map(({ candidate }) => candidate);
-  const singled = singledOutBy(cluster, candidates);
+  const singled = singledOutBy(cluster, candidates, keys);
   const nodes = readNodes(sql, cluster, reach);
   // A transaction has one connection, which runs one statement at a time.
   if (!('transaction' in sql)) await nodes;

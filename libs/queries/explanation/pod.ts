@@ -4,15 +4,17 @@ import { WORKLOAD_TYPES } from '../../domain/kinds/workloads.js';
 import type { EventVersion } from '../../domain/observation.js';
 import type { PageQuery, Pod } from '../../domain/responses.js';
 import { explanationOf } from '../../domain/story/explanation.js';
+import { asQueued } from '../../domain/story/queued-member.js';
 import { explanationHeadline } from '../../domain/story/wait-headline.js';
 import { earlier, instant, type Instant, later } from '../../domain/time.js';
 import type { Sql } from '../../db/sql.js';
 import { eventsAbout } from '../../projections/objects/read.js';
 import { scopeOf } from '../coverage.js';
+import { heldInQueue } from '../gang/member.js';
 import * as param from '../parameters.js';
 import { podByUid, podsOf } from '../pods.js';
 import { defineQuery, type QueryContext } from '../query.js';
-import { diagnoseOccasion, isWaitingAt, occasionOf } from './occasion.js';
+import { diagnoseOccasion, isWaitingAt, type Occasion, occasionOf } from './occasion.js';
 import { coverageOfReplay, type Diagnosed, positionOf, shownDiagnosis } from './shown.js';
 import { turnsOf } from './turns.js';
 import { refuseEarlierLife } from './viewpoint.js';
@@ -35,18 +37,16 @@ async function claimEventOf(
     .findLast(({ firstAt }) => !until || !firstAt || instant(firstAt) <= until);
 }
 
-/** For a Pod that the caller may see. Without `at`, it is about the main cause of its whole wait. */
-export async function explainPod(
+export async function explainDiagnosed(
   context: QueryContext,
   pod: Pod,
-  query: PageQuery & { at?: Instant } = {},
+  occasion: Occasion,
+  diagnosed: Diagnosed,
+  query: PageQuery & { at?: Instant },
 ): Promise<Explanation> {
   const { sql, access } = context;
   const { cluster, createdAt, waitEndedAt } = pod;
-  const occasion = await occasionOf(sql, pod, query.at, positionOf(query).at);
   const { at } = occasion;
-  if (query.at !== undefined || query.cursor !== undefined) await refuseEarlierLife(context, pod, at);
-  const diagnosed = await diagnoseOccasion(sql, pod, occasion);
   const { facts, page } = await shownDiagnosis(context, diagnosed, query);
   const waiting = query.at === undefined || isWaitingAt(pod, at);
   const turns = waiting ? await turnsOf(context, pod, occasion.entries, diagnosed) : undefined;
@@ -60,6 +60,21 @@ export async function explainPod(
   const told = { ...facts, coverage, claimEvent, wait: turns && { pod, ...turns } };
   const headline = explanationHeadline(pod, told, query.at !== undefined);
   return { ...explanationOf(told, headline), ...page };
+}
+
+/** For a Pod that the caller may see. Without `at`, it is about the main cause of its whole wait. */
+export async function explainPod(
+  context: QueryContext,
+  pod: Pod,
+  query: PageQuery & { at?: Instant } = {},
+): Promise<Explanation> {
+  const occasion = await occasionOf(context.sql, pod, query.at, positionOf(query).at);
+  if (query.at !== undefined || query.cursor !== undefined) await refuseEarlierLife(context, pod, occasion.at);
+  const diagnosed = await diagnoseOccasion(context.sql, pod, occasion);
+  const explanation = await explainDiagnosed(context, pod, occasion, diagnosed, query);
+  const isWaiting = query.at === undefined || isWaitingAt(pod, query.at);
+  const queued = isWaiting ? await heldInQueue(context, pod, diagnosed, query.at) : undefined;
+  return queued ? asQueued(pod, explanation, queued, query.at !== undefined) : explanation;
 }
 
 export const explanationQuery = defineQuery({

@@ -1,7 +1,7 @@
 import type { Pod } from '../../domain/responses.js';
-import type { Group } from '../../domain/group/responses.js';
+import type { Group, GroupGeneration } from '../../domain/group/responses.js';
 import { type GroupEntry, isWaiting } from '../../domain/group/model.js';
-import type { GroupStory } from '../../domain/story/responses.js';
+import type { GroupStory } from '../../domain/gang/responses.js';
 import { MAX_FINDINGS_SHOWN } from '../../domain/story/caveats.js';
 import { groupStory, type Standing } from '../../domain/story/group.js';
 import { waitOfGroup } from '../../domain/story/held-back.js';
@@ -11,6 +11,7 @@ import { Pods } from '../../db/entities.js';
 import { identityOf } from '../causes.js';
 import { scopeOf } from '../coverage.js';
 import { findingsQuery } from '../findings.js';
+import { explainGroup } from '../gang/explanation.js';
 import { groupTimelineQuery } from '../groups/timeline.js';
 import { SEEN_POD_COLUMNS } from '../last-seen.js';
 import * as param from '../parameters.js';
@@ -52,6 +53,23 @@ const STANDING = `
     WHERE subject IN (SELECT pod FROM group_entries WHERE group_id = $1::uuid AND kind = 'Created') AND outcome = 'Pending') member
   WHERE blocker IS NOT NULL`;
 
+const MAX_EARLIER_EXPLAINED = 3;
+
+/** By generation, why the last few before the current one waited. */
+async function earlierCauses(
+  context: QueryContext,
+  group: Group,
+  all: readonly GroupGeneration[],
+): Promise<Map<number, string>> {
+  const waited = all.filter((each) => each.generation < group.generation && each.queueLatencySeconds >= PROMPT);
+  const causes = new Map<number, string>();
+  for (const { generation } of waited.slice(-MAX_EARLIER_EXPLAINED)) {
+    const { cause, routine } = await explainGroup(context, group, { generation });
+    if (cause && !routine) causes.set(generation, cause.message);
+  }
+  return causes;
+}
+
 export const groupStoryQuery = defineQuery({
   name: 'groupStory',
   path: '/groups/{id}/story',
@@ -60,7 +78,7 @@ export const groupStoryQuery = defineQuery({
   async handler(context, query): Promise<GroupStory> {
     const { sql, access } = context;
     const timeline = await groupTimelineQuery.handler(context, query);
-    const { group, coverage } = timeline;
+    const { group, generations, coverage } = timeline;
     const { id, cluster } = group;
     const members = sql.select(Pods, 'p');
     const key = members.bind(id, 'uuid');
@@ -76,11 +94,16 @@ export const groupStoryQuery = defineQuery({
       findingsQuery.handler(context, { cluster, groupId: id, limit: MAX_FINDINGS_SHOWN + 1 }),
     ]);
     const entries = own.map(({ entry }) => entry).reverse();
-    const mentions = [...entries, ...timeline.entries, ...folds.map(({ entry }) => entry), ...victims];
+    const preemptors = generations.flatMap(({ ending }) => ending?.preemptedBy?.uid ?? []);
+    const mentions = [...preemptors, ...entries, ...timeline.entries, ...folds.map(({ entry }) => entry), ...victims];
     const nameLookup = await nameLookupOf(sql, access, [cluster], mentions);
     const standing = isWaiting(group.state) ? await sql.query<Standing>(STANDING, [id]) : [];
+    const explanation = await explainGroup(context, group);
     const story = groupStory({
       group,
+      explanation,
+      generations,
+      earlierCauses: await earlierCauses(context, group, generations),
       entries,
       members: folds,
       latest,
@@ -90,6 +113,6 @@ export const groupStoryQuery = defineQuery({
       findings,
       coverage,
     });
-    return { ...timeline, story, sentences: sentencesOf(timeline.entries, nameLookup) };
+    return { ...timeline, story, explanation, sentences: sentencesOf(timeline.entries, nameLookup) };
   },
 });

@@ -1,0 +1,111 @@
+// What held a group at an instant, from its own state, its system's words and its queues.
+import type { GroupReason, GroupState } from '../group/model.js';
+import type { GroupVersion, Resources } from '../observation.js';
+import type { QueueStatus } from '../queue/model.js';
+import { type QueuesAt, wideKindOf } from './queues.js';
+import { closestFirst, requestsOf, shortfallOf, shortfallsAgainst } from './quota.js';
+import { type Refusal, refusalIn } from './refusals.js';
+import type { GroupCauseKind } from './causes.js';
+import type { QuotaShortfall, ShutQueue } from './responses.js';
+
+/** How a group stood between two of its entries. */
+export interface Stage {
+  state: GroupState;
+  reason: GroupReason | null;
+  /** Undefined in a system that admits nothing. */
+  admitted: boolean | undefined;
+  /** How many of its members were bound. */
+  bound: number;
+  version: GroupVersion | undefined;
+  /** Its system's latest words that were more than routine, since it was last admitted or evicted. */
+  said: string | null;
+  /** Its scheduler has written nothing at all about it. */
+  ignored: boolean;
+}
+
+export interface Hold {
+  kind: GroupCauseKind;
+  reason: GroupReason | null;
+  queue: string | null;
+  /** Closest first. */
+  shortfalls: QuotaShortfall[];
+  shutQueue: ShutQueue | null;
+  said: string | null;
+  checks: string[];
+  /** It is how every group spends a few seconds, and tells nothing unless it lasts. */
+  routine: boolean;
+}
+
+const NO_FACTS = { reason: null, queue: null, shortfalls: [], shutQueue: null, said: null, checks: [], routine: false };
+
+export const holdWith = (kind: GroupCauseKind, facts: Partial<Hold> = {}): Hold => ({ ...NO_FACTS, kind, ...facts });
+
+const shutBy = (shutQueue: ShutQueue, queue: string | null): Hold =>
+  holdWith(shutQueue.state === 'Missing' ? 'QueueMissing' : 'QueueStopped', { queue, shutQueue });
+
+function shortOf(all: readonly QuotaShortfall[], queue: string | null, said: string | null): Hold {
+  const shortfalls = closestFirst(all);
+  return holdWith((shortfalls[0]?.most ?? null) === null ? 'QuotaInUse' : 'OverQuota', { queue, shortfalls, said });
+}
+
+/** Volcano speaks of a queue's quota even if the queue has none, and only the cluster's size limits it. */
+function isUnlimited(status: QueueStatus | undefined, { shortfalls }: Refusal): boolean {
+  if (status?.system !== 'volcano' || (status.parent ?? 'root') !== 'root') return false;
+  return !status.quotas.some(
+    ({ resource, limit }) =>
+      limit !== null && (shortfalls.length === 0 || shortfalls.some((one) => one.resource === resource)),
+  );
+}
+
+/** What the queue alone shows to keep out Pods with these requests. */
+export function heldByQueue({ name, status, shut }: QueuesAt, requests: Resources | undefined): Hold | undefined {
+  if (shut) return shutBy(shut, name);
+  const shortfalls = status && requests ? shortfallsAgainst(status, requests) : [];
+  return shortfalls.length > 0 ? shortOf(shortfalls, name, null) : undefined;
+}
+
+function beforeAdmission(stage: Stage, queues: QueuesAt, recorded: boolean): Hold {
+  const { version, said, reason, ignored } = stage;
+  const { name: queue, status, shut, open } = queues;
+  if (version?.reserved && version.checks?.length) return holdWith('AdmissionCheck', { queue, checks: version.checks });
+  if (shut) return shutBy(shut, queue);
+  const [refusal, requests] = [said === null ? undefined : refusalIn(said), requestsOf(version)];
+  // Kueue leaves these words in place until the Workload is next tried, which in a strict queue can be long.
+  if (refusal?.shut && !open.includes(refusal.shut.kind))
+    return { ...shutBy({ ...refusal.shut, since: null, actor: null }, queue), said };
+  if (refusal && !refusal.shut) {
+    if (!refusal.ofCluster && !isUnlimited(status, refusal))
+      return shortOf(
+        refusal.shortfalls.map((one) => shortfallOf(one, queue, status, requests)),
+        queue,
+        said,
+      );
+    const shortfalls = refusal.shortfalls.map((one) => shortfallOf(one, null, undefined, requests));
+    return holdWith('ClusterFull', { queue, shortfalls, said });
+  }
+  // Volcano passes over a job whose queue does not exist, without a word.
+  if (version?.system === 'volcano' && recorded && ignored && queue !== null && !status)
+    return shutBy({ kind: wideKindOf('volcano'), name: queue, state: 'Missing', since: null, actor: null }, queue);
+  if (said !== null && !refusal && reason !== 'Quota') return holdWith('Refused', { queue, said });
+  // Only the head of a strict queue is tried, so of the others Kueue says nothing.
+  if (status?.strategy === 'StrictFIFO' && (status.pending ?? 0) > 1) return holdWith('Behind', { queue });
+  const byQueue = heldByQueue(queues, requests);
+  if (byQueue) return { ...byQueue, said: refusal ? null : said };
+  return reason === 'Quota' ? shortOf([], queue, said) : holdWith('NotAdmitted', { queue, routine: true });
+}
+
+/** `queues` is undefined in a system that has none. `recorded` says that some queue of its system is on record. */
+export function holdOf(stage: Stage, queues: QueuesAt | undefined, recorded: boolean): Hold {
+  const { state, reason, admitted, bound, version, said } = stage;
+  const queue = queues?.name ?? null;
+  if (state === 'PendingGroup') return holdWith('Members', { reason, queue, routine: admitted === true });
+  if (state === 'Feasible') return holdWith('Scheduler', { queue, routine: true });
+  if (queues && admitted === false) return beforeAdmission(stage, queues, recorded);
+  if (reason !== null && reason !== 'Queued' && reason !== 'Gang' && reason !== 'Quota')
+    return holdWith('Nodes', { reason, queue });
+  // Volcano and KAI test the queue again for each Pod, and skip one that fails without saying so.
+  const byQueue =
+    queues && version?.system !== 'kueue' && heldByQueue(queues, bound === 0 ? requestsOf(version) : undefined);
+  if (byQueue) return byQueue;
+  return reason === 'Quota' ? shortOf([], queue, said) : holdWith('Scheduler', { reason, queue, routine: true });
+}

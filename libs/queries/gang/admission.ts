@@ -1,0 +1,157 @@
+// All of a group's explanation but the replay of the nodes.
+import { PodtrailError } from '../../domain/errors.js';
+import { mayLack } from '../../domain/explanation/causes/before-nodes.js';
+import { distinct } from '../../domain/explanation/terms.js';
+import { admissionEndedBy } from '../../domain/gang/ended.js';
+import { type Hold, holdWith } from '../../domain/gang/holds.js';
+import { queuesAt } from '../../domain/gang/queues.js';
+import { againstNodes } from '../../domain/gang/quota.js';
+import type { GroupCauseKind } from '../../domain/gang/causes.js';
+import type { Rival } from '../../domain/gang/responses.js';
+import { aheadOf, holdersOf, type Occupant } from '../../domain/gang/rivals.js';
+import { explainedStretch, type GroupWait, holdsOf, type Stretch, stretchesOf } from '../../domain/gang/stretches.js';
+import type { Group, GroupGeneration } from '../../domain/group/responses.js';
+import { resourceOfType } from '../../domain/kinds/index.js';
+import { OBSERVATION_VERSION } from '../../domain/observation.js';
+import { hasQueues, queueResourceOf } from '../../domain/queue/model.js';
+import type { GroupExplanationFacts } from '../../domain/story/group-explanation.js';
+import { addSeconds, type Instant, later, secondsBetween } from '../../domain/time.js';
+import { PROMPT } from '../../domain/wait/model.js';
+import { momentAt, stateAt } from '../../projections/state/state.js';
+import { POD_RESOURCES, scopeOf } from '../coverage.js';
+import { generationsOf } from '../groups/timeline.js';
+import type { QueryContext } from '../query.js';
+import { occupantsOf, queuesOfCohort, waitingIn } from './rivals.js';
+import { readWait } from './wait.js';
+
+export interface GroupQuestion {
+  at?: Instant;
+  generation?: number;
+}
+
+/** Under these, who else waited in the queue bears on when the group's turn comes. */
+const IN_LINE: readonly GroupCauseKind[] = ['QuotaInUse', 'Behind', 'NotAdmitted'];
+const OF_THE_QUEUE: readonly GroupCauseKind[] = [...IN_LINE, 'OverQuota', 'QueueStopped', 'ClusterFull'];
+
+export async function generationAsked(
+  { sql }: QueryContext,
+  group: Group,
+  { at, generation }: GroupQuestion,
+): Promise<GroupGeneration> {
+  const all = await generationsOf(sql, group);
+  const found =
+    generation === undefined
+      ? (all.findLast(({ queuedAt }) => at === undefined || queuedAt <= at) ?? all[0])
+      : all.find((each) => each.generation === generation);
+  if (found) return found;
+  const range = `${all[0]?.generation ?? 1} to ${group.generation}`;
+  throw new PodtrailError(
+    'NOT_FOUND',
+    `The group has no generation ${generation} to explain. Ask for one from ${range}.`,
+  );
+}
+
+/** Adds who held what was short or, where that is the cluster itself, what its nodes had. */
+export async function withHolders(
+  context: QueryContext,
+  group: Group,
+  hold: Hold,
+  at: Instant,
+): Promise<{ hold: Hold; occupants: Occupant[]; queues: string[] }> {
+  const { sql } = context;
+  const { cluster, namespace, name } = group;
+  if (hold.kind === 'ClusterFull') {
+    const anyPod = { type: 'pod', v: OBSERVATION_VERSION, cluster, namespace, name } as const;
+    const state = await stateAt(sql, cluster, await momentAt(sql, cluster, at), anyPod);
+    const shortfalls = hold.shortfalls.map((one) => (mayLack(state, 'nodes') ? one : againstNodes(one, state.nodes)));
+    return { hold: { ...hold, shortfalls }, occupants: [], queues: [] };
+  }
+  if (hold.kind !== 'QuotaInUse' || hold.queue === null) return { hold, occupants: [], queues: [] };
+  const parent = hold.shortfalls[0]?.cohort;
+  const cohort = parent ? await queuesOfCohort(sql, cluster, parent, at) : [];
+  const queues = distinct([hold.queue, ...cohort.map((queue) => queue.name)]);
+  const occupants = await occupantsOf(context, group, queues, at);
+  const shortfalls = hold.shortfalls.map((one) =>
+    one.most === null ? { ...one, holders: holdersOf(one, occupants, cohort) } : one,
+  );
+  return { hold: { ...hold, shortfalls }, occupants, queues };
+}
+
+async function aheadAt(context: QueryContext, group: Group, { kind, queue }: Hold, at: Instant): Promise<Rival[]> {
+  const waiting = queue !== null && IN_LINE.includes(kind) ? await waitingIn(context, group, queue, at) : [];
+  const own = waiting.find(({ id }) => id === group.id);
+  return own ? aheadOf(own, waiting, group.system === 'kueue') : [];
+}
+
+function stretchAsked(wait: GroupWait, stretches: Stretch[], at?: Instant): { stretch?: Stretch; at: Instant } {
+  if (at === undefined) return explainedStretch(wait, stretches) ?? { at: wait.from };
+  return {
+    at,
+    stretch: stretches.findLast(({ from, to }) => from <= at && (at < to || (wait.lasts && at === wait.until))),
+  };
+}
+
+/** For a group that the caller may see. `only` picks the stretches of which the longest is to be explained. */
+export async function admissionFacts(
+  context: QueryContext,
+  group: Group,
+  question: GroupQuestion,
+  only: (stretch: Stretch) => boolean = () => true,
+): Promise<GroupExplanationFacts & { wait: GroupWait }> {
+  const { cluster, namespace, system, uid } = group;
+  const generation = await generationAsked(context, group, question);
+  const wait = await readWait(context, group, generation);
+  const stretches = stretchesOf(wait).filter(only);
+  const { stretch, at } = stretchAsked(wait, stretches, question.at);
+  const resources = [
+    ...POD_RESOURCES,
+    wait.resource,
+    ...(hasQueues(system) ? [queueResourceOf(system)] : []),
+    ...(system === 'kueue' ? [resourceOfType('localQueue')] : []),
+  ];
+  const scope = await scopeOf(context.sql, context.access, { cluster });
+  const window = { since: wait.from, until: wait.lasts ? undefined : wait.until };
+  const coverage = scope.coverage({ cluster, namespace, resources, ...window });
+  const common = {
+    group,
+    generation: generation.generation,
+    at,
+    stretches,
+    stretch,
+    lasts: wait.lasts,
+    coverage,
+    wait,
+  };
+  if (!stretch) return { ...common, hold: undefined, ended: undefined, lacks: [] };
+
+  const standing = holdsOf(wait)(at);
+  const found = await withHolders(context, group, standing?.kind === stretch.hold.kind ? standing : stretch.hold, at);
+  const ahead = await aheadAt(context, group, found.hold, at);
+  const isFirst = found.hold.kind === 'Behind' && ahead.length === 0;
+  const hold = isFirst ? holdWith('NotAdmitted', { queue: found.hold.queue, routine: true }) : found.hold;
+  const { queues } = wait;
+  const { to } = stretch;
+  const letIn = [generation.admittedAt, generation.boundAt].some(
+    (time) => time && Math.abs(secondsBetween(time, to)) <= PROMPT,
+  );
+  const isOver = queues && !(wait.lasts && to === wait.until);
+  // Whoever ended the wait may have come after the instant that is explained.
+  const last =
+    letIn && found.queues.length > 0
+      ? await occupantsOf(context, group, found.queues, later(at, addSeconds(to, -30)))
+      : [];
+  const occupants = [...found.occupants, ...last];
+  const ended = isOver
+    ? admissionEndedBy({ hold, at, to, letIn, queues, occupants, own: uid ? [uid] : [] })
+    : undefined;
+  const isBlind =
+    queues &&
+    OF_THE_QUEUE.includes(hold.kind) &&
+    !hold.shutQueue?.since &&
+    !queuesAt(queues, undefined, hold.queue, at).status;
+  const isOld = found.occupants.some(
+    ({ version }) => version?.system === 'kueue' && version.clusterQueue && !version.reserved,
+  );
+  const lacks = [...(isBlind ? (['queues'] as const) : []), ...(isOld ? (['requests'] as const) : [])];
+  return { ...common, hold, ahead, ended, lacks };
+}
