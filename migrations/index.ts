@@ -22,6 +22,7 @@ import { diagnoses } from './1798500003000-diagnoses.js';
 import { workloads } from './1798500004000-workloads.js';
 import { overstays } from './1798500005000-overstays.js';
 import { groupCourses } from './1798600001000-group-courses.js';
+import { groupSources } from './1798600001001-group-sources.js';
 
 export const MIGRATIONS = [
   record,
@@ -48,4 +49,5 @@ export const MIGRATIONS = [
   workloads,
   overstays,
   groupCourses,
+  groupSources,
 ];

@@ -107,7 +107,7 @@ export const Groups = new Entity('groups', ['id'], {
   resource: text,
   ...each(unread(text), 'system', 'tenant', 'state'),
   ...each(unread(orNull(text)), 'queue', 'jobKind', 'jobName'),
-  ...each(unread(texts), 'objectUids', 'jobUids'),
+  ...each(unread(texts), 'objectUids', 'jobUids', 'queueSubjects'),
   summary: column<GroupSummary>('jsonb'),
   figures: column<StoredFigures>('jsonb'),
   progress: unread(column<ProgressPoint[]>('jsonb')),
@@ -127,7 +127,7 @@ export const Generations = new Entity('group_generations', ['groupId', 'generati
   ending: orNull(column<GenerationEnding>('jsonb')),
   lost: column<ResourceHours>('jsonb'),
   inferred: flag,
-  ...each(texts, 'estimated', 'observations'),
+  ...each(texts, 'estimated', 'observations', 'nodes'),
 });
 
 export const GroupEntries = new Entity('group_entries', ['groupId', 'id'], {

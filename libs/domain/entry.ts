@@ -118,6 +118,8 @@ export interface EntryFields {
   nomination?: NominationResult;
   reason?: string;
   preemptorUid?: string;
+  /** Its scheduler names no preemptor, so `preemptorUid` follows from a nomination to its node. */
+  preemptorInferred?: boolean;
   phase?: string;
   exitCode?: number;
   gracePeriodSeconds?: number;

@@ -45,7 +45,7 @@ async function historiesOf(tx: Sql, subject: Subject): Promise<[History['kind'],
   const { cluster, kind, namespace, name } = subject;
   const key = subjectKey(subject);
   if (kind === 'pod') return ['pod', [key]];
-  if (kind === 'group' || kind === 'owner') {
+  if (kind === 'group' || kind === 'owner' || kind === 'volcanoJob') {
     const groups = await (kind === 'group' ? groupsOnObjects : groupsOfJobs)(tx, [key]);
     return ['group', (groups.get(key) ?? []).map(({ id }) => id)];
   }

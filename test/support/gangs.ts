@@ -3,6 +3,7 @@ import { groupBy } from '../../libs/domain/collections.js';
 import { DEFAULT_FINDING_LIMITS } from '../../libs/domain/finding.js';
 import { fitReportsOf } from '../../libs/domain/group/fits.js';
 import { type FoldContext, foldGroup } from '../../libs/domain/group/fold.js';
+import { jobsIn } from '../../libs/domain/group/jobs.js';
 import { objectKindOf } from '../../libs/domain/group/resources.js';
 import { sourcesUnder } from '../../libs/domain/group/sources.js';
 import type { GroupVersion, Observation, PodVersion, Recorded } from '../../libs/domain/observation.js';
@@ -129,7 +130,15 @@ export function foldAll(records: readonly Recorded[], context: Partial<FoldConte
     const fold = uid ? foldPod(own as never) : null;
     return fold ? fold.pod.groups.map((link) => ({ ...fold, link, fitReports: fitReportsOf(own) })) : [];
   });
-  const defaults = { objectsSeen: true, jobDeadlines: new Map(), vanished: new Map(), limits: DEFAULT_FINDING_LIMITS };
+  const jobCourses = new Map(jobsIn(records).flatMap(({ uid, course }) => (course ? [[uid, course] as const] : [])));
+  const defaults = {
+    objectsSeen: true,
+    jobDeadlines: new Map(),
+    jobCourses,
+    queues: new Map(),
+    vanished: new Map(),
+    limits: DEFAULT_FINDING_LIMITS,
+  };
   return sourcesUnder(subjects.get(undefined) ?? [], members).map((each) =>
     foldGroup(each, { ...defaults, ...context })!,
   );

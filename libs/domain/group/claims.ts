@@ -1,6 +1,6 @@
 // A Kueue Workload has no link from its Pods. It claims those that have a uid as their own, their owner's or their Job's owner's.
-import type { GroupVersion, JobVersion, Recorded } from '../observation.js';
-import { compareText, compareVersions } from '../order.js';
+import type { GroupVersion, Recorded } from '../observation.js';
+import { compareText } from '../order.js';
 import { addSeconds, earlier, fromMillis, type Instant, instant } from '../time.js';
 import type { GroupLink } from './observation.js';
 
@@ -25,31 +25,6 @@ export function claimsIn(versions: readonly Recorded<GroupVersion>[]): Claim[] {
       claims.set(uid, { uid, namespace, name, since: earlier(born, claims.get(uid)?.since ?? born) });
   }
   return [...claims.values()];
-}
-
-export interface JobFacts {
-  uid: string;
-  deadline?: Instant;
-  /** An owner that a Workload could stand for. */
-  ownerUid?: string;
-}
-
-/** Of the Jobs that have had one name, those that have a deadline or such an owner. */
-export function jobsIn(records: readonly Recorded[]): JobFacts[] {
-  const jobs = new Map<string, JobFacts>();
-  const versions = records
-    .filter((each): each is Recorded<JobVersion> => each.observation.type === 'job')
-    .sort((a, b) => compareVersions(a.observation.rv, b.observation.rv) || compareText(a.id, b.id));
-  for (const { observation } of versions) {
-    const { uid, owners, startedAt, activeDeadlineSeconds: seconds } = observation;
-    const known = jobs.get(uid);
-    // Suspending a Job clears its start, and deleting its owner may clear that. What was known stays on record.
-    const deadline = startedAt && seconds !== undefined ? addSeconds(startedAt, seconds) : known?.deadline;
-    // Kueue queues a CronJob's Jobs, never the CronJob.
-    const ownerUid = owners?.[0]?.kind === 'CronJob' ? undefined : (owners?.[0]?.uid ?? known?.ownerUid);
-    if (deadline || ownerUid) jobs.set(uid, { uid, deadline, ownerUid });
-  }
-  return [...jobs.values()];
 }
 
 /**

@@ -45,6 +45,7 @@ export class Doubts {
   private seenLate: boolean;
   private everSeenLate = false;
   private neverAdmitted = true;
+  private hadMember = false;
   /** A member is older than the object, and so may have been made for an earlier one. */
   private hasElder = false;
   private waitOver = false;
@@ -62,10 +63,11 @@ export class Doubts {
     if (machine.generation !== this.generation) this.waitOver = this.endEstimated = false;
     this.generation = machine.generation;
     // What came before a removal does not count under the next object.
-    if (machine.left) [this.seenLate, this.hasElder, this.neverAdmitted] = [false, false, true];
+    if (machine.left) [this.seenLate, this.hasElder, this.hadMember, this.neverAdmitted] = [false, false, false, true];
+    this.hadMember ||= machine.memberSet.members.length > 0;
     if (groupEvent.what === 'version') {
       this.seenLate ||= groupEvent.rv === '0';
-      this.neverAdmitted &&= groupEvent.version.admission === 'Quota' || groupEvent.version.admission === 'Queued';
+      this.neverAdmitted &&= machine.unadmitted;
     } else if (groupEvent.what === 'member' && groupEvent.entries[0]?.kind === 'Created') {
       this.seenLate ||= wasSeenLate(groupEvent.member);
       this.hasElder ||= !machine.object;
@@ -73,7 +75,7 @@ export class Doubts {
       this.seenLate ||= groupEvent.observations.some((id) => this.eventsOfLost.has(id));
     this.everSeenLate ||= this.seenLate;
     // Only a queue's refusal shows that a group with no member on record had none that ran.
-    const memberless = machine.memberSet.members.length === 0 && (!this.neverAdmitted || this.everSeenLate);
+    const memberless = !this.hadMember && (!this.neverAdmitted || this.everSeenLate);
     if (this.seenLate || !machine.object || memberless) this.partial.add(this.generation);
     else this.partial.delete(this.generation);
     if (this.waitOver || isWaiting(machine.verdict.state)) return;
@@ -92,12 +94,13 @@ export class Doubts {
   }
 
   /** Of the current generation, as it stands. */
-  marks({ verdict }: GroupMachine, wasBound: boolean): Marks {
+  marks({ verdict, run }: GroupMachine, wasBound: boolean): Marks {
     const partial = this.partial.has(this.generation);
     // These rest on what is there. Every other state rests also on what is not.
     // A member that succeeded and left no trace would have made a bound gang a running one.
     const placed = verdict.state === 'Running' || (verdict.state === 'Bound' && !this.seenLate);
-    const shown = (placed && !this.hasElder) || verdict.reason === 'GroupNotSeen';
+    const reported = run.finished && verdict.state === 'Succeeded';
+    const shown = (placed && !this.hasElder) || reported || verdict.reason === 'GroupNotSeen';
     const estimated: GroupSummary['estimated'] = wasBound
       ? ['boundAt', 'queueLatencySeconds']
       : ['queueLatencySeconds'];

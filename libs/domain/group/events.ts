@@ -4,14 +4,19 @@ import type { EventVersion, GroupVersion, Recorded } from '../observation.js';
 import { compareText, compareVersions } from '../order.js';
 import { type Instant, instant } from '../time.js';
 import type { FitReport } from './fits.js';
+import type { JobCourse } from './jobs.js';
 import type { Member, MemberEntry } from './member.js';
 import type { GroupEntry } from './model.js';
+import type { Report } from './reports.js';
 
 type Happening =
   | { what: 'member'; member: Member; entries: readonly MemberEntry[]; fits?: boolean }
   | { what: 'version'; version: GroupVersion; entry: GroupEntry | null }
   | { what: 'removal'; entry: GroupEntry }
-  | { what: 'event'; entry: GroupEntry; anchor?: string };
+  | { what: 'event'; entry: GroupEntry; anchor?: string }
+  | { what: 'job'; uid: string; report: Report; entry?: undefined }
+  /** Its queue changed. */
+  | { what: 'queue'; entry?: undefined };
 
 /** One step of a group's history. The state is judged after each. */
 export type GroupEvent = Happening & {
@@ -72,6 +77,14 @@ export function memberEvents(member: Member): GroupEvent[] {
   }
   for (const report of member.fitReports) addFitReport(groupEvents, member, report);
   return groupEvents;
+}
+
+/** A dump shows a job's report in a later version than the one that made it, so its time has a say too. */
+export function jobEvents(uid: string, { reports }: JobCourse): GroupEvent[] {
+  return reports.map(({ rv, at, timeSource, observations, ...report }) => ({
+    ...{ what: 'job', uid, report, firm: false },
+    ...{ rv, at, timeSource, observations },
+  }));
 }
 
 /** One history for each Event, however often it recurred. */

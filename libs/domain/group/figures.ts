@@ -10,6 +10,7 @@ import {
   type Holdout,
   isWaiting,
   type ProgressPoint,
+  type ResourceHours,
 } from './model.js';
 
 export const MAX_PROGRESS_POINTS = 300;
@@ -95,7 +96,7 @@ export class Meter {
       this.accrued = { ...accrue(this.accrued, this.state, at), idleGpus, idleCores };
       this.state = verdict.state;
     }
-    if (machine.ending === 'Preempted') this.preemptionsSuffered++;
+    if (machine.ended?.ending === 'Preempted') this.preemptionsSuffered++;
     for (const { kind, triggered, message } of entries) {
       if (kind !== 'ScaleUp' || !triggered) continue;
       const last = this.lastScaleUp.get(message);
@@ -112,6 +113,10 @@ export class Meter {
 }
 
 const toMillionths = (value: number): number => Math.round(value * 1e6) / 1e6;
+
+export function hoursOf({ gpuSeconds, coreSeconds } = { gpuSeconds: 0, coreSeconds: 0 }): ResourceHours {
+  return { gpuHours: toMillionths(gpuSeconds / 3600), coreHours: toMillionths(coreSeconds / 3600) };
+}
 
 /** Measures what still lasts up to `now`, the cluster's, unless the record lost sight of the group before. */
 export function groupAt(
@@ -132,6 +137,6 @@ export function groupAt(
       return spent ? [{ state, seconds: toMillionths(spent) }] : [];
     }),
     holdouts: figures.holdouts,
-    idle: { gpuHours: toMillionths(gpuSeconds / 3600), coreHours: toMillionths(coreSeconds / 3600) },
+    idle: hoursOf({ gpuSeconds, coreSeconds }),
   };
 }

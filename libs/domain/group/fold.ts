@@ -5,14 +5,13 @@ import type { GroupStep } from '../findings/rule.js';
 import { derivedId } from '../ids.js';
 import type { EventVersion, GroupVersion, Recorded } from '../observation.js';
 import { compareText, compareVersions } from '../order.js';
-import type { Instant } from '../time.js';
-import { Doubts, eventsOfLostObjects, type Marks } from './doubts.js';
+import type { QueueEviction } from '../pod/model.js';
+import { Doubts, eventsOfLostObjects } from './doubts.js';
 import { isPartial, Meter, type StoredFigures } from './figures.js';
-import { type GroupContext, GroupMachine, type Verdict, victimsNamedIn } from './machine.js';
+import { type GroupContext, GroupMachine } from './machine.js';
 import type { Member } from './member.js';
 import { type DatedEvent, mergeHistories } from './merge.js';
 import {
-  type GenerationEnding,
   type GroupEntry,
   type GroupIdentity,
   type GroupSummary,
@@ -21,8 +20,13 @@ import {
   isWaiting,
   type ProgressPoint,
 } from './model.js';
-import { kubeEvents, memberEvents } from './events.js';
+import { jobEvents, kubeEvents, memberEvents } from './events.js';
+import { type Generation, Generations } from './generations.js';
+import { jobOfObject, jobsOf } from './jobs.js';
 import { objectEvents, type Vanished } from './object.js';
+import { outlooksOf } from './outlook.js';
+import { queuesOf } from './queues.js';
+import { victimsNamedIn } from './victims.js';
 
 /** All that is known of one group. The order of the lists does not matter. */
 export interface GroupSources {
@@ -37,19 +41,6 @@ export interface FoldContext extends GroupContext {
   limits: FindingLimits;
 }
 
-/** One attempt of a group, as it ended or as it stands. */
-type PerGeneration =
-  'generation' | 'policy' | 'minCount' | 'priority' | 'tenant' | 'queue' | 'queuedAt' | 'boundAt' | 'lost';
-
-export interface Generation extends Verdict, Marks, Pick<GroupSummary, PerGeneration> {
-  admittedAt: Instant | null;
-  waitEndedAt: Instant | null;
-  endedAt: Instant | null;
-  ending: GenerationEnding | null;
-  /** From when it first lacked only room or admission until it last did. A gang that lacks members is not starved. */
-  contention: { from: Instant; to: Instant | null; observations: string[] } | null;
-}
-
 export interface GroupFold {
   summary: GroupSummary;
   figures: StoredFigures;
@@ -58,6 +49,8 @@ export interface GroupFold {
   entries: GroupEntry[];
   generations: Generation[];
   findings: DerivedFinding[];
+  /** The members that its queue evicted. Their own records show only a deletion. */
+  evictions: { uid: string; eviction: QueueEviction }[];
 }
 
 function entriesOf(groupEvent: DatedEvent, generation: number): GroupEntry[] {
@@ -77,56 +70,68 @@ function entriesOf(groupEvent: DatedEvent, generation: number): GroupEntry[] {
   }));
 }
 
-function track(current: Generation, machine: GroupMachine, groupEvent: DatedEvent): void {
-  const { verdict, object, policy, minCount, memberSet } = machine;
-  const { at, observations } = groupEvent;
-  const joined =
-    groupEvent.what === 'member' && groupEvent.entries[0]?.kind === 'Created' ? groupEvent.member.pod.priority : null;
-  const highest = joined === null ? current.priority : Math.max(joined, current.priority ?? joined);
-  Object.assign(current, verdict, { policy, minCount, priority: object?.priority ?? highest });
-  current.tenant = object?.queue ?? current.tenant;
-  current.queue = (object?.system === 'kueue' ? object.clusterQueue : object?.queue) ?? current.queue;
-  if (object?.admission === 'Admitted') current.admittedAt ??= at;
-  if (hasEnded(verdict.state)) current.endedAt ??= at;
-  if (current.waitEndedAt) return;
-  if (verdict.state === 'WaitingCapacity' || verdict.state === 'Feasible') {
-    current.contention ??= { from: at, to: null, observations };
-    current.contention.to = null;
-  } else if (current.contention) current.contention.to ??= at;
-  if (isWaiting(verdict.state)) return;
-  current.waitEndedAt = at;
-  if (memberSet.counts.bound >= (minCount ?? Infinity) || verdict.state === 'Failed') current.boundAt = at;
+/** The changes of its queues, each before the first event that is later. They never date another event. */
+function withQueueChanges(
+  groupEvents: DatedEvent[],
+  { versions }: GroupSources,
+  { queues }: FoldContext,
+): DatedEvent[] {
+  const changes = (queues.size > 0 ? queuesOf(versions, queues) : [])
+    .flatMap((key) => queues.get(key) ?? [])
+    .filter(({ at }) => at > groupEvents[0]!.at)
+    .map(({ at, observations }): DatedEvent => ({
+      what: 'queue',
+      rv: '0',
+      firm: false,
+      at,
+      timeSource: 'cluster',
+      observations,
+    }));
+  return changes.length > 0 ? [...groupEvents, ...changes].sort((a, b) => compareText(a.at, b.at)) : groupEvents;
 }
 
-function groupEventsOf({ identity, versions, events, members }: GroupSources, vanished: Vanished): DatedEvent[] {
+function groupEventsOf(sources: GroupSources, context: FoldContext): DatedEvent[] {
+  const { identity, versions, events, members } = sources;
   const firstRv = (member: Member): string => member.entries[0]?.rv ?? '0';
   const sorted = members.toSorted(
     (a, b) => compareVersions(firstRv(a), firstRv(b)) || compareText(a.pod.uid, b.pod.uid),
   );
+  const named = [...new Set(versions.flatMap(({ observation }) => jobOfObject(observation)?.uid ?? []))].sort();
+  const jobs = (named.length > 0 ? named : jobsOf(sources)).filter((uid) => context.jobCourses.has(uid));
   const groupEvents = mergeHistories([
-    objectEvents(identity.id, versions, vanished),
+    objectEvents(identity.id, versions, context.vanished),
     ...sorted.map(memberEvents),
     ...kubeEvents(identity.id, events),
+    ...jobs.map((uid) => jobEvents(uid, context.jobCourses.get(uid)!)),
   ]);
-  // An Event alone does not make a group. One from the second in which it was made follows the making.
-  const start = groupEvents.findIndex((groupEvent) => groupEvent.what !== 'event');
+  // An Event or a job alone does not make a group. An Event from the second in which it was made follows the making.
+  const start = groupEvents.findIndex(({ what }) => what !== 'event' && what !== 'job');
   const first = groupEvents[start];
   if (!first) return [];
-  return [first, ...groupEvents.slice(0, start).filter(({ at }) => at === first.at), ...groupEvents.slice(start + 1)];
+  const early = groupEvents.slice(0, start).filter(({ what, at }) => what === 'event' && at === first.at);
+  return withQueueChanges([first, ...early, ...groupEvents.slice(start + 1)], sources, context);
 }
 
 function stepOf(machine: GroupMachine, { at, observations }: DatedEvent): GroupStep {
-  const { generation, minCount, memberSet, left, verdict } = machine;
+  const { generation, minCount, memberSet, left, verdict, stop } = machine;
   const { holding, counts, members } = memberSet;
-  const failure = verdict.state === 'Failed' ? verdict.reason : undefined;
+  // A queue evicts a gang as a whole, however long its members take to go.
+  const failure = verdict.state === 'Failed' && stop?.member ? verdict.reason : undefined;
   const sizes = { holding: holding.members, live: counts.live, joined: members.length };
   return { at, observations, generation, minCount, failure, partial: isPartial(machine), memberSet, left, ...sizes };
+}
+
+function evictionsOf({ evictions }: GroupMachine): GroupFold['evictions'] {
+  return [...evictions].map(([{ pod }, { reason, cause, message, preemptorUid, observations }]) => ({
+    uid: pod.uid,
+    eviction: { preempted: reason === 'Preempted', cause, message, preemptorUid, observations },
+  }));
 }
 
 /** A group's whole history. Null if it has neither an object nor a member that can be dated. */
 export function foldGroup(sources: GroupSources, context: FoldContext): GroupFold | null {
   const { identity } = sources;
-  const groupEvents = groupEventsOf(sources, context.vanished);
+  const groupEvents = groupEventsOf(sources, context);
   const createdAt = groupEvents[0]?.at;
   if (!createdAt) return null;
   const machine = new GroupMachine(context, victimsNamedIn(sources.events));
@@ -134,40 +139,25 @@ export function foldGroup(sources: GroupSources, context: FoldContext): GroupFol
   const steps: GroupStep[] = [];
   const doubts = new Doubts(eventsOfLostObjects(sources.versions, sources.events));
   const entries: GroupEntry[] = [];
-  const generations: Generation[] = [];
+  const generations = new Generations(identity.namespace);
   const occurrences = new Map<string, number>();
-  let [stateKey, stateSince] = ['', createdAt];
+  let [stateKey, stateSince, lastSignAt, blamedIn] = ['', createdAt, createdAt, 0];
   let [endedAt, message, uid, placedAt]: (string | null)[] = [];
 
-  for (const groupEvent of groupEvents) {
+  /** Notes how the group stands. One event can do so twice: it ends a generation, and begins the next. */
+  const record = (groupEvent: DatedEvent, own: boolean): void => {
     const { at, timeSource, observations } = groupEvent;
-    machine.step(groupEvent);
-    meter.step(machine, at, groupEvent.what === 'member' ? groupEvent.entries : []);
+    const { generation, verdict, memberSet, minCount, stop } = machine;
+    const { state, reason } = verdict;
+    meter.step(machine, at, own && groupEvent.what === 'member' ? groupEvent.entries : []);
     steps.push(stepOf(machine, groupEvent));
     doubts.step(machine, groupEvent);
-    const { generation, verdict, memberSet, minCount } = machine;
-    const { state, reason } = verdict;
-    const previous = generations.at(-1);
+    const previous = generations.all.at(-1);
     if (previous?.state !== state || previous.generation !== generation) stateSince = at;
-    if (previous?.generation !== generation) {
-      const unknown = { minCount: null, priority: null, boundAt: null, waitEndedAt: null, contention: null };
-      generations.push({
-        ...verdict,
-        ...unknown,
-        ...{ queue: null, admittedAt: null, endedAt: null, ending: null, lost: { gpuHours: 0, coreHours: 0 } },
-        generation,
-        policy: 'gang',
-        tenant: identity.namespace,
-        queuedAt: at,
-        inferred: false,
-        estimated: [],
-      });
-      if (machine.left) message = null;
-    }
-    const attempt = generations.at(-1)!;
-    track(attempt, machine, groupEvent);
+    if (machine.left) message = null;
+    const attempt = generations.step(machine, groupEvent);
     Object.assign(attempt, doubts.marks(machine, attempt.boundAt !== null));
-    entries.push(...entriesOf(groupEvent, generation));
+    if (own) entries.push(...entriesOf(groupEvent, generation));
     if (groupEvent.what !== 'member' && groupEvent.entry?.kind !== 'GroupDeleted') {
       message = groupEvent.entry?.message ?? (groupEvent.entry?.kind === 'GroupUpdated' ? null : message);
     }
@@ -176,37 +166,48 @@ export function foldGroup(sources: GroupSources, context: FoldContext): GroupFol
     endedAt = hasEnded(state) && memberSet.counts.live === 0 ? (endedAt ?? at) : null;
 
     const key = `${generation}/${state}/${reason}`;
-    if (key === stateKey) continue;
+    if (key === stateKey) return;
     stateKey = key;
+    lastSignAt = at;
     occurrences.set(key, (occurrences.get(key) ?? 0) + 1);
+    const blamed = state === 'Failed' && blamedIn !== generation ? stop?.member?.pod : undefined;
+    if (blamed) blamedIn = generation;
+    const { deadline } = machine;
     entries.push({
       id: derivedId(identity.id, 'StateChanged', key, String(occurrences.get(key))),
       kind: 'StateChanged',
       at,
       timeSource,
-      observations,
+      observations: [...new Set([...observations, ...((hasEnded(state) && stop?.report?.observations) || [])])],
       state,
       generation,
       ...(reason && { reason }),
       ...(minCount !== null && { minCount }),
-      ...(state === 'Failed' &&
-        groupEvent.what === 'member' && {
-          failedMember: { uid: groupEvent.member.pod.uid, name: groupEvent.member.pod.name },
-        }),
-      ...(reason === 'DeadlineExceeded' && { deadline: machine.deadline! }),
+      ...(blamed && { failedMember: { uid: blamed.uid, name: blamed.name } }),
+      ...(reason === 'DeadlineExceeded' && deadline && { deadline }),
     });
+  };
+
+  const outlooks = outlooksOf(groupEvents);
+  for (const [index, groupEvent] of groupEvents.entries()) {
+    if (groupEvent.what === 'queue' && !isWaiting(machine.verdict.state)) continue;
+    if (groupEvent.what !== 'queue' && groupEvent.what !== 'job') lastSignAt = groupEvent.at;
+    machine.step(groupEvent, outlooks[index]!);
+    record(groupEvent, true);
+    if (machine.requeue(groupEvent.at)) record(groupEvent, false);
   }
 
   for (const entry of entries) if (doubts.isInferred(entry)) entry.inferred = true;
-  if (placedAt) generations.at(-1)!.waitEndedAt ??= placedAt;
-  const { contention, waitEndedAt, admittedAt, ending, ...current } = generations.at(-1)!;
+  const lost = generations.countLost();
+  const last = generations.all.at(-1)!;
+  if (placedAt) last.waitEndedAt ??= placedAt;
+  const { contention, waitEndedAt, admittedAt, ending, nodes, ...current } = last;
   const { scaleUps, preemptionsSuffered, accrued, progress } = meter;
   const summary: GroupSummary = {
     ...identity,
     ...current,
     uid: uid ?? null,
-    job: null,
-    preemptedBy: null,
+    job: machine.run.job,
     message: message ?? null,
     members: machine.memberSet.counts,
     createdAt,
@@ -215,9 +216,19 @@ export function foldGroup(sources: GroupSources, context: FoldContext): GroupFol
     deadline: machine.deadline,
     scaleUps,
     preemptionsSuffered,
+    preemptedBy: generations.all.findLast((each) => each.ending?.reason === 'Preempted')?.ending?.preemptedBy ?? null,
+    lost,
   };
   const holdouts = isWaiting(current.state) ? machine.memberSet.holdouts : [];
-  const figures = { accrued, waitEndedAt, holdouts, lastSignAt: groupEvents.at(-1)!.at };
+  const figures = { accrued, waitEndedAt, holdouts, lastSignAt };
   const findings = findingsOn('group', { group: identity, steps, caveat: doubts.caveat }, context.limits);
-  return { summary, figures, progress, entries, generations, findings };
+  return {
+    summary,
+    figures,
+    progress,
+    entries,
+    generations: generations.all,
+    findings,
+    evictions: evictionsOf(machine),
+  };
 }

@@ -1,62 +1,77 @@
-import type { EventVersion, GroupVersion, Owner, Recorded } from '../observation.js';
-import { earlier, type Instant, instant, secondsBetween } from '../time.js';
+import type { GroupVersion, Owner } from '../observation.js';
+import { earlier, type Instant, instant } from '../time.js';
+import {
+  lossBehind,
+  type Outcome,
+  outcomeOf,
+  type Situation,
+  type Stop,
+  stoppedBy,
+  SUCCEEDED,
+  type Verdict,
+} from './endings.js';
+import type { JobCourse } from './jobs.js';
 import type { DatedEvent } from './merge.js';
 import type { GroupPolicy } from './observation.js';
-import type { GroupReason, GroupState } from './model.js';
+import { hasEnded } from './model.js';
 import type { Member } from './member.js';
 import { advance, type Ending, newStanding, MemberSet, type Standing } from './member-set.js';
-
-export interface Verdict {
-  state: GroupState;
-  reason: GroupReason | null;
-}
+import { type Outlook, type Reported } from './outlook.js';
+import { queueAt, type QueueCourses, type QueueView } from './queues.js';
+import { Refusals } from './refusals.js';
+import { isInQueue, wasDropped } from './reports.js';
+import { Run } from './run.js';
+import type { Victims } from './victims.js';
 
 export interface GroupContext {
   /** Whether any object of its kind was ever listed or imported. If none was, a missing one proves nothing. */
   objectsSeen: boolean;
   /** By a Job's uid, when its `activeDeadlineSeconds` run out. */
   jobDeadlines: ReadonlyMap<string, Instant>;
+  /** By a job's uid. */
+  jobCourses: ReadonlyMap<string, JobCourse>;
+  queues: QueueCourses;
 }
 
-const OVER_QUOTA = /queue resource quota insufficient|resource in cluster is overused/;
-const VICTIM = /^Pod [^\s/]{1,63}\/(\S{1,253}) was preempted by /;
-/** How far apart, in seconds, a victim's deletion and the Event that tells of it may be. */
-const EVICTION_SPREAD = 60;
-
-/** KAI simply deletes a victim, and says that it was preempted only in an Event on its group. By the Pod's name, when. */
-export function victimsNamedIn(events: readonly Recorded<EventVersion>[]): Map<string, Instant[]> {
-  const victims = new Map<string, Instant[]>();
-  for (const { observation } of events) {
-    const name = observation.reason === 'Evict' ? VICTIM.exec(observation.message)?.[1] : undefined;
-    const time = observation.lastAt ?? observation.firstAt;
-    if (!name || !time) continue;
-    if (!victims.has(name)) victims.set(name, []);
-    victims.get(name)!.push(instant(time));
-  }
-  return victims;
+interface Joined {
+  standing: Standing;
+  memberSet: MemberSet;
 }
+
+const NO_QUEUE: QueueView = { name: null, open: true };
 
 /** Follows a group through its group events, by the rules for states and generations. */
-export class GroupMachine {
+export class GroupMachine implements Situation {
   verdict: Verdict = { state: 'PendingGroup', reason: null };
   generation = 1;
   memberSet = new MemberSet();
   /** The latest version of this generation's object. It outlasts the object's removal. */
   object: GroupVersion | null = null;
-  /** What the last group event did: it ended a member in this way; it left the members of this member set behind. */
-  ending: Ending | null = null;
+  queue = NO_QUEUE;
+  run: Run;
+  wasBound = false;
+  stop: Stop | null = null;
+  /** What the last group event did: it ended this member; it left the members of this member set behind. */
+  ended: Standing | null = null;
   left: MemberSet | null = null;
+  /** The members that were live when their queue evicted the group, which it does by having them deleted. */
+  readonly evictions = new Map<Standing, Reported>();
+  outlook: Outlook = { reports: [] };
+  ending: Ending | null = null;
+  eviction: Reported | null = null;
   private removed = false;
-  private wasBound = false;
-  private overQuota = false;
+  private resumed = false;
   private statedSize: number | null = null;
   private memberDeadline: Instant | null = null;
-  private readonly standings = new Map<Member, { standing: Standing; memberSet: MemberSet }>();
+  private readonly refusals = new Refusals();
+  private readonly standings = new Map<Member, Joined>();
 
   constructor(
     private readonly context: GroupContext,
-    private readonly victims: ReadonlyMap<string, readonly Instant[]>,
-  ) {}
+    private readonly isVictim: Victims,
+  ) {
+    this.run = new Run(context.jobCourses);
+  }
 
   get policy(): GroupPolicy {
     return this.object?.basic ? 'basic' : 'gang';
@@ -76,103 +91,227 @@ export class GroupMachine {
     );
   }
 
-  step(groupEvent: DatedEvent): void {
-    this.ending = this.left = null;
+  /** Its queue has not admitted it. Volcano leaves the phase empty until its scheduler takes the group up. */
+  get unadmitted(): boolean {
+    const { admission } = this.object ?? {};
+    return admission ? admission !== 'Admitted' : this.memberSet.counts.total === 0 && this.run.isVolcanoJob;
+  }
+
+  step(groupEvent: DatedEvent, outlook: Outlook): void {
+    const { at } = groupEvent;
+    this.ending = this.ended = this.left = null;
+    this.outlook = outlook;
     if (groupEvent.what === 'member') this.onMember(groupEvent);
-    else if (groupEvent.what === 'version') this.onVersion(groupEvent.version);
+    else if (groupEvent.what === 'version') this.onVersion(groupEvent.version, at);
     else if (groupEvent.what === 'removal') this.removed = true;
-    else this.overQuota ||= OVER_QUOTA.test(groupEvent.entry.message ?? '');
-    if (!this.over) this.verdict = this.judge(groupEvent.at);
+    else if (groupEvent.what === 'event') this.refusals.note({ ...groupEvent.entry, at });
+    for (const report of outlook.reports) if (this.heeds(report)) this.onReport(report);
+    this.settle(at);
+  }
+
+  /** Begins the next generation if the last group event has put the group back in its queue. */
+  requeue(at: Instant): boolean {
+    const { object, stop } = this;
+    if (!stop || !this.mayReturn) return false;
+    const queued = !!object && isInQueue(object) && !this.run.bare;
+    // Volcano takes its admission back from any gang that lacks members, whether or not more will come.
+    const evicted = object?.system === 'volcano' ? this.wasDisplaced && !this.endsNext : !!this.eviction;
+    if (!this.resumed && !(evicted && queued)) return false;
+    this.ending = this.ended = this.left = null;
+    this.retry(at);
+    this.settle(at);
+    return true;
   }
 
   private get over(): boolean {
     return this.verdict.state === 'Failed' || this.verdict.state === 'Cancelled';
   }
 
-  private get withdrawn(): boolean {
-    return this.removed || !!this.object?.deletedAt || !!this.object?.deactivated;
+  get withdrawn(): boolean {
+    return this.removed || (!!this.object && (!!this.object.deletedAt || wasDropped(this.object)));
+  }
+
+  private get mayReturn(): boolean {
+    return !this.withdrawn && !this.object?.deactivated && !this.run.finished && !this.run.suspended;
+  }
+
+  private get wasDisplaced(): boolean {
+    return this.over && (this.stop?.reason === 'Preempted' || this.stop?.reason === 'Evicted');
+  }
+
+  get nextReport(): Reported | undefined {
+    const { report } = this.outlook;
+    return report && this.heeds(report) ? report : undefined;
+  }
+
+  /** It is given up before another member joins. */
+  private get endsNext(): boolean {
+    const what = this.nextReport?.what;
+    return what ? what !== 'restarted' : !!this.outlook.removal && !this.run.goesOnIn(this.outlook.successor);
+  }
+
+  /** A job outlives a Workload that Kueue has dropped, and an object that was deleted while it waited. */
+  private heeds(report: Reported): boolean {
+    const dropped =
+      this.withdrawn && (this.object?.system === 'kueue' || (!this.wasBound && this.stop?.reason === 'Deleted'));
+    return !this.run.finished && this.run.heeds(report) && !(dropped && report.job !== undefined);
   }
 
   private deadlineOf(owner: Owner | null): Instant | undefined {
     return this.context.jobDeadlines.get(owner?.uid ?? '');
   }
 
-  private retry(): void {
-    this.generation++;
-    this.verdict = { state: 'PendingGroup', reason: null };
-    this.wasBound = this.overQuota = false;
-    this.memberDeadline = null;
-    if (!this.removed) return this.memberSet.keepSurvivors();
-    this.left = this.memberSet;
-    this.memberSet = new MemberSet();
-    this.object = this.statedSize = null;
-    this.removed = false;
+  private settle(at: Instant): void {
+    if (this.over || this.run.finished) return;
+    this.queue = this.object ? queueAt(this.object, this.context.queues, at) : NO_QUEUE;
+    if (!this.wasBound && !this.eviction && this.memberSet.counts.bound >= (this.minCount ?? Infinity)) {
+      this.wasBound = true;
+      this.stop = this.run.restart = this.run.casualty = null;
+    }
+    const outcome = outcomeOf(this, at);
+    if (!outcome) this.verdict = this.progress();
+    else if (outcome !== 'unchanged') this.end(outcome);
   }
 
-  private onVersion(version: GroupVersion): void {
+  private retry(at: Instant, nextRun = false): void {
+    const { eviction, memberSet } = this;
+    // One restart is one generation, however often its object is made again.
+    if (this.wasBound || this.stop || hasEnded(this.verdict.state)) this.generation++;
+    this.verdict = { state: 'PendingGroup', reason: null };
+    this.wasBound = this.resumed = false;
+    this.memberDeadline = this.stop = this.eviction = null;
+    this.refusals.forget(at);
+    if (nextRun) this.run = new Run(this.context.jobCourses);
+    if (this.removed) {
+      this.left = memberSet;
+      this.object = this.statedSize = null;
+      this.removed = this.run.suspended = false;
+    } else if (this.object) this.run.noteObject(this.object);
+    if (this.left || eviction) this.memberSet = new MemberSet();
+    // Enough that succeeded would make it look bound while it waits.
+    else memberSet.keepSurvivors(!nextRun && memberSet.counts.succeeded < (this.minCount ?? 0));
+  }
+
+  private onVersion(version: GroupVersion, at: Instant): void {
     const admitted = version.admission === 'Admitted' && this.object?.admission !== 'Admitted';
-    if (this.removed || (this.over && admitted && !version.deletedAt && !version.deactivated)) this.retry();
-    if (admitted) this.overQuota = false;
+    const nextRun = !this.run.goesOnIn(version);
+    // Volcano may make the object once more for a job that has no retries left.
+    if (this.removed && (nextRun || !this.run.finished)) this.retry(at, nextRun);
+    this.removed = false;
     this.object = version;
+    this.run.noteObject(version);
+    if (!admitted) return;
+    this.refusals.forget(at);
+    // The version that put it back in the queue may be missing.
+    if (this.stop && this.mayReturn && !this.run.bare && version.system !== 'volcano') this.retry(at);
   }
 
   private onMember({ member, entries, fits, at }: DatedEvent & { what: 'member' }): void {
-    const { standing, memberSet } = this.standings.get(member) ?? this.join(member);
+    const { standing, memberSet } = this.standings.get(member) ?? this.join(member, at);
     const wasLive = !standing.ending;
+    const eviction = this.evictions.get(standing);
     memberSet.change(standing, () => {
       for (const entry of entries) advance(standing, entry, at);
       standing.fits = fits ?? standing.fits;
-      // A queue evicts by having the Pods deleted.
-      if (wasLive && standing.ending === 'Deleted' && memberSet === this.memberSet && this.wasBound) {
-        const named = this.victims
-          .get(member.pod.name)
-          ?.some((time) => Math.abs(secondsBetween(time, at)) <= EVICTION_SPREAD);
-        standing.ending = named ? 'Preempted' : (this.object?.evicted ?? 'Deleted');
-      }
+      if (!wasLive || standing.ending !== 'Deleted') return;
+      if (eviction) standing.ending = eviction.reason === 'Preempted' ? 'Preempted' : 'Evicted';
+      else if (this.isVictim(member.pod.name, at)) standing.ending = 'Preempted';
     });
-    if (wasLive && memberSet === this.memberSet) this.ending = standing.ending;
+    if (!wasLive || !standing.ending) return;
+    this.ended = standing;
+    if (memberSet !== this.memberSet) return;
+    this.ending = standing.ending;
+    if (standing.ending === 'Succeeded') this.run.succeeded++;
+    else if (standing.ending !== 'Deleted') this.run.casualty = standing;
   }
 
-  private join(member: Member): { standing: Standing; memberSet: MemberSet } {
-    if (this.removed || (this.over && !this.withdrawn)) this.retry();
+  private join(member: Member, at: Instant): Joined {
+    const { owner } = member.pod;
+    const nextRun = this.removed
+      ? !this.run.hasOwner(owner)
+      : hasEnded(this.verdict.state) && !this.run.includes(owner);
+    // A job's controller may make a Pod before it learns of the eviction.
+    const replaces = !!this.stop && this.mayReturn && (!this.eviction || this.run.bare);
+    const rerun = nextRun && !this.withdrawn && !this.object?.deactivated;
+    if (this.removed ? nextRun || !this.run.finished : replaces || rerun) this.retry(at, nextRun);
     const joined = { standing: newStanding(member.pod), memberSet: this.memberSet };
     this.standings.set(member, joined);
     this.memberSet.join(joined.standing);
+    this.run.noteMember(owner);
+    if (this.eviction) this.evictions.set(joined.standing, this.eviction);
     this.statedSize = member.link.size || this.statedSize;
-    const deadline = this.deadlineOf(member.pod.owner);
+    const deadline = this.deadlineOf(owner);
     if (deadline) this.memberDeadline = earlier(this.memberDeadline ?? deadline, deadline);
     return joined;
   }
 
-  /** The first rule that holds gives the state. */
-  private judge(at: Instant): Verdict {
-    const { live, gated, feasible, bound, running, succeeded } = this.memberSet.counts;
-    const { ending, object } = this;
-    const min = this.minCount ?? Infinity;
-    const windingDown = succeeded > 0 && this.memberSet.lost === 0;
-    this.wasBound ||= bound >= min;
-    // A retry can begin with none but succeeded members, while the others are still to be made.
-    const woundDown = windingDown && (!!ending || this.verdict.state === 'Succeeded');
+  private onReport(report: Reported): void {
+    const { run } = this;
+    const ended = hasEnded(this.verdict.state);
+    switch (report.what) {
+      case 'evicted':
+        return this.onEviction(report);
+      case 'deleted':
+        run.deleted = true;
+        return;
+      case 'resumed':
+        run.suspended = false;
+        this.resumed = this.over;
+        return;
+      case 'suspended':
+        run.suspended = true;
+        if (!ended) this.end(stoppedBy(this, report));
+        return;
+      case 'restarted':
+        // A gang that failed may be back in its queue before its job restarts for that failure.
+        if (!this.wasBound && !ended && (this.generation === 1 || run.restart))
+          this.stop = lossBehind(run, report) ?? { reason: 'Evicted', report };
+        run.restart = report;
+        return;
+      default:
+        // Of plain Pods, Kueue only repeats how they ended.
+        if (!ended || !(run.bare || run.isPartOfJob)) this.onEnd(report);
+    }
+  }
 
-    if (live === 0 && (succeeded >= min || woundDown)) return { state: 'Succeeded', reason: null };
-    if (this.wasBound && live + succeeded < min) {
-      // A leader has finished and its workers are being cleared away: nothing new is waited for.
-      if (windingDown && this.verdict.state !== 'Succeeded') return this.verdict;
-      if (ending && ending !== 'Succeeded') return { state: 'Failed', reason: ending };
-    }
-    if (!this.wasBound && (this.withdrawn || (ending === 'Deleted' && live === 0))) {
-      const { deadline } = this;
-      return { state: 'Cancelled', reason: deadline && deadline <= at ? 'DeadlineExceeded' : 'Deleted' };
-    }
+  private onEnd(report: Reported): void {
+    this.run.finished = true;
+    if (report.what === 'succeeded') this.end(SUCCEEDED);
+    else if (!this.over || report.reason === 'DeadlineExceeded') this.end(stoppedBy(this, report));
+    else if (this.stop) this.stop = { report, ...this.stop };
+  }
+
+  private onEviction(report: Reported): void {
+    if (this.verdict.state === 'Succeeded') return;
+    this.eviction = report;
+    for (const standing of this.memberSet.members) if (!standing.ending) this.evictions.set(standing, report);
+    const reason = report.reason ?? 'Evicted';
+    if (this.over) this.stop &&= { report, ...this.stop };
+    else if (this.wasBound) this.end({ state: 'Failed', stop: { reason, report } });
+    else this.stop = { reason, report };
+  }
+
+  private end(outcome: Outcome): void {
+    this.stop = outcome.state === 'Succeeded' ? null : outcome.stop;
+    this.verdict = { state: outcome.state, reason: this.stop?.reason ?? null };
+  }
+
+  /** Of a generation that has not ended. The first rule that holds gives the state. */
+  private progress(): Verdict {
+    const { live, gated, feasible, bound, running, succeeded } = this.memberSet.counts;
+    const { object, queue } = this;
+    const min = this.minCount ?? Infinity;
+    if (this.eviction) return { state: 'WaitingCapacity', reason: 'Queued' };
     if (running >= min) return { state: 'Running', reason: null };
     if (bound >= min) return { state: 'Bound', reason: null };
     if (!object || this.removed) {
       return { state: 'PendingGroup', reason: this.context.objectsSeen ? 'GroupMissing' : 'GroupNotSeen' };
     }
-    if (object.admission === 'Quota' || object.admission === 'Queued') {
-      const overQuota = this.overQuota || OVER_QUOTA.test(object.conditions?.[0]?.message ?? '');
-      return { state: 'WaitingCapacity', reason: overQuota ? 'Quota' : object.admission };
-    }
+    // KAI never takes its refusal back, and Volcano places no Pod of a queue that is not open.
+    const refused = this.unadmitted
+      ? object.system !== 'kai' || feasible < min
+      : object.system === 'volcano' && !queue.open;
+    if (refused) return { state: 'WaitingCapacity', reason: this.refusals.reasonFor(object, queue) };
     if (live + succeeded < min) return { state: 'PendingGroup', reason: 'TooFewMembers' };
     if (live + succeeded - gated < min) return { state: 'PendingGroup', reason: 'MembersGated' };
     if (feasible >= min) return { state: 'Feasible', reason: null };

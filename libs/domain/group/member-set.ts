@@ -2,7 +2,7 @@ import { type Reason, REASON_CATEGORIES, type ReasonCategory } from '../entry.js
 import type { Instant } from '../time.js';
 import { saysItFits } from './fits.js';
 import type { MemberEntry, MemberPod } from './member.js';
-import type { Holdout, MemberCounts } from './model.js';
+import type { GroupPreemptor, Holdout, MemberCounts } from './model.js';
 
 /** How long the rest of a gang may take to follow a member that has ended. */
 export const FOLLOWING_SECONDS = 60;
@@ -17,9 +17,12 @@ export interface Standing {
   nominated: 'reserved' | 'hinted' | null;
   fits: boolean;
   bound: boolean;
-  started: boolean;
+  startedAt: Instant | null;
   ending: Ending | null;
   endedAt: Instant | null;
+  preemptedBy: GroupPreemptor | null;
+  /** What was said of its preemption or eviction. KAI names a preemptor only there. */
+  message?: string;
   gone: boolean;
 }
 
@@ -35,23 +38,23 @@ export function newStanding(pod: MemberPod): Standing {
     nominated: null,
     fits: false,
     bound: false,
-    started: false,
+    startedAt: null,
     ending: null,
     endedAt: null,
+    preemptedBy: null,
     gone: false,
   };
 }
 
-export function endingOf({ kind, phase, reason }: Pick<MemberEntry, 'kind' | 'phase' | 'reason'>): Ending | null {
+export function endingOf({ kind, phase }: Pick<MemberEntry, 'kind' | 'phase'>): Ending | null {
   switch (kind) {
     case 'Finished':
       return phase === 'Succeeded' ? 'Succeeded' : 'MemberFailed';
     case 'Rejected':
       return 'MemberFailed';
     case 'Preempted':
-      return 'Preempted';
     case 'Evicted':
-      return reason === 'WorkloadEvictedDueToPreempted' ? 'Preempted' : 'Evicted';
+      return kind;
     case 'Cancelled':
     case 'Terminating':
     case 'Deleted':
@@ -66,17 +69,28 @@ export function advance(member: Standing, entry: MemberEntry, at: Instant): void
   if (entry.kind === 'Deleted') member.gone = true;
   if (member.ending) return;
   member.ending = endingOf(entry);
+  if (entry.preemptorUid) member.preemptedBy = { uid: entry.preemptorUid, inferred: !!entry.preemptorInferred };
+  if (member.ending === 'Preempted' || member.ending === 'Evicted') member.message = entry.message;
   if (member.ending) member.endedAt = at;
   else if (entry.kind === 'Gated') member.gates = entry.gates ?? [];
   else if (entry.kind === 'Ungated') member.gates = null;
   else if (entry.kind === 'Nominated') member.nominated = entry.source === 'binding' ? 'reserved' : 'hinted';
   else if (entry.kind === 'NominationCleared') member.nominated = null;
   else if (entry.kind === 'Bound') member.bound = true;
-  else if (entry.kind === 'Started') member.started = true;
+  else if (entry.kind === 'Started') member.startedAt ??= at;
   else if (entry.kind === 'FilterFailed') {
     member.fits = saysItFits(entry.message);
     member.blocker = entry.blocker ?? null;
   }
+}
+
+export function sizeOf({ requests }: MemberPod): { milliCores: number; milliGpus: number } {
+  const size = { milliCores: 0, milliGpus: 0 };
+  for (const [resource, amount] of Object.entries(requests)) {
+    if (resource === 'cpu') size.milliCores += Math.round(amount * 1000);
+    else if (GPU.test(resource)) size.milliGpus += Math.round(amount * 1000);
+  }
+  return size;
 }
 
 const isFeasible = ({ bound, nominated, fits }: Standing): boolean => bound || !!nominated || fits;
@@ -90,7 +104,7 @@ export class MemberSet {
   lost = 0;
   /** The live members that hold a node, and what they ask for. Thousandths keep the sums exact. */
   readonly holding = { members: 0, milliCores: 0, milliGpus: 0 };
-  private succeededAndGone = 0;
+  private readonly succeeded = new Set<Standing>();
   private readonly blockers = new Map<ReasonCategory, number>();
 
   join(member: Standing): void {
@@ -100,20 +114,22 @@ export class MemberSet {
   }
 
   change(member: Standing, update: () => void): void {
-    const { ending, gone } = member;
+    const { ending } = member;
     if (!ending) this.totals(member, -1);
     update();
     if (!ending) this.totals(member, 1);
-    if (member.ending === 'Succeeded' && member.gone && !gone && this.succeededAndGone < this.counts.succeeded) {
-      this.succeededAndGone++;
-    }
+    if (!ending && member.ending === 'Succeeded') this.succeeded.add(member);
   }
 
-  /** A new generation keeps the live members, and those that succeeded and are still there. */
-  keepSurvivors(): void {
-    for (const key of ['succeeded', 'feasible', 'bound', 'running'] as const) this.counts[key] -= this.succeededAndGone;
+  /** A new generation keeps the live members, and `withSucceeded` those that succeeded and are still there. */
+  keepSurvivors(withSucceeded: boolean): void {
+    for (const member of this.succeeded) {
+      if (withSucceeded && !member.gone) continue;
+      this.totals(member, -1);
+      this.succeeded.delete(member);
+    }
     this.counts.total = this.counts.live + this.counts.succeeded;
-    this.lost = this.succeededAndGone = 0;
+    this.lost = 0;
   }
 
   /** The commonest. `Gang` only says that some other member did not fit, so it comes last. */
@@ -155,16 +171,15 @@ export class MemberSet {
     counts.live += sign;
     if (member.gates && !member.bound) counts.gated += sign;
     if (member.bound) counts.bound += sign;
-    if (member.started) counts.running += sign;
+    if (member.startedAt) counts.running += sign;
     if (isFeasible(member)) counts.feasible += sign;
     else if (member.blocker) {
       this.blockers.set(member.blocker.category, (this.blockers.get(member.blocker.category) ?? 0) + sign);
     }
     if (!member.bound && member.nominated !== 'reserved') return;
     holding.members += sign;
-    for (const [resource, amount] of Object.entries(member.pod.requests)) {
-      if (resource === 'cpu') holding.milliCores += sign * Math.round(amount * 1000);
-      else if (GPU.test(resource)) holding.milliGpus += sign * Math.round(amount * 1000);
-    }
+    const { milliCores, milliGpus } = sizeOf(member.pod);
+    holding.milliCores += sign * milliCores;
+    holding.milliGpus += sign * milliGpus;
   }
 }

@@ -13,6 +13,8 @@ export const MEMBER_DETAILS = [
   'triggered',
   'reason',
   'phase',
+  'preemptorUid',
+  'preemptorInferred',
 ] as const;
 
 export type MemberDetails = Pick<Entry, (typeof MEMBER_DETAILS)[number]>;

@@ -72,7 +72,19 @@ function changeOf(version: GroupVersion, previous: GroupVersion): [GroupEntryKin
 
 /** What an object that was first seen late must have been when it was made. */
 function asCreated(version: GroupVersion): GroupVersion {
-  const { conditions, phase, admission, evicted, preemptorUid, deactivated, deletedAt, ...spec } = version;
+  const {
+    conditions,
+    phase,
+    admission,
+    evicted,
+    preemptorUid,
+    deactivated,
+    deletedAt,
+    reserved,
+    checks,
+    requeueAt,
+    ...spec
+  } = version;
   // Kueue's and Volcano's objects begin unadmitted; KAI says nothing until it refuses one.
   return admission && version.system !== 'kai' ? { ...spec, admission: 'Queued' } : spec;
 }

@@ -71,12 +71,3 @@ export function sourcesUnder(records: readonly Recorded[], members: readonly Mem
     };
   });
 }
-
-/** The uids of the Jobs that own its object or its members. */
-export function jobsOf({ versions, members }: NamedSources): string[] {
-  const owners = [
-    ...versions.flatMap(({ observation }) => observation.owners ?? []),
-    ...members.map(({ pod }) => pod.owner),
-  ];
-  return [...new Set(owners.flatMap((owner) => (owner?.kind === 'Job' && owner.uid ? [owner.uid] : [])))].sort();
-}

@@ -18,6 +18,10 @@ export function kaiPreemptionIn(message = ''): { by?: string; foreign: boolean }
   return found ? { by: name && `${namespace}/${name}`, foreign: !!namespace && namespace !== own } : undefined;
 }
 
+/** The uid of the Workload for which Kueue preempted. */
+export const kueuePreemptorIn = (message = ''): string | undefined =>
+  /workload \(UID: (?!UNKNOWN)([\w-]{1,64})/.exec(message)?.[1];
+
 /** Volcano gives the name of the action that evicted. */
 export const isVolcanoPreemption = (message: string): boolean => /because of (?:preempt|reclaim)/.test(message);
 

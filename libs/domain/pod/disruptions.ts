@@ -1,5 +1,10 @@
 import type { PodEntryKind } from '../entry.js';
-import { isVolcanoPreemption, kaiPreemptionIn, PREEMPTED_FROM_OUTSIDE } from '../messages/evictors.js';
+import {
+  isVolcanoPreemption,
+  kaiPreemptionIn,
+  kueuePreemptorIn,
+  PREEMPTED_FROM_OUTSIDE,
+} from '../messages/evictors.js';
 import type { EventVersion, PodVersion } from '../observation.js';
 import { earlier, instant, type Instant, later, secondsBetween } from '../time.js';
 import { acceptBindReport } from './binding.js';
@@ -25,6 +30,7 @@ const PREEMPTOR = /^Preempted by (pod|podgroup|compositepodgroup) ([^\s/]{1,253}
 const VICTIM_NODE = / on node (\S{1,253}?)(?:[.,]?(?: |$))/;
 const IN_MEMORY = 'in kube-scheduler memory';
 const EVICTION_API = 'EvictionByEvictionAPI';
+const PREEMPTIONS = ['PreemptionByScheduler', 'WorkloadEvictedDueToPreempted'];
 const POD_GC = 'DeletionByPodGC';
 const ENDINGS: readonly PodEntryKind[] = ['Terminating', 'Cancelled', 'Finished', 'Deleted'];
 /** The cluster autoscaler, the most patient evictor, tries for two minutes after its Event. */
@@ -188,7 +194,7 @@ export function noteDisruptionCondition(state: PodState, step: VersionStep, prev
   const cause = causeOf(pod);
   const former = causeOf(previous);
   if (cause === former || cause === undefined) return;
-  const kind = cause === 'PreemptionByScheduler' ? 'Preempted' : 'Evicted';
+  const kind = PREEMPTIONS.includes(cause) ? 'Preempted' : 'Evicted';
   let pendingEntry = pendingEntryById(state, state.disruption);
   // A Pod leaves once. The garbage collector and other evictors also mark one that is on its way out.
   if (kind === 'Evicted' && previous?.deletion && (cause === POD_GC || (pendingEntry && !pendingEntry.reported)))
@@ -228,6 +234,8 @@ export function noteDisruptionCondition(state: PodState, step: VersionStep, prev
     pendingEntry.fields.reason = cause === EVICTION_API ? betterReason(pendingEntry.fields.reason, cause) : cause;
   }
   if (kind === 'Preempted' && pod.node) pendingEntry.fields.node = pod.node;
+  const workload = kind === 'Preempted' ? kueuePreemptorIn(message) : undefined;
+  if (workload) pendingEntry.fields.preemptorUid ??= workload;
   if (message) pendingEntry.fields.message ??= message;
   attribute(state, pendingEntry, step.request);
 }

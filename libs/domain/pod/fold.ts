@@ -11,6 +11,7 @@ import { settleDisruption } from './disruptions.js';
 import { addPendingEntry } from './pending-entries.js';
 import { afterItsFailure } from './failures.js';
 import { RULES_VERSION, type PodContext, type PodFold, type PodObservation } from './model.js';
+import { namePreemptor, noteQueueEviction } from './others-word.js';
 import { publish, startOf } from './publish.js';
 import { advance, sequence } from './sequence.js';
 import { Basis } from './time-evidence.js';
@@ -51,6 +52,7 @@ function finish({ state, totals }: PodFoldState, context: PodContext, birth?: Bi
     const { at, observations } = context.vanished;
     addPendingEntry(state, 'Deleted', {}, { observations, timeEvidence: { at, basis: Basis.guess } }).inferred = true;
   }
+  noteQueueEviction(state, context);
 
   const { pendingEntries } = state;
   const firstOrdinal = totals.entries;
@@ -59,6 +61,7 @@ function finish({ state, totals }: PodFoldState, context: PodContext, birth?: Bi
     if (entry.kind === 'Created') Object.assign(entry, birth);
     const displacedByUid = entry.kind === 'NominationCleared' && context.displacedBy?.[entry.id];
     if (displacedByUid) entry.displacedByUid = displacedByUid;
+    namePreemptor(entry, context);
     countEntry(totals, entry, pendingEntry);
     return { entry, rv: pendingEntry.rv };
   });
@@ -80,6 +83,8 @@ function foldLong(progress: PodFoldState, steps: Step[], context: PodContext): P
   const tail = steps.splice(-TAIL_STEPS);
   for (const step of steps) {
     const run = applyStep(progress.state, step, context);
+    // A checkpoint may settle the deletion.
+    noteQueueEviction(progress.state, context);
     advance(progress.frontier, step);
     if (step.type === 'event') progress.series.push(seriesOf(step, run));
   }

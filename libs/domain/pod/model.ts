@@ -102,12 +102,26 @@ export interface PodSummary {
   lastSignAt: Instant | null;
 }
 
+/** A queue's eviction of a Pod's group. */
+export interface QueueEviction {
+  preempted: boolean;
+  /** The queue's own word for why. */
+  cause?: string;
+  message?: string;
+  preemptorUid?: string;
+  observations: string[];
+}
+
 /** What only other objects can tell about a Pod. An async projection works it out. */
 export interface PodContext {
   /** It was gone by then: a complete list lacked it, or another Pod had its name. A recorded removal outranks this. */
   vanished?: { at: Instant; observations: string[] };
   /** By the id of a `NominationCleared` entry, the uid of the Pod that displaced it. */
   displacedBy?: Record<string, string>;
+  /** It was live when this happened, which explains its deletion. */
+  eviction?: QueueEviction;
+  /** The uid of the Pod that was nominated to its node when it was preempted. */
+  preemptedFor?: string;
   /** By the name of a NodeClaim that Karpenter made for it, why that was never launched. */
   launchFailures?: Record<string, { reason: string; message: string; observation: string }>;
   /** Of the users that placed or nominated it, those that the cluster's setting names as schedulers. */

@@ -39,6 +39,8 @@ export function preemptorOf(
     // A victim that was still waiting to be bound only goes back to the queue: nothing is disrupted or waited for.
     victims: victims
       .filter(({ entry }) => !entry.message?.includes('in kube-scheduler memory'))
+      // No finding rests on a guess at the preemptor.
+      .filter(({ entry }) => !entry.preemptorInferred)
       .sort((a, b) => compareText(a.entry.at, b.entry.at) || compareText(a.uid, b.uid)),
     nominatedTo: nominations.filter(({ kind, displaced }) => kind === 'Nominated' || displaced).map(({ node }) => node),
     displacedFrom: nominations.filter(({ displaced }) => displaced).map(({ node }) => node),

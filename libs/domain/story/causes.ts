@@ -14,11 +14,25 @@ const EVICTORS = new Map([
   ['Disrupted', " by Karpenter, as its node's grace period ran out"],
 ]);
 
+/** By how the reason of Kueue's eviction begins. */
+const KUEUE_CAUSES = [
+  ['PodsReadyTimeout', 'not all Pods of its job were ready in time'],
+  ['LocalQueueStopped', 'its LocalQueue was stopped'],
+  ['ClusterQueueStopped', 'its ClusterQueue was stopped'],
+  ['AdmissionCheck', 'an admission check asked for a retry'],
+  ['NodeFailures', 'nodes of its job failed'],
+  ['Deactivated', 'its Workload was deactivated'],
+];
+
 /** To follow "was evicted": by what and why, if its reason and message tell. */
 export function evictorOf({ reason = '', message }: EntryFields): string | undefined {
   if (isDescheduling(message)) {
     const strategy = /\((\w{1,80})\)$/.exec(message!)?.[1] ?? reason;
     return ` by the descheduler (${strategy})`;
+  }
+  if (reason.startsWith('WorkloadEvicted')) {
+    const [, cause] = KUEUE_CAUSES.find(([word]) => reason.startsWith(`WorkloadEvictedDueTo${word}`)) ?? [];
+    return cause ? ` by Kueue, as ${cause}` : ' by Kueue';
   }
   const why = karpenterReasonIn(message);
   if (why === undefined) return EVICTORS.get(reason);
@@ -27,8 +41,8 @@ export function evictorOf({ reason = '', message }: EntryFields): string | undef
 }
 
 /** KAI names a workload where kube-scheduler gives a uid. */
-export function preemptorOf({ preemptorUid, message }: EntryFields, nameLookup: NameLookup): Part {
-  if (preemptorUid) return nameOf(nameLookup, preemptorUid);
+export function preemptorOf({ preemptorUid, preemptorInferred, message }: EntryFields, nameLookup: NameLookup): Part {
+  if (preemptorUid) return say`${nameOf(nameLookup, preemptorUid)}${preemptorInferred && ' (inferred)'}`;
   if (message === PREEMPTED_FROM_OUTSIDE) return 'a workload of another namespace';
   const told = kaiPreemptionIn(message);
   return told && (told.by ? `workload ${told.by}` : 'KAI, to pack nodes more tightly');

@@ -109,7 +109,8 @@ function preemption({ pod, entries, victims, displaced, nameLookup }: PodFacts):
     const { preemptorUid, node } = entry;
     const named = preemptorUid ? rankedNameOf(nameLookup, preemptorUid) : preemptorOf(entry, nameLookup);
     const who = named ?? 'a preemptor that is not on record';
-    return say`It was preempted${node && say` on ${nodeLink(node)}`} by ${who}${pod.priority !== null && `; its own priority is ${pod.priority}`}`;
+    const basis = entry.preemptorInferred && ', as inferred from its nomination to that node';
+    return say`It was preempted${node && say` on ${nodeLink(node)}`} by ${who}${basis}${pod.priority !== null && `; its own priority is ${pod.priority}`}`;
   });
   return section('preemption', 'Preemption', [
     victims.length > 0 && say`It preempted ${victimsOf(victims, nameLookup)}`,

@@ -136,6 +136,7 @@ const GROUP_REASONS: Partial<Record<GroupReason, string>> = {
   Evicted: 'it was evicted',
   Deleted: 'it or its members were deleted',
   DeadlineExceeded: 'its deadline had passed',
+  Deactivated: 'it was suspended or deactivated',
   Queued: 'queued, with no cause given',
   GroupMissing: 'its group object is missing',
   GroupNotSeen: 'no group objects are on record',

@@ -1,4 +1,5 @@
 import type { Admission } from '../../domain/group/observation.js';
+import { kueuePreemptorIn } from '../../domain/messages/evictors.js';
 import type { GroupCondition, GroupVersion } from '../../domain/observation.js';
 import { parseTimestamp } from '../../domain/time.js';
 import { owners } from '../slim/metadata.js';
@@ -9,7 +10,6 @@ import { type Adapter, annotation, conditionsOf, count, dig, label, podSetsOf } 
 const PREFIX = 'kueue.x-k8s.io/';
 const QUOTA_REASONS = ['WaitingForQuota', 'ExceedsMaxQuota'];
 const QUOTA_MESSAGE = /insufficient (?:unused )?quota|borrowing limit/;
-const PREEMPTOR = /workload \(UID: (?!UNKNOWN)([\w-]{1,64})/;
 
 function total(podSets: unknown, usual?: number): number | undefined {
   const counts = items(podSets).map((each) => count(dig(each, 'count')) ?? usual);
@@ -76,7 +76,7 @@ export const kueue: Adapter = {
       priorityClass: text(dig(spec, 'priorityClassRef', 'name') ?? dig(spec, 'priorityClassName')),
       admission: admissionOf(reservation, !!holding('Admitted') && !evicted),
       evicted: evicted && (evicted.reason === 'Preempted' ? 'Preempted' : 'Evicted'),
-      preemptorUid: PREEMPTOR.exec(evicted?.message ?? '')?.[1],
+      preemptorUid: kueuePreemptorIn(evicted?.message),
       deactivated: dig(spec, 'active') === false || undefined,
       phase: finished && (finished.reason === 'Succeeded' ? 'Succeeded' : 'Failed'),
       conditions: leading ? [leading, ...conditions.filter((each) => each !== leading)] : conditions,

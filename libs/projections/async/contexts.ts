@@ -14,7 +14,11 @@ import { schedulerUsersOf } from './schedulers.js';
 const NAMES_AT_ONCE = 4000;
 
 /** Lays each update over the stored context, and folds again the Pods for which that changes anything. */
-async function apply(tx: Sql, updates: ReadonlyMap<string, StoredContext>, changeSet: ChangeSet): Promise<void> {
+export async function applyContexts(
+  tx: Sql,
+  updates: ReadonlyMap<string, StoredContext>,
+  changeSet: ChangeSet,
+): Promise<void> {
   if (updates.size === 0) return;
   const rows = await tx.query<{ subject: string; context: StoredContext | null }>(
     'SELECT subject, context FROM pods WHERE subject = ANY($1::uuid[])',
@@ -31,9 +35,9 @@ async function apply(tx: Sql, updates: ReadonlyMap<string, StoredContext>, chang
 /** Works out what other objects tell about each Pod. The Pods that change are queued for the next round. */
 export async function deriveContexts(tx: Sql, changes: Changes, changeSet: ChangeSet): Promise<void> {
   for (const names of chunksOf(await namesInQuestion(tx, changes), NAMES_AT_ONCE))
-    await apply(tx, await lifespansOf(tx, names), changeSet);
-  await apply(tx, await displacementsOf(tx, changes), changeSet);
-  await apply(tx, await launchFailuresOf(tx, changes), changeSet);
+    await applyContexts(tx, await lifespansOf(tx, names), changeSet);
+  await applyContexts(tx, await displacementsOf(tx, changes), changeSet);
+  await applyContexts(tx, await launchFailuresOf(tx, changes), changeSet);
   for (const some of chunksOf([...(await schedulerUsersOf(tx, changes))], NAMES_AT_ONCE))
-    await apply(tx, new Map(some), changeSet);
+    await applyContexts(tx, new Map(some), changeSet);
 }

@@ -3,6 +3,7 @@ import type { Revision } from '../../domain/state/revision.js';
 import type { Subject } from '../../domain/subject.js';
 import type { Instant } from '../../domain/time.js';
 import type { Sql } from '../../db/sql.js';
+import type { ChangeSet } from '../change-set.js';
 
 export interface PodChange {
   key: string;
@@ -54,5 +55,5 @@ export interface Projection {
   /** The tables that it alone fills. A rebuild empties them. */
   tables: readonly string[];
   /** It adds to `revised` if it changes what the scheduler's filters are replayed on. */
-  derive: (tx: Sql, changes: Changes, changeSet: { revised: Revision[] }) => Promise<void>;
+  derive: (tx: Sql, changes: Changes, changeSet: ChangeSet) => Promise<void>;
 }

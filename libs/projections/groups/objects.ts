@@ -1,5 +1,6 @@
 import { fieldsOf } from '../../db/bulk.js';
-import { type Claim, claimsIn, type JobFacts, jobsIn } from '../../domain/group/claims.js';
+import { type Claim, claimsIn } from '../../domain/group/claims.js';
+import { type JobFacts, jobsIn } from '../../domain/group/jobs.js';
 import { incarnationsOf } from '../../domain/group/object.js';
 import { resourceOf } from '../../domain/kinds/index.js';
 import type { GroupVersion, Recorded } from '../../domain/observation.js';
@@ -33,7 +34,7 @@ export const CLAIMS = new DerivedTable<Claim & Filed, Omit<Claim, 'name'>>(
 export const JOBS = new DerivedTable<JobFacts & Filed, JobFacts>(
   'group_jobs',
   ['subject', 'uid'],
-  fieldsOf<JobFacts & Filed>({ ...FILED, uid: 'text', deadline: 'timestamptz', ownerUid: 'text' }),
+  fieldsOf<JobFacts & Filed>({ ...FILED, uid: 'text', deadline: 'timestamptz', ownerUid: 'text', course: 'jsonb' }),
   ['owner_uid'],
 );
 
@@ -59,7 +60,7 @@ export async function indexObjects(
   return CLAIMS.replaceAndReport(tx, subjects, claims);
 }
 
-/** Notes the deadlines and owners of the Jobs under these names, and gives those for which either changed. */
+/** Notes the deadlines, owners and courses of the jobs under these names, and gives those for which any changed. */
 export async function indexJobs(tx: Sql, cluster: string, subjects: readonly string[]): Promise<JobFacts[]> {
   const stored = [...(await observationsOf(tx, subjects))];
   const jobs = stored.flatMap(([subject, records]) => jobsIn(records).map((job) => ({ ...job, subject, cluster })));

@@ -1,16 +1,21 @@
+import { QUEUE_KINDS } from '../../domain/group/queues.js';
 import { GROUP_OBJECTS } from '../../domain/group/resources.js';
 import { resourceName } from '../../domain/kinds/kind.js';
-import { type Subject, subjectKey } from '../../domain/subject.js';
+import { subjectKey } from '../../domain/subject.js';
+import { applyContexts } from '../async/contexts.js';
 import type { Changes, Projection } from '../async/projection.js';
+import type { ChangeSet } from '../change-set.js';
 import { limitsOf } from '../findings.js';
 import type { Sql } from '../../db/sql.js';
 import { changedInputs } from './inputs.js';
 import { claimsOn, MEMBERS, podsUnder, updateMembers } from './membership.js';
 import { CLAIMS, indexJobs, indexObjects, JOBS, OBJECTS } from './objects.js';
-import { refold } from './refold.js';
+import { indexQueues, QUEUE_STEPS } from './queues.js';
+import { refold, type Refolded } from './refold.js';
 import { ENTRIES, GENERATIONS, GROUPS } from './rows.js';
 import { stepsOf } from './schedule.js';
-import { deriveStarvation, type Rivalry } from './starvation.js';
+import { deriveStarvation } from './starvation.js';
+import { EVICTIONS, evictionsOf, preemptorsOf } from './victims.js';
 
 const RESOURCES = GROUP_OBJECTS.map(resourceName);
 
@@ -32,12 +37,13 @@ const OUTDATED = `
   UNION SELECT subject FROM groups WHERE cardinality($5::text[]) > 0 AND job_uids && $5::text[] AND cluster = $1
   UNION SELECT subject FROM groups WHERE $6 AND cluster = $1`;
 
-async function deriveCluster(tx: Sql, cluster: string, changes: Changes): Promise<void> {
-  const keysOf = (kind: Subject['kind']): string[] =>
-    changes.subjects.filter((each) => each.cluster === cluster && each.kind === kind).map(subjectKey);
+async function deriveCluster(tx: Sql, cluster: string, changes: Changes, changeSet: ChangeSet): Promise<void> {
+  const keysOf = (...kinds: readonly string[]): string[] =>
+    changes.subjects.filter((each) => each.cluster === cluster && kinds.includes(each.kind)).map(subjectKey);
   const objects = keysOf('group');
   const claims = await indexObjects(tx, cluster, objects);
-  const jobs = await indexJobs(tx, cluster, keysOf('owner'));
+  const jobs = await indexJobs(tx, cluster, keysOf('owner', 'volcanoJob'));
+  const queued = await indexQueues(tx, keysOf(...QUEUE_KINDS));
   const jobUids = jobs.map(({ uid }) => uid);
   const [{ hasGroups = false, hasClaims = false } = {}] = await tx.query<Record<string, boolean>>(IN_USE, [cluster]);
 
@@ -50,29 +56,42 @@ async function deriveCluster(tx: Sql, cluster: string, changes: Changes): Promis
   const due = new Set([...objects, ...(await updateMembers(tx, cluster, { possible, former, hasClaims }))]);
   if (!hasGroups && due.size === 0) return;
 
+  await applyContexts(tx, await preemptorsOf(tx, pods), changeSet);
+
   const seen = (await tx.query<{ resource: string }>(SEEN, [cluster, RESOURCES])).map(({ resource }) => resource);
   const unseen = RESOURCES.filter((resource) => !seen.includes(resource));
   const listed = changes.lists.filter((list) => list.cluster === cluster).map(({ resource }) => resource);
   const params = [cluster, seen, unseen, listed, jobUids, changes.limits.includes(cluster)];
   const outdated = new Set((await tx.query<{ subject: string }>(OUTDATED, params)).map(({ subject }) => subject));
+  for (const subject of queued) outdated.add(subject);
   for (const subject of outdated) due.add(subject);
   if (due.size === 0) return;
 
   const facts = { cluster, limits: await limitsOf(tx, cluster), seen: new Set(seen) };
-  const parts: Rivalry[] = [];
+  const parts: Refolded[] = [];
   for (const step of await stepsOf(tx, [...due], new Set([...objects, ...outdated]))) {
     const inputs = await changedInputs(tx, step, outdated);
     if (inputs.size > 0) parts.push(await refold(tx, facts, inputs));
   }
   const rivalry = { groups: parts.flatMap((part) => part.groups), binds: parts.flatMap((part) => part.binds) };
   await deriveStarvation(tx, cluster, facts.limits, rivalry);
+  await applyContexts(
+    tx,
+    await evictionsOf(
+      tx,
+      parts.flatMap((part) => part.evicted),
+    ),
+    changeSet,
+  );
 }
 
 export const groupProjection: Projection = {
-  tables: [OBJECTS, CLAIMS, JOBS, MEMBERS, GROUPS, GENERATIONS, ENTRIES].map(({ name }) => name),
+  tables: [OBJECTS, CLAIMS, JOBS, QUEUE_STEPS, MEMBERS, GROUPS, GENERATIONS, ENTRIES, EVICTIONS].map(
+    ({ name }) => name,
+  ),
 
-  async derive(tx, changes) {
+  async derive(tx, changes, changeSet) {
     const named = [...changes.pods, ...changes.subjects, ...changes.lists].map(({ cluster }) => cluster);
-    for (const cluster of new Set([...named, ...changes.limits])) await deriveCluster(tx, cluster, changes);
+    for (const cluster of new Set([...named, ...changes.limits])) await deriveCluster(tx, cluster, changes, changeSet);
   },
 };

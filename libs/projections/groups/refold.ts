@@ -3,15 +3,19 @@ import type { FindingLimits } from '../../domain/finding.js';
 import { foldGroup } from '../../domain/group/fold.js';
 import { incarnationsOf, type Vanished } from '../../domain/group/object.js';
 import { resourceName } from '../../domain/kinds/kind.js';
-import { jobsOf, type NamedSources, sourcesUnder } from '../../domain/group/sources.js';
-import type { Instant } from '../../domain/time.js';
+import { type JobFacts, jobsOf } from '../../domain/group/jobs.js';
+import type { GroupContext } from '../../domain/group/machine.js';
+import { queuesOf } from '../../domain/group/queues.js';
+import { type NamedSources, sourcesUnder } from '../../domain/group/sources.js';
 import { replaceFindings } from '../findings.js';
 import { findVanished } from '../../eventstore/list-snapshots.js';
 import { observationsOf } from '../../eventstore/observations.js';
 import type { Sql } from '../../db/sql.js';
 import { membersUnder } from './members.js';
+import { queueCoursesOf } from './queues.js';
 import { ENTRIES, GENERATIONS, type GroupEntryRow, type GroupRow, GROUPS } from './rows.js';
 import type { Rivalry } from './starvation.js';
+import { EVICTIONS } from './victims.js';
 
 export interface ClusterFacts {
   cluster: string;
@@ -32,13 +36,16 @@ async function vanishedAmong(tx: Sql, cluster: string, groups: readonly NamedSou
   return new Map(found.flatMap((vanished) => [...vanished]));
 }
 
-async function deadlinesOf(tx: Sql, cluster: string, jobs: readonly string[]): Promise<Map<string, Instant>> {
-  if (jobs.length === 0) return new Map();
-  const rows = await tx.query<{ uid: string; deadline: Instant }>(
-    'SELECT uid, min(deadline) AS deadline FROM group_jobs WHERE cluster = $1 AND uid = ANY($2::text[]) AND deadline IS NOT NULL GROUP BY uid',
-    [cluster, jobs],
-  );
-  return new Map(rows.map(({ uid, deadline }) => [uid, deadline]));
+type KnownJobs = Pick<GroupContext, 'jobDeadlines' | 'jobCourses'>;
+
+async function knownJobs(tx: Sql, cluster: string, uids: readonly string[]): Promise<KnownJobs> {
+  const text =
+    'SELECT uid, deadline, course FROM group_jobs WHERE cluster = $1 AND uid = ANY($2::text[]) ORDER BY subject';
+  const rows = uids.length > 0 ? await tx.query<JobFacts>(text, [cluster, uids]) : [];
+  return {
+    jobDeadlines: new Map(rows.flatMap(({ uid, deadline }) => (deadline ? [[uid, deadline]] : []))),
+    jobCourses: new Map(rows.flatMap(({ uid, course }) => (course ? [[uid, course]] : []))),
+  };
 }
 
 function* entryRows(
@@ -54,12 +61,17 @@ function* entryRows(
   }
 }
 
-/** Folds every group under the subjects of `inputs` anew, and says what that may have changed for starvation. */
+export interface Refolded extends Rivalry {
+  /** The keys of the Pods whose eviction by their queue came, changed or went. */
+  evicted: string[];
+}
+
+/** Folds every group under the subjects of `inputs` anew, and says what else that may have changed. */
 export async function refold(
   tx: Sql,
   { cluster, limits, seen }: ClusterFacts,
   inputs: ReadonlyMap<string, string>,
-): Promise<Rivalry> {
+): Promise<Refolded> {
   const subjects = [...inputs.keys()];
   const records = await observationsOf(tx, subjects);
   const members = await membersUnder(tx, subjects);
@@ -72,17 +84,34 @@ export async function refold(
     })),
   );
   const vanished = await vanishedAmong(tx, cluster, sources);
-  const jobs = sources.flatMap(({ jobUids }) => jobUids);
-  const jobDeadlines = await deadlinesOf(tx, cluster, jobs);
+  const jobs = await knownJobs(
+    tx,
+    cluster,
+    sources.flatMap(({ jobUids }) => jobUids),
+  );
+  const queues = await queueCoursesOf(tx, sources);
 
   const groups = sources.flatMap((each): GroupRow[] => {
     const { subject, objectName, jobUids, versions } = each;
     const resource = resourceName(each.objectKind);
     const objectsSeen = versions.length > 0 ? null : seen.has(resource);
-    const fold = foldGroup(each, { objectsSeen: objectsSeen ?? true, jobDeadlines, vanished, limits });
+    const fold = foldGroup(each, { objectsSeen: objectsSeen ?? true, ...jobs, queues, vanished, limits });
     const objectUids = [...new Set(versions.map(({ observation }) => observation.uid))].sort();
+    const queueSubjects = queuesOf(versions, queues);
     return fold
-      ? [{ ...fold, subject, inputs: inputs.get(subject)!, objectName, resource, objectsSeen, objectUids, jobUids }]
+      ? [
+          {
+            ...fold,
+            subject,
+            inputs: inputs.get(subject)!,
+            objectName,
+            resource,
+            objectsSeen,
+            objectUids,
+            jobUids,
+            queueSubjects,
+          },
+        ]
       : [];
   });
 
@@ -96,6 +125,10 @@ export async function refold(
     ...gone.map((subject) => ({ subject, bornAt: null, findings: [] })),
     ...groups.map(({ summary, findings }) => ({ subject: summary.id, bornAt: summary.createdAt, findings })),
   ]);
+  const evictions = groups.flatMap(({ subject, evictions: own }) =>
+    own.map(({ uid, eviction }) => ({ subject, pod: podKeys.get(uid)!, eviction })),
+  );
+  const evicted = (await EVICTIONS.replaceAndReport(tx, subjects, evictions)).map(({ pod }) => pod);
   const binds = changed.flatMap(({ boundAt }) => boundAt ?? []);
-  return { groups: [...groups.map(({ summary }) => summary.id), ...gone], binds };
+  return { groups: [...groups.map(({ summary }) => summary.id), ...gone], binds, evicted };
 }

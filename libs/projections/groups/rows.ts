@@ -1,4 +1,5 @@
-import type { Generation, GroupFold } from '../../domain/group/fold.js';
+import type { GroupFold } from '../../domain/group/fold.js';
+import type { Generation } from '../../domain/group/generations.js';
 import type { GroupEntry } from '../../domain/group/model.js';
 import { columnsOf } from '../../db/bulk.js';
 import { Generations, GroupEntries, Groups } from '../../db/entities.js';
@@ -12,6 +13,7 @@ export interface GroupRow extends GroupFold {
   objectsSeen: boolean | null;
   objectUids: string[];
   jobUids: string[];
+  queueSubjects: string[];
 }
 
 export const GROUPS = new DerivedTable<GroupRow, { id: string }>(

@@ -1,3 +1,4 @@
+import { queueGistOf } from '../../domain/group/queues.js';
 import { type ObjectRecord, objectTypeOf } from '../../domain/objects/model.js';
 import { roughTimeOf } from '../../domain/objects/times.js';
 import type { Recorded } from '../../domain/observation.js';
@@ -21,6 +22,7 @@ const COLUMNS: Columns<Recorded<ObjectRecord>> = {
   born: ['timestamptz', ({ observation }) => (observation.type === 'request' ? null : observation.created)],
   gone: ['boolean', ({ observation, seen }) => 'removed' in observation && seen.via === 'watch'],
   troubled: ['boolean', ({ observation: o }) => (o.type === 'deployment' || o.type === 'job') && tellsOfTrouble(o)],
+  gist: ['text', (record) => JSON.stringify(queueGistOf(record))],
 };
 
 export async function indexObjectRecords(tx: Sql, records: readonly Recorded[]): Promise<void> {

@@ -4,7 +4,7 @@ import { endingOf } from '../../domain/group/member-set.js';
 import { Entries } from '../../db/entities.js';
 import type { Sql } from '../../db/sql.js';
 
-type Row = Pick<MemberEntry, 'kind' | 'at' | 'phase' | 'reason'> & { subject: string };
+type Row = Pick<MemberEntry, 'kind' | 'at' | 'phase'> & { subject: string };
 
 /** The first ending of each of these Pods, as their group counts it, by the Pod's subject. */
 export async function endingsOf(
@@ -14,7 +14,7 @@ export async function endingsOf(
   const subjects = pods.map(({ subject }) => subject);
   const rows = await sql
     .select<Row>(Entries, 'e')
-    .select(`subject, kind, at, detail ->> 'phase' AS phase, detail ->> 'reason' AS reason`)
+    .select(`subject, kind, at, detail ->> 'phase' AS phase`)
     .among('e.subject', subjects)
     .andWhere(`kind <> 'FilterFailed'`)
     .orderBy('ordinal')

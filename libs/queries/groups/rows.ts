@@ -24,15 +24,17 @@ export const inOrder = (list: string): Order => ({
 type GroupRow = RowOf<typeof Groups> & { lostAt: Instant | null };
 
 // Victims are counted when asked for, since one can be recorded long after the group last changed.
+// Kueue's are Workloads, and their Pods do not count besides.
 const CAUSED = `
   WITH preemptor AS (
-    SELECT g.id, g.cluster, unnest(g.object_uids) AS uid FROM groups g WHERE g.id = ANY($1::uuid[])
+    SELECT g.id, g.cluster, unnest(g.object_uids) AS uid, g.system = 'kueue' AS whole FROM groups g WHERE g.id = ANY($1::uuid[])
     UNION ALL
-    SELECT g.id, g.cluster, m.uid FROM groups g JOIN group_members m ON m.subject = g.subject AND m.group_id = g.id
+    SELECT g.id, g.cluster, m.uid, false FROM groups g JOIN group_members m ON m.subject = g.subject AND m.group_id = g.id
     WHERE g.id = ANY($1::uuid[])
   ), victim AS (
     SELECT p.id, e.subject FROM preemptor p
     JOIN entries e ON e.kind = 'Preempted' AND e.detail ->> 'preemptorUid' = p.uid AND e.cluster = p.cluster
+    WHERE NOT p.whole
     UNION
     SELECT p.id, ge.id FROM preemptor p
     JOIN group_entries ge ON ge.entry ? 'preemptorUid' AND ge.entry ->> 'preemptorUid' = p.uid

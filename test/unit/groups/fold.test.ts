@@ -47,7 +47,7 @@ describe('the state', () => {
         .join('c'),
       'Cancelled/Deleted',
     ],
-    ['it was deactivated', waiting().group({ deactivated: true }), 'Cancelled/Deleted'],
+    ['it was deactivated', waiting().group({ deactivated: true }), 'Cancelled/Deactivated'],
     ['its last member was deleted', waiting().remove('ab'), 'Cancelled/Deleted'],
     [
       'it was deleted past its deadline',
@@ -165,10 +165,6 @@ describe('the generation', () => {
   it('rises once after a removal, and leaves the old members out', () => {
     const group = fold(given().running('ab').removeGroup().join('c').group({ minCount: 2 }));
     expect(statesOf(group).slice(-2)).toEqual(['PendingGroup/GroupMissing#2', 'PendingGroup/TooFewMembers#2']);
-  });
-
-  it('stays for a second wave', () => {
-    expect(statesOf(fold(given().running('a').finish('a').join('b'))).slice(-2)).toEqual(['Succeeded', 'Running']);
   });
 
   it('rises when another object has its name', () => {
