@@ -78,3 +78,9 @@ export function entryOf(row: EntryRow): Entry {
     observations: splitIds(row.observations),
   };
 }
+
+/**
+ * SQL for the entries of one row's subject. Left to itself, the planner would look for a kind that used to be rare
+ * through all its entries, once for each Pod, just when an incident has made it common.
+ */
+export const entriesOf = (alias: string): string => `(SELECT * FROM entries WHERE subject = ${alias}.subject OFFSET 0)`;

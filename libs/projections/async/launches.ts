@@ -5,6 +5,7 @@ import type { Instant } from '../../domain/time.js';
 import { observationsCited, observationsOf } from '../../eventstore/observations.js';
 import type { Sql } from '../../db/sql.js';
 import type { StoredContext } from '../inline/known-pods.js';
+import { entriesOf } from '../rows.js';
 import type { Changes } from './projection.js';
 
 /** A NodeClaim has no namespace, and no other owner lacks one. */
@@ -36,7 +37,7 @@ interface Row {
 
 const PODS = `
   SELECT subject, cluster, bound_at, context, EXISTS (
-    SELECT FROM entries e WHERE e.subject = p.subject AND kind = 'ScaleUp'
+    SELECT FROM ${entriesOf('p')} e WHERE kind = 'ScaleUp'
       AND (detail ? 'reason' OR detail ->> 'message' LIKE '%${NOMINATION}%')) AS scaled
   FROM pods p WHERE subject = ANY($1::uuid[])`;
 

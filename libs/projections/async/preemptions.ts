@@ -4,7 +4,7 @@ import { type Nomination, preemptorOf, type Victim } from '../../domain/related/
 import { podKey } from '../../domain/subject.js';
 import { Entries, Pods } from '../../db/entities.js';
 import { limitsOf, replaceFindings } from '../findings.js';
-import { entryOf, type EntryRow, podOf, type PodRow } from '../rows.js';
+import { entriesOf, entryOf, type EntryRow, podOf, type PodRow } from '../rows.js';
 import type { Sql } from '../../db/sql.js';
 import type { Projection, PodChange } from './projection.js';
 
@@ -14,7 +14,7 @@ const PREEMPTIONS = `SELECT ${PREEMPTOR} AS uid FROM entries WHERE kind = 'Preem
 
 const VICTIMS = `
   SELECT ${Entries.select('e')}, v.uid, v.ended_at AS "endedAt", v.scheduler,
-    EXISTS (SELECT FROM entries l WHERE l.subject = e.subject AND l.kind = 'Preempted' AND l.ordinal > e.ordinal) AS "preemptedAgain"
+    EXISTS (SELECT FROM ${entriesOf('e')} l WHERE l.kind = 'Preempted' AND l.ordinal > e.ordinal) AS "preemptedAgain"
   FROM entries e JOIN pods v USING (subject)
   WHERE e.kind = 'Preempted' AND e.cluster = $1 AND e.${PREEMPTOR} = ANY($2)`;
 

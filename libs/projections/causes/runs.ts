@@ -13,7 +13,7 @@ import { Entries } from '../../db/entities.js';
 import type { Sql } from '../../db/sql.js';
 import { observationsCited, observationsOf } from '../../eventstore/observations.js';
 import { canonicalJson } from '../../ledger/canonical.js';
-import { entryOf, type EntryRow } from '../rows.js';
+import { entriesOf, entryOf, type EntryRow } from '../rows.js';
 
 /** The other runs of a Pod are taken to have the cause that their blocker had nearest to them. */
 export const MAX_RUNS = 16;
@@ -35,14 +35,15 @@ type Row = EntryRow & { subject: string; cluster: string; nextAt: Instant | null
 const CHOSEN = `
   SELECT p.subject, p.cluster, (p.summary -> 'failedAttempts')::integer > ${SHORT_HISTORY} AS long, chosen.next_at AS "nextAt", ${Entries.select('e')}
   FROM pods p, LATERAL (
+    WITH own AS (SELECT id, ordinal, at, kind, detail FROM ${entriesOf('p')} e)
     (SELECT id, next_at FROM (
-      SELECT id, ordinal, lead(at) OVER own AS next_at, lead(at) OVER own - at AS length, lag(at) OVER own IS NULL AS is_first,
+      SELECT id, ordinal, lead(at) OVER in_turn AS next_at, lead(at) OVER in_turn - at AS length, lag(at) OVER in_turn IS NULL AS is_first,
         detail -> 'blocker' ->> 'category' AS category, detail -> 'blocker' ->> 'resource' AS resource
-      FROM entries WHERE subject = p.subject AND kind = 'FilterFailed' WINDOW own AS (ORDER BY ordinal)) run
+      FROM own WHERE kind = 'FilterFailed' WINDOW in_turn AS (ORDER BY ordinal)) run
     WHERE category IS NOT NULL
     ORDER BY is_first OR next_at IS NULL DESC, row_number() OVER (PARTITION BY category, resource ORDER BY length DESC, ordinal),
       length DESC, ordinal LIMIT ${MAX_RUNS})
-    UNION ALL SELECT id, NULL FROM entries WHERE subject = p.subject AND kind IN ('Created', 'Ungated')) chosen,
+    UNION ALL SELECT id, NULL FROM own WHERE kind IN ('Created', 'Ungated')) chosen,
   LATERAL (SELECT * FROM entries WHERE subject = p.subject AND id = chosen.id OFFSET 0) e
   WHERE p.subject = ANY($1::uuid[]) ORDER BY p.subject, e.ordinal`;
 
