@@ -69,3 +69,67 @@ it("infers Volcano's preemptor from its nomination", async () => {
     { preemptorUid: uid, preemptorInferred: true },
   ]);
 });
+
+describe('the story of a group', () => {
+  async function storyOf(cluster: string, namespace: string, name: string) {
+    const { group } = await timelineOf(cluster, namespace, name);
+    return handlersOf(store.db).groupStory('all', { id: group.id });
+  }
+
+  it.each([
+    ['kueue', 'quota-wait', 'train', /8 GPUs short in flavor quota-wait-h100, while Job quota-wait\/holder held 8/],
+    ['kueue', 'strict-fifo', 'small', /behind Job strict-fifo\/big .*StrictFIFO/],
+    ['kueue', 'too-big', 'train', /asks for 16 GPUs, .* at most 8 GPUs/],
+    ['kueue', 'preempt', 'low', /was preempted by Job preempt\/high, and then waited 31s: the quota/],
+    ['kueue', 'reclaim', 'lender', /Job reclaim\/borrower of queue reclaim-guest had borrowed 8 GPUs/],
+    ['kueue', 'no-queue', 'train', /LocalQueue main did not exist/],
+    ['kueue', 'stopped-queue', 'train', /LocalQueue main was stopped \(HoldAndDrain\)/],
+    ['kueue', 'half-ready', 'train', /could take 1 of 2 members; the second lacked 4 GPUs.* deactivated for good/],
+    ['kueue', 'at-once', 'train', /waited 2s, then was bound, and succeeded/],
+    ['volcano', 'capability', 'train', /quota of queue capability was 8 GPUs short, while Job capability\/holder/],
+    ['volcano', 'closed-queue', 'train', /Queue closed-queue was closed/],
+    ['volcano', 'too-big', 'train', /asks for 512 GPUs, and the whole cluster/],
+    ['volcano', 'lacks-room', 'train', /could take 2 of 3 members; the third lacked 4 GPUs/],
+  ])('leads with the cause of %s %s/%s', async (cluster, namespace, name, cause) => {
+    expect((await storyOf(cluster, namespace, name)).story.headline).toMatch(cause);
+  });
+
+  it('says what ended the wait', async () => {
+    const endOf = async (...group: [string, string, string]) => (await storyOf(...group)).explanation.ended?.message;
+    expect(await endOf('kueue', 'quota-wait', 'train')).toMatch(/^Job quota-wait\/holder succeeded/);
+    expect(await endOf('kueue', 'stopped-queue', 'train')).toMatch(/was opened through ops-oncall/);
+    expect(await endOf('volcano', 'lacks-room', 'train')).toMatch(/lacks-room-b joined/);
+  });
+
+  it('explains another generation, or an instant', async () => {
+    const { id } = (await timelineOf('kueue', 'stopped-queue', 'train')).group;
+    const ask = (query: object) => handlersOf(store.db).groupExplanation('all', { id, ...query });
+    expect(await ask({ generation: 1 })).toMatchObject({ shutQueue: { state: 'Hold' } });
+    expect(await ask({ at: '2026-12-29T11:17:15.000000Z' })).toMatchObject({ generation: 1, cause: null });
+    await expect(ask({ generation: 3 })).rejects.toThrow('Ask for one from 1 to 2');
+  });
+
+  it("gives a member its queue's cause, and checks Volcano's counts", async () => {
+    const ask = handlersOf(store.db);
+    const explain = async (cluster: string, namespace: string, name: string) => {
+      const { items } = await ask.pods('all', { cluster, namespace, name });
+      return ask.podExplanation('all', { cluster, uid: items[0].uid });
+    };
+    const queued = { queued: { kind: 'QuotaInUse' }, remedies: [] };
+    expect(await explain('volcano', 'elastic-quota', 'train-worker-2')).toMatchObject(queued);
+    expect(await explain('kueue', 'pod-group', 'train-0')).toMatchObject({ ...queued, cause: { kind: 'Gated' } });
+    for (const [namespace, name] of [
+      ['lacks-room', 'train-worker-2'],
+      ['preempt', 'low-worker-0'],
+      ['half-preempted', 'low-worker-1'],
+    ])
+      expect(await explain('volcano', namespace, name)).toMatchObject({ check: 'agrees', cause: { kind: 'Full' } });
+  });
+
+  it('rests on the words of Kueue where its queues are not on record, and says so', async () => {
+    await importFiles(store, [path.resolve('../shared/recordings/kueue/kueue-workloads.watch.jsonl.gz')], 'bare');
+    const { explanation } = await storyOf('bare', 'quota-wait', 'train');
+    expect(explanation).toMatchObject({ cause: { kind: 'QuotaInUse', flavor: 'quota-wait-h100' }, lacks: ['queues'] });
+    expect(explanation.shortfalls[0]).toMatchObject({ requested: 8, short: 8, quota: null });
+  });
+});

@@ -16,7 +16,15 @@ import { startPostgres } from './services/postgres.js';
 const TOPIC = 'coverage';
 const RBAC = 'rbac.authorization.k8s.io/v1';
 /** These ask about one thing of the tenant's namespace, whatever the filters are. */
-const OWN = ['podTimeline', 'podStory', 'groupTimeline', 'groupMembers', 'groupStory', 'workloadStory'];
+const OWN = [
+  'podTimeline',
+  'podStory',
+  'groupTimeline',
+  'groupMembers',
+  'groupStory',
+  'groupExplanation',
+  'workloadStory',
+];
 
 const [plane, kafka, postgres] = await Promise.all([
   startControlPlane({ users: { ida: ['auditors'] } }),

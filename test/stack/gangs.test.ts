@@ -62,11 +62,23 @@ describe.concurrent('on the real gang scheduler', () => {
     await gang(3);
     await reaches('PendingGroup/TooFewMembers', { minCount: 3 });
     pods.push(await pod('w2'));
-    await reaches('WaitingCapacity/InsufficientResource', {
+    const { group } = await reaches('WaitingCapacity/InsufficientResource', {
       holdouts: [{ reason: 'InsufficientResource', resource: 'cpu' }],
+    });
+    const explained = () => server.get(`/groups/${group.id}/explanation`);
+    // The scheduler found places for two on trial, and counted the third among them.
+    await eventually(async () => {
+      const { cause, placement, routine } = await explained();
+      expect(routine).toBe(false);
+      expect(cause.message).toBe('the nodes could take 2 of 3 members; the third lacked 1 cpu');
+      const own = await server.get(`/pods/${placement.member.uid}/explanation`);
+      expect(own).toMatchObject({ check: 'agrees', cause: { kind: 'Full' }, holders: [{ onTrial: true, count: 2 }] });
     });
     await node('b');
     await reaches('Bound');
+    await eventually(async () =>
+      expect((await explained()).ended).toMatchObject({ kind: 'NodeJoined', node: 'whole-b' }),
+    );
     for (const each of pods) await kube.start(each);
     await reaches('Running');
     await kube.finish(pods[1], 1);

@@ -1,4 +1,5 @@
 import { groupBy } from '../collections.js';
+import { workloadOf } from '../pod/summary.js';
 import type { Candidate, ClusterState, NodeInfo, NodeVerdict, Tenant } from '../replay/model.js';
 import { replay } from '../replay/replay.js';
 import { mayLack } from './causes/before-nodes.js';
@@ -72,6 +73,7 @@ function changeBeforeNodes(
   state: ClusterState,
   { kind, claim }: NonNullable<Diagnosis['cause']>,
 ): Change | undefined {
+  if (pod.gates?.includes(KUEUE_GATE)) return undefined;
   if (kind === 'Gated')
     return { remedy: { kind: 'RemoveGates', message: `remove the gate ${allOf(pod.gates ?? [])}` } };
   if (kind !== 'ClaimUnbound' || !claim) return undefined;
@@ -84,7 +86,20 @@ function changeBeforeNodes(
   };
 }
 
-/** The members that were placed on trial would take the room that these make, or are themselves what is in the way. */
+/** Only Kueue may lift it. */
+export const KUEUE_GATE = 'kueue.x-k8s.io/admission';
+
+function isFilledByItsGang(pod: Candidate, { tenants }: NodeInfo, resource: string | null): boolean {
+  const workload = pod.groups && workloadOf(pod);
+  const holders = resource === null ? [] : tenants.filter(({ shape }) => shape.requests?.[resource]);
+  return (
+    !!workload &&
+    holders.length > 0 &&
+    holders.every(({ shape }) => shape.namespace === pod.namespace && shape.workload === workload)
+  );
+}
+
+/** Its fellow members would take the room that these make, or are themselves what is in the way. */
 const UNDONE_BY_ITS_GANG: readonly string[] = ['LowerRequest', 'FreeRoom', 'RemovePods'];
 
 /** None where the scheduler saw things otherwise, since the replay could then show nothing. */
@@ -99,7 +114,11 @@ export function remediesOf(pod: Candidate, state: ClusterState, diagnosis: Diagn
   const remedies: FoundRemedy[] = [];
   let trials = 0;
   for (const [node, change] of changes) {
-    if (state.onTrial && UNDONE_BY_ITS_GANG.includes(change.remedy.kind)) continue;
+    if (
+      UNDONE_BY_ITS_GANG.includes(change.remedy.kind) &&
+      (state.onTrial || isFilledByItsGang(pod, node, cause.resource))
+    )
+      continue;
     if (fits(change.pod ?? pod, changed(state, change), (change.added ?? node).name))
       remedies.push({ ...change.remedy, node: node.name, ...(change.without && { tenants: change.without }) });
     if (++trials === MOST_TRIALS || remedies.length === MOST_REMEDIES) break;

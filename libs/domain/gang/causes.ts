@@ -6,6 +6,7 @@ export type GroupCauseKind =
   | 'ClusterFull'
   | 'Behind'
   | 'AdmissionCheck'
+  | 'Backoff'
   | 'Refused'
   | 'NotAdmitted'
   | 'Members'

@@ -3,9 +3,9 @@ import { type Happening, happening, isBy, isJustBefore, latest } from '../explan
 import type { DatedObject } from '../objects/model.js';
 import type { QueueObject } from '../queue/model.js';
 import { queueStatusOf } from '../queue/status.js';
-import { groupLink } from '../story/name-lookup.js';
+import { groupPhrase } from '../story/group-name.js';
 import { by } from '../story/sentences.js';
-import { say } from '../story/words.js';
+import { capital, say } from '../story/words.js';
 import type { Instant } from '../time.js';
 import type { Hold } from './holds.js';
 import { type QueueRecord, type QueueVersions, stateOf } from './queues.js';
@@ -56,7 +56,7 @@ function release(occupant: Occupant, own: readonly string[]): Happening {
   };
   const fate = state === 'Succeeded' ? 'succeeded' : (fates[ending?.reason ?? ''] ?? 'ended');
   const words = visible
-    ? say`Group ${groupLink(occupant)} ${fate}, which freed its quota`
+    ? say`${capital(groupPhrase(occupant))} ${fate}, which freed its quota`
     : say`A group that you may not see freed its quota`;
   return happening('QuotaFreed', { at: endedAt! }, words, visible ? { namespace } : {});
 }

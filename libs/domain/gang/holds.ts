@@ -1,10 +1,11 @@
 // What held a group at an instant, from its own state, its system's words and its queues.
 import type { GroupReason, GroupState } from '../group/model.js';
+import { holdsQuota, isInQueue } from '../group/reports.js';
 import type { GroupVersion, Resources } from '../observation.js';
 import type { QueueStatus } from '../queue/model.js';
 import { type QueuesAt, wideKindOf } from './queues.js';
 import { closestFirst, requestsOf, shortfallOf, shortfallsAgainst } from './quota.js';
-import { type Refusal, refusalIn } from './refusals.js';
+import { refusalIn, type SaidShortfall } from './refusals.js';
 import type { GroupCauseKind } from './causes.js';
 import type { QuotaShortfall, ShutQueue } from './responses.js';
 
@@ -32,11 +33,22 @@ export interface Hold {
   shutQueue: ShutQueue | null;
   said: string | null;
   checks: string[];
+  /** For `Members`: its queue had admitted it. */
+  admitted: boolean;
   /** It is how every group spends a few seconds, and tells nothing unless it lasts. */
   routine: boolean;
 }
 
-const NO_FACTS = { reason: null, queue: null, shortfalls: [], shutQueue: null, said: null, checks: [], routine: false };
+const NO_FACTS = {
+  reason: null,
+  queue: null,
+  shortfalls: [],
+  shutQueue: null,
+  said: null,
+  checks: [],
+  admitted: false,
+  routine: false,
+};
 
 export const holdWith = (kind: GroupCauseKind, facts: Partial<Hold> = {}): Hold => ({ ...NO_FACTS, kind, ...facts });
 
@@ -48,13 +60,17 @@ function shortOf(all: readonly QuotaShortfall[], queue: string | null, said: str
   return holdWith((shortfalls[0]?.most ?? null) === null ? 'QuotaInUse' : 'OverQuota', { queue, shortfalls, said });
 }
 
-/** Volcano speaks of a queue's quota even if the queue has none, and only the cluster's size limits it. */
-function isUnlimited(status: QueueStatus | undefined, { shortfalls }: Refusal): boolean {
-  if (status?.system !== 'volcano' || (status.parent ?? 'root') !== 'root') return false;
-  return !status.quotas.some(
-    ({ resource, limit }) =>
-      limit !== null && (shortfalls.length === 0 || shortfalls.some((one) => one.resource === resource)),
-  );
+/** Kueue's figure is that of its last try. Where one Pod set has one limit, the queue gives the present one. */
+function upToDate(
+  said: SaidShortfall,
+  queue: string | null,
+  status: QueueStatus | undefined,
+  version: GroupVersion | undefined,
+): QuotaShortfall {
+  const requests = requestsOf(version);
+  const isPlain = said.most === null && version?.podSets?.length === 1 && status?.parent === null;
+  const counted = isPlain ? shortfallOf({ ...said, short: null }, queue, status, requests) : undefined;
+  return counted?.short && counted.most === null ? counted : shortfallOf(said, queue, status, requests);
 }
 
 /** What the queue alone shows to keep out Pods with these requests. */
@@ -67,16 +83,20 @@ export function heldByQueue({ name, status, shut }: QueuesAt, requests: Resource
 function beforeAdmission(stage: Stage, queues: QueuesAt, recorded: boolean): Hold {
   const { version, said, reason, ignored } = stage;
   const { name: queue, status, shut, open } = queues;
+  if (version?.evicted && holdsQuota(version)) return holdWith('Backoff', { queue, routine: true });
   if (version?.reserved && version.checks?.length) return holdWith('AdmissionCheck', { queue, checks: version.checks });
   if (shut) return shutBy(shut, queue);
+  if (version?.system === 'kueue' && !holdsQuota(version) && !isInQueue(version))
+    return holdWith('Backoff', { queue, routine: true });
   const [refusal, requests] = [said === null ? undefined : refusalIn(said), requestsOf(version)];
   // Kueue leaves these words in place until the Workload is next tried, which in a strict queue can be long.
   if (refusal?.shut && !open.includes(refusal.shut.kind))
     return { ...shutBy({ ...refusal.shut, since: null, actor: null }, queue), said };
   if (refusal && !refusal.shut) {
-    if (!refusal.ofCluster && !isUnlimited(status, refusal))
+    // Volcano speaks of a queue's quota even if the queue has none, and only the cluster's size limits it.
+    if (!refusal.ofCluster && (version?.system !== 'volcano' || reason === 'Quota'))
       return shortOf(
-        refusal.shortfalls.map((one) => shortfallOf(one, queue, status, requests)),
+        refusal.shortfalls.map((one) => upToDate(one, queue, status, version)),
         queue,
         said,
       );
@@ -98,7 +118,8 @@ function beforeAdmission(stage: Stage, queues: QueuesAt, recorded: boolean): Hol
 export function holdOf(stage: Stage, queues: QueuesAt | undefined, recorded: boolean): Hold {
   const { state, reason, admitted, bound, version, said } = stage;
   const queue = queues?.name ?? null;
-  if (state === 'PendingGroup') return holdWith('Members', { reason, queue, routine: admitted === true });
+  if (state === 'PendingGroup')
+    return holdWith('Members', { reason, queue, admitted: admitted === true, routine: queues !== undefined });
   if (state === 'Feasible') return holdWith('Scheduler', { queue, routine: true });
   if (queues && admitted === false) return beforeAdmission(stage, queues, recorded);
   if (reason !== null && reason !== 'Queued' && reason !== 'Gang' && reason !== 'Quota')

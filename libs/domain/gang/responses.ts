@@ -1,8 +1,9 @@
 import type { Coverage } from '../coverage/model.js';
 import type { Actor } from '../entry.js';
 import type { Explanation, Turn } from '../explanation/responses.js';
+import type { GroupJob } from '../group/model.js';
 import type { GroupTimeline } from '../group/responses.js';
-import type { Story } from '../story/responses.js';
+import type { Story, StoryLine } from '../story/responses.js';
 import type { Instant } from '../time.js';
 import type { GroupCause } from './causes.js';
 
@@ -19,6 +20,7 @@ export interface Rival {
   id: string | null;
   namespace: string | null;
   name: string | null;
+  job: GroupJob | null;
   queue: string | null;
   /** How many groups it stands for. */
   count: number;
@@ -28,6 +30,8 @@ export interface QuotaHolder extends Rival {
   amount: number;
   /** Its queue is another of the cohort, and used more than its own quota. */
   borrowing: boolean;
+  /** It came to the same queue later, with no higher priority. */
+  overtook: boolean;
 }
 
 /** One resource of one flavor that kept a group out. What is not on record is null. */
@@ -104,6 +108,8 @@ export interface GroupStory extends GroupTimeline {
   story: Story;
   /** Of its current generation. */
   explanation: GroupExplanation;
+  /** One for each of `generations`: how it ended, unless it succeeded or still lasts. */
+  endings: (StoryLine | null)[];
   /** One for each of `entries`, in the same order. A member's does not name the member. */
   sentences: string[];
 }

@@ -1,5 +1,5 @@
 // The other groups of a queue: who held its quota, and who waited ahead.
-import type { GenerationEnding, GroupState } from '../group/model.js';
+import type { GenerationEnding, GroupJob, GroupState } from '../group/model.js';
 import type { GroupVersion, Resources } from '../observation.js';
 import { compareText } from '../order.js';
 import type { QueueStatus } from '../queue/model.js';
@@ -14,6 +14,7 @@ export interface Contender {
   id: string;
   namespace: string;
   name: string;
+  job: GroupJob | null;
   queue: string;
   /** The caller may see it. */
   visible: boolean;
@@ -44,20 +45,30 @@ export function heldBy({ version, running }: Occupant, { flavor, resource }: Quo
   return totalOf(sets.map(({ usage }) => ({ count: 1, requests: usage })))[resource] ?? 0;
 }
 
-const named = ({ id, namespace, name, queue }: Contender): Rival => ({ id, namespace, name, queue, count: 1 });
+const named = ({ id, namespace, name, job, queue }: Contender): Rival => ({
+  id,
+  namespace,
+  name,
+  job,
+  queue,
+  count: 1,
+});
 
-const unnamed = (count: number): Rival => ({ id: null, namespace: null, name: null, queue: null, count });
+const unnamed = (count: number): Rival => ({ id: null, namespace: null, name: null, job: null, queue: null, count });
 
 /** `cohort` has the queues of the shortfall's cohort. */
 export function holdersOf(
   shortfall: QuotaShortfall,
   occupants: readonly Occupant[],
   cohort: readonly QueueStatus[],
+  waiter?: Pick<Contender, 'priority' | 'queuedAt'>,
 ): QuotaHolder[] {
   const { queue: own, flavor, resource } = shortfall;
   const isBorrowing = ({ name, quotas }: QueueStatus): boolean =>
     name !== own && quotas.some((row) => row.flavor === flavor && row.resource === resource && !!row.borrowed);
   const borrowers = new Set(cohort.filter(isBorrowing).map(({ name }) => name));
+  const overtook = ({ queue, priority, createdAt }: Contender): boolean =>
+    !!waiter && queue === own && priority <= waiter.priority && createdAt > waiter.queuedAt;
   const holding = occupants
     .map((occupant) => ({ occupant, amount: heldBy(occupant, shortfall), borrowing: borrowers.has(occupant.queue) }))
     .filter(({ amount }) => amount > 0)
@@ -72,9 +83,9 @@ export function holdersOf(
   const rest = holding.filter((each) => !seen.includes(each));
   const sum = totalOf(rest.map(({ amount }) => ({ count: 1, requests: { [resource]: amount } })))[resource] ?? 0;
   return [
-    ...seen.map(({ occupant, ...share }) => ({ ...named(occupant), ...share })),
+    ...seen.map(({ occupant, ...share }) => ({ ...named(occupant), ...share, overtook: overtook(occupant) })),
     ...(rest.length > 0
-      ? [{ ...unnamed(rest.length), amount: sum, borrowing: rest.every((each) => each.borrowing) }]
+      ? [{ ...unnamed(rest.length), amount: sum, borrowing: rest.every((each) => each.borrowing), overtook: false }]
       : []),
   ];
 }

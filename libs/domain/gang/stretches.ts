@@ -15,6 +15,8 @@ export interface GroupWait {
   /** Its end or, while it lasts, the latest time on record. */
   until: Instant;
   lasts: boolean;
+  /** It ended with the group's cancellation, which a saved watch dates as early as it can have been. */
+  cancelled: boolean;
   /** The group's own, oldest first, with those of earlier generations. */
   entries: readonly GroupEntry[];
   /** By the id of its observation. */
@@ -31,14 +33,20 @@ export interface Stretch {
   to: Instant;
   /** As it began. */
   hold: Hold;
+  /** The group was deleted or is still there, so however short it is on record, this is what it came to. */
+  final?: true;
 }
 
 type Dated = Omit<Stage, 'bound' | 'ignored'> & { at: Instant };
 
-/** On eviction Kueue repeats why in the reservation's condition, where it stays until the Workload is next tried. */
+/**
+ * Kueue says why it does not admit only in the reservation's condition. On eviction it repeats there why that was, and
+ * leaves it until the Workload is next tried.
+ */
 function wordsIn({ message }: GroupEntry, version: GroupVersion | undefined): string | null {
-  const isEcho = version?.conditions?.some((each) => each.type === 'Evicted' && each.message === message);
-  return message && !isEcho && !isRoutine(message) ? message : null;
+  const saying = (version?.conditions ?? []).filter((each) => each.message === message).map(({ type }) => type);
+  const isVerdict = version?.system !== 'kueue' || (saying.includes('QuotaReserved') && !saying.includes('Evicted'));
+  return message && isVerdict && !isRoutine(message) ? message : null;
 }
 
 function after(stage: Dated, entry: GroupEntry, { versions }: GroupWait): Dated {
@@ -51,7 +59,8 @@ function after(stage: Dated, entry: GroupEntry, { versions }: GroupWait): Dated 
     return message && stage.version?.system !== 'kueue' && refusalIn(message) ? { ...stage, at, said: message } : stage;
   if (kind === 'GroupDeleting') return stage;
   const version = versions.get(entry.observations[0] ?? '');
-  const admitted = admission && admission === 'Admitted';
+  // Volcano's object has no phase until its scheduler has looked at it.
+  const admitted = admission ? admission === 'Admitted' : version?.system === 'volcano' ? false : undefined;
   const stands = version?.system === 'volcano' && !admitted ? stage.said : null;
   return { ...stage, at, version, admitted, said: admitted ? null : (wordsIn(entry, version) ?? stands) };
 }
@@ -60,7 +69,11 @@ function stagesOf(wait: GroupWait): Dated[] {
   const stages: Dated[] = [
     { at: '', state: 'PendingGroup', reason: null, admitted: undefined, version: undefined, said: null },
   ];
-  for (const entry of wait.entries) stages.push(after(stages.at(-1)!, entry, wait));
+  for (const entry of wait.entries) {
+    const isEnd = entry.kind === 'GroupDeleted' || entry.state === 'Cancelled';
+    if (wait.cancelled && isEnd && entry.at >= wait.until) break;
+    stages.push(after(stages.at(-1)!, entry, wait));
+  }
   return stages;
 }
 
@@ -78,9 +91,9 @@ export function holdsOf(wait: GroupWait): (at: Instant) => Hold | undefined {
   };
 }
 
-function keyOf({ kind, reason, shortfalls: [first], shutQueue, said }: Hold): string {
+function keyOf({ kind, reason, admitted, shortfalls: [first], shutQueue, said }: Hold): string {
   const words = kind === 'Refused' && said;
-  return JSON.stringify([kind, reason, first?.flavor, first?.resource, shutQueue?.kind, words]);
+  return JSON.stringify([kind, reason, admitted, first?.flavor, first?.resource, shutQueue?.kind, words]);
 }
 
 export function stretchesOf(wait: GroupWait): Stretch[] {
@@ -88,12 +101,15 @@ export function stretchesOf(wait: GroupWait): Stretch[] {
   const holdAt = holdsOf(wait);
   const changes = [...entries, ...[...(queues?.local.values() ?? []), ...(queues?.wide.values() ?? [])].flat()];
   const times = [...new Set([from, ...changes.map(({ at }) => at).filter((at) => at > from && at < until)])].sort();
+  const isOpen = wait.lasts || wait.cancelled;
+  if (isOpen && until > from) times.push(until);
   const stretches: Stretch[] = [];
   for (const [index, at] of times.entries()) {
     const [hold, to, last] = [holdAt(at), times[index + 1] ?? until, stretches.at(-1)];
     if (hold && last?.to === at && keyOf(last.hold) === keyOf(hold)) last.to = to;
     else if (hold) stretches.push({ from: at, to, hold });
   }
+  if (isOpen && stretches.at(-1)?.to === until) stretches.at(-1)!.final = true;
   return stretches;
 }
 
@@ -102,7 +118,7 @@ export const secondsOf = (stretches: readonly Stretch[]): number =>
 
 /** A few routine seconds are no cause. */
 export const isTrivial = (same: readonly Stretch[]): boolean =>
-  secondsOf(same) < (same[0]!.hold.routine ? ROUTINE_SECONDS : 1);
+  same[0]!.hold.routine ? secondsOf(same) < ROUTINE_SECONDS : secondsOf(same) < 1 && !same.at(-1)!.final;
 
 /** The stretches of each cause, with the cause that lasted longest first. */
 export function byCause(stretches: readonly Stretch[]): Stretch[][] {
@@ -121,7 +137,7 @@ export function explainedStretch(
 ): { stretch: Stretch; at: Instant } | undefined {
   const [main = []] = byCause(stretches);
   const last = main.at(-1);
-  if (wait.lasts && last?.to === wait.until) return { stretch: last, at: wait.until };
+  if (last?.final && (wait.lasts || last.from === last.to)) return { stretch: last, at: wait.until };
   const [stretch] = main.toSorted((a, b) => secondsOf([b]) - secondsOf([a]));
   return stretch && { stretch, at: addSeconds(stretch.from, Math.floor(secondsOf([stretch]) / 2)) };
 }

@@ -1,9 +1,10 @@
 // How each of a group's attempts went.
-import type { GenerationEnding, ResourceHours } from '../group/model.js';
+import { type GenerationEnding, hasEnded, type ResourceHours } from '../group/model.js';
 import type { GroupGeneration } from '../group/responses.js';
 import { secondsBetween } from '../time.js';
+import { groupPhrase } from './group-name.js';
 import { type NameLookup, nameOf } from './name-lookup.js';
-import type { StorySection } from './responses.js';
+import type { StoryLine, StorySection } from './responses.js';
 import { groupCause } from './sentences.js';
 import { joined, lasting, line, link, type Part, type Phrase, say, section, shortened, timed } from './words.js';
 
@@ -18,6 +19,7 @@ const ENDINGS: Record<string, string> = {
   ClusterQueueStopped: 'was evicted because its ClusterQueue was stopped',
   AdmissionCheck: 'was evicted by an admission check',
   Aborted: 'was suspended',
+  Deactivated: 'was deactivated',
 };
 
 export function hoursOf({ gpuHours, coreHours }: ResourceHours): Phrase {
@@ -25,26 +27,47 @@ export function hoursOf({ gpuHours, coreHours }: ResourceHours): Phrase {
   return joined([hours(gpuHours, 'GPU'), hours(coreHours, 'core')], ' and ');
 }
 
-/** Follows "it". */
+function preemptorName(nameLookup: NameLookup, uid: string): Phrase {
+  const known = nameLookup.get(uid);
+  return known?.type === 'group' ? groupPhrase({ ...known, job: known.job ?? null }) : nameOf(nameLookup, uid);
+}
+
+export const isPause = ({ reason, cause }: GenerationEnding): boolean =>
+  reason === 'Deactivated' || cause === 'Deactivated';
+
+/** Follows "it". A group that was `retried` has not failed for good. */
 export function endingWords(
   { reason, cause, preemptedBy }: GenerationEnding,
   failedMember: GroupGeneration['failedMember'],
   nameLookup: NameLookup,
+  retried = false,
 ): Phrase {
   if (reason === 'Preempted') {
     const preemptor =
-      preemptedBy && say` by ${nameOf(nameLookup, preemptedBy.uid)}${preemptedBy.inferred && ' (inferred)'}`;
+      preemptedBy && say` by ${preemptorName(nameLookup, preemptedBy.uid)}${preemptedBy.inferred && ' (inferred)'}`;
     return say`was preempted${preemptor}`;
   }
   if (cause !== null && Object.hasOwn(ENDINGS, cause)) return say`${ENDINGS[cause]}`;
   const word = cause !== null && cause !== reason && cause !== 'Failed' && ` (${cause})`;
   if (reason === 'Evicted' || reason === 'Deactivated') return say`was ${reason.toLowerCase()}${word}`;
-  if (reason === 'MemberFailed' && failedMember)
-    return say`failed when its member ${link('pod', failedMember.uid, failedMember.name)} did${word}`;
+  const member = failedMember && say`its member ${link('pod', failedMember.uid, failedMember.name)}`;
+  if (reason === 'MemberFailed' && member)
+    return retried ? say`lost ${member}, which failed` : say`failed when ${member} did${word}`;
+  if (reason === 'Deleted' && member) return say`lost ${member}, which was deleted`;
   return say`ended: ${groupCause(reason)}${word}`;
 }
 
-function generationLine(generation: GroupGeneration, cause: string | undefined, nameLookup: NameLookup): Phrase {
+export const endingLines = (generations: readonly GroupGeneration[], nameLookup: NameLookup): (StoryLine | null)[] =>
+  generations.map(
+    ({ ending, failedMember }) => ending && line(say`It ${endingWords(ending, failedMember, nameLookup)}`),
+  );
+
+function generationLine(
+  generation: GroupGeneration,
+  cause: string | undefined,
+  nameLookup: NameLookup,
+  retried: boolean,
+): Phrase {
   const { queuedAt, boundAt, endedAt, ending, state, lost, failedMember, queueLatencySeconds } = generation;
   const about = generation.estimated.includes('queueLatencySeconds') && 'about ';
   const wait = say`waited ${about}${lasting(queueLatencySeconds)} from ${timed(queuedAt, queuedAt)}${cause && ` (${cause})`}`;
@@ -53,9 +76,14 @@ function generationLine(generation: GroupGeneration, cause: string | undefined, 
     (endedAt
       ? `had its nodes for ${lasting(secondsBetween(boundAt, endedAt))}`
       : `was bound at ${timed(boundAt, queuedAt)}`);
-  const end = ending ? endingWords(ending, failedMember, nameLookup) : state === 'Succeeded' && 'succeeded';
+  const end = ending ? endingWords(ending, failedMember, nameLookup, retried) : state === 'Succeeded' && 'succeeded';
   const loss = hoursOf(lost);
-  const steps = [wait, held, end && say`${endedAt && `at ${timed(endedAt, queuedAt)} `}${end}`].filter(Boolean);
+  // One that was evicted before it was bound ends only when the next begins, so that is not the eviction's time.
+  const steps = [
+    wait,
+    held,
+    end && say`${endedAt && hasEnded(state) && `at ${timed(endedAt, queuedAt)} `}${end}`,
+  ].filter(Boolean);
   const course = steps.length > 1 ? say`${joined(steps.slice(0, -1), ', ')}, and ${steps.at(-1)}` : wait;
   return say`Generation ${generation.generation} ${course}${loss.text && say`. That lost ${loss} of work`}`;
 }
@@ -69,7 +97,9 @@ export function generationSection(
 ): StorySection[] {
   const losers = generations.filter((each) => hoursOf(each.lost).text);
   if (generations.length < 2 && losers.length === 0) return [];
-  const lines = generations.map((each) => line(generationLine(each, causes.get(each.generation), nameLookup)));
+  const lines = generations.map((each) =>
+    line(generationLine(each, causes.get(each.generation), nameLookup, each !== generations.at(-1))),
+  );
   return section('ending', 'Attempts', [
     ...shortened(lines, MAX_LINES),
     losers.length > 1 && say`In all it lost ${hoursOf(lost)}`,

@@ -7,8 +7,10 @@ import type { GangPlacement, QuotaHolder, QuotaShortfall, Rival, ShutQueue } fro
 import type { GroupReason } from '../group/model.js';
 import { plural } from '../text.js';
 import { obstacle } from './blockers.js';
-import { groupLink } from './name-lookup.js';
+import { groupPhrase } from './group-name.js';
 import { listed, type Part, type Phrase, quoted, say } from './words.js';
+
+export const HOLDERS_IN_CAUSE = 2;
 
 const ORDINALS = ['first', 'second', 'third', 'fourth', 'fifth', 'sixth', 'seventh', 'eighth', 'ninth', 'tenth'];
 
@@ -16,8 +18,10 @@ const ORDINALS = ['first', 'second', 'third', 'fourth', 'fifth', 'sixth', 'seven
 export const sized = (resource: string, value: number): string =>
   resource.endsWith('/gpu') ? plural(value, 'GPU') : exactly(resource, value);
 
-export function rivalName({ id, namespace, name, count }: Rival): Phrase {
-  return id === null ? say`${plural(count, 'other group')}` : groupLink({ id, namespace: namespace!, name: name! });
+export function rivalName({ id, namespace, name, job, count }: Rival): Phrase {
+  return id === null
+    ? say`${plural(count, 'other group')}`
+    : groupPhrase({ id, namespace: namespace!, name: name!, job });
 }
 
 /** "a/b held 4 GPUs and c/d had borrowed 4 GPUs". */
@@ -53,7 +57,7 @@ function inUse(shortfall: QuotaShortfall | undefined, queue: string | null, own:
     quota === 0 && cohort !== null
       ? say`${queueName(queue)} could only borrow, and its cohort ${cohort} was ${lack}${where}`
       : say`the quota of ${queueName(queue)} was ${lack}${where}`;
-  return say`${lead}${holders.length > 0 && say`, while ${whoHeld(shortfall, own, 2)}`}`;
+  return say`${lead}${holders.length > 0 && say`, while ${whoHeld(shortfall, own, HOLDERS_IN_CAUSE)}`}`;
 }
 
 function tooSmall({ queue, flavor, resource, requested, most }: QuotaShortfall): Phrase {
@@ -101,7 +105,7 @@ export interface Told {
 }
 
 export function causeWords({ hold, own, ahead = [], placement }: Told): Phrase {
-  const { kind, reason, queue, shortfalls, shutQueue: shut, said, checks, routine } = hold;
+  const { kind, reason, queue, shortfalls, shutQueue: shut, said, checks, admitted } = hold;
   switch (kind) {
     case 'QueueMissing':
       return say`its ${shut!.kind} ${shut!.name} did not exist`;
@@ -121,12 +125,14 @@ export function causeWords({ hold, own, ahead = [], placement }: Told): Phrase {
     }
     case 'AdmissionCheck':
       return say`it had its quota, but had not passed the admission check${checks.length > 1 && 's'} ${listed(checks)}`;
+    case 'Backoff':
+      return say`it had been evicted, and was not yet back in its queue`;
     case 'Refused':
       return say`${queueName(queue)} refused it with ${quoted(said!)}`;
     case 'NotAdmitted':
       return say`${queueName(queue)} had not admitted it, and gave no reason`;
     case 'Members':
-      return say`${(reason && INCOMPLETE[reason]) ?? (routine ? 'it was admitted, but too few of its Pods existed' : 'too few of its members existed')}`;
+      return say`${(reason && INCOMPLETE[reason]) ?? (admitted ? 'it was admitted, but too few of its Pods existed' : 'too few of its members existed')}`;
     case 'Nodes':
       return say`${(placement && placementWords(placement)) || `its members were blocked by ${obstacle({ category: reason as never, resource: null })}`}`;
     case 'Scheduler':

@@ -6,24 +6,11 @@ import { byCause, isTrivial, secondsOf, type Stretch } from '../gang/stretches.j
 import type { Group } from '../group/responses.js';
 import type { GroupSystem } from '../group/observation.js';
 import type { Instant } from '../time.js';
-import { causeOf, causeWords, rivalName, shutWords, type Told, whoHeld } from './group-causes.js';
+import { causeOf, causeWords, HOLDERS_IN_CAUSE, rivalName, shutWords, type Told, whoHeld } from './group-causes.js';
 import { groupLink } from './name-lookup.js';
 import type { StorySection } from './responses.js';
 import { by } from './sentences.js';
-import {
-  capital,
-  dated,
-  lasting,
-  link,
-  listed,
-  type Part,
-  type Phrase,
-  quoted,
-  say,
-  section,
-  stopped,
-  timed,
-} from './words.js';
+import { capital, dated, lasting, link, listed, type Part, quoted, say, section, stopped, timed } from './words.js';
 
 const MAX_SPANS = 100;
 const MAX_LINES = 4;
@@ -49,24 +36,25 @@ const SYSTEMS: Partial<Record<GroupSystem, [name: string, queues: string]>> = {
   kai: ['KAI', 'queues.scheduling.run.ai'],
 };
 
-function quotaLine(shortfall: QuotaShortfall, own: string): Part {
+/** The cause has named the first holders of the closest. */
+function quotaLine(shortfall: QuotaShortfall, own: string, isClosest: boolean): Part {
   const { queue, cohort, flavor, resource, requested, quota, used, most, holders } = shortfall;
   if (requested === null && quota === null && holders.length === 0) return undefined;
   const size = (value: number): string => exactly(resource, value).replace(` ${resource}`, '');
   const asked = requested !== null && say`it asked for ${size(requested)}`;
-  const whose = queue === null ? 'the nodes had' : `queue ${queue} had${cohort === null ? '' : ', of its own,'}`;
+  const whose = queue === null ? 'the nodes had' : `queue ${queue} had`;
   const had =
     quota === null
       ? most !== null && say`${size(most)} was the most to be had`
-      : say`${whose} ${size(quota)}${most === null && used !== null && say`, with ${size(used)} in use`}`;
+      : say`${whose} ${size(quota)}${cohort !== null && ' of its own'}${most === null && used !== null && say`, with ${size(used)} in use`}`;
   const figures = listed([asked, had].filter(Boolean));
-  const held = holders.length > 0 && say`${figures.text && '. '}${capitalised(whoHeld(shortfall, own, MAX_LINES))}`;
-  return say`${resource}${flavor && ` in flavor ${flavor}`}: ${figures}${held}`;
+  const held =
+    holders.length > (isClosest ? HOLDERS_IN_CAUSE : 0) &&
+    say`${figures.text && '. '}${capital(whoHeld(shortfall, own, MAX_LINES))}`;
+  const passers = holders.filter(({ overtook }) => overtook).map(rivalName);
+  const passed = passers.length > 0 && say`. It was overtaken by ${listed(passers)}`;
+  return say`${resource}${flavor && ` in flavor ${flavor}`}: ${figures}${held}${passed}`;
 }
-
-/** A group's name keeps its case. */
-const capitalised = (words: Phrase): Phrase =>
-  words.links[0] && words.text.startsWith(words.links[0].text) ? say`Group ${words}` : capital(words);
 
 function queueLine(shut: ShutQueue, at: Instant): Part {
   const { kind, name, state, since, actor } = shut;
@@ -105,12 +93,14 @@ function sectionsOf(facts: GroupExplanationFacts): StorySection[] {
   const { kind, shortfalls, shutQueue, said } = hold;
   const [system] = SYSTEMS[group.system] ?? ['Its system'];
   const isBare = kind !== 'Refused' && (facts.lacks.length > 0 || kind === 'ClusterFull' || shortfalls.length === 0);
+  const replay = placement?.next.story.sections ?? [];
+  const verdict = replay.filter(({ topic }) => topic === 'remedies' || topic === 'check' || topic === 'lacks');
   const place = group.system === 'kueue' ? 'came before it' : 'had waited longer';
   return [
     ...section(
       'blocker',
       kind === 'ClusterFull' ? 'Cluster' : 'Quota',
-      shortfalls.slice(0, MAX_LINES).map((one) => quotaLine(one, group.id)),
+      shortfalls.slice(0, MAX_LINES).map((one, index) => quotaLine(one, group.id, index === 0)),
     ),
     ...section('blocker', 'Queue', [shutQueue && queueLine(shutQueue, at)]),
     ...section('blocker', 'Ahead', [
@@ -121,8 +111,9 @@ function sectionsOf(facts: GroupExplanationFacts): StorySection[] {
       placement &&
         say`At ${timed(at, at)}, ${link('pod', placement.member.uid, placement.member.name)} got no node${placement.placed > 0 && say`, with ${placement.placed} of the gang already placed`}`,
     ]),
-    ...(placement?.next.story.sections ?? []),
+    ...replay.filter((each) => !verdict.includes(each)),
     ...section('ended', 'Ended', [ended && say`${ended.words}, at ${timed(ended.at, at)}`]),
+    ...verdict.map((each) => (ended && each.topic === 'remedies' ? { ...each, title: 'Or' } : each)),
     ...section('wait', 'Also', otherLines(facts)),
     ...section('lacks', 'Lacked', lackLines(facts)),
   ];

@@ -6,7 +6,7 @@ import type { Group, GroupGeneration } from '../group/responses.js';
 import { ROUTINE_SECONDS } from '../gang/stretches.js';
 import { isTelling } from '../wait/model.js';
 import { stillWaiting, type StoryFacts, waitingWhenLastSeen } from './caveats.js';
-import { endingWords } from './generations.js';
+import { endingWords, isPause } from './generations.js';
 import { lasting, type Part, type Phrase, say, timed } from './words.js';
 
 interface Facts extends Pick<StoryFacts, 'coverage' | 'nameLookup'> {
@@ -27,8 +27,11 @@ function because(group: Group, explanation: GroupExplanation, cause: GroupCause)
   const rest = group.queueLatencySeconds - seconds;
   const now = causes.at(-1);
   const hasPassed = now?.to === null && now.from > at && now.kind !== cause.kind;
-  const link =
-    rest > seconds
+  // Of a wait whose end is not dated, the share is not known.
+  const isAlone = group.estimated.includes('queueLatencySeconds') && causes.at(-1)?.kind === cause.kind;
+  const link = isAlone
+    ? ':'
+    : rest > seconds
       ? ', partly because'
       : hasPassed || rest > Math.min(ROUTINE_SECONDS, seconds / 2)
         ? ', mostly because'
@@ -45,16 +48,15 @@ export function explainedStanding(
   const [current, previous] = [generations.at(-1), generations.at(-2)];
   const cause = leadingCause(explanation);
   const isQueued = isWaiting(state) && !current?.ending;
-  // Only those that a queue or a preemptor ended have more to tell than their reason.
   const told = (each?: GroupGeneration): Part =>
     each?.ending &&
-    (each.ending.cause ?? each.ending.preemptedBy ?? isWaiting(each.state)) &&
-    endingWords(each.ending, each.failedMember, nameLookup);
+    (each.ending.cause ?? each.ending.preemptedBy ?? each.failedMember ?? isWaiting(each.state)) &&
+    endingWords(each.ending, each.failedMember, nameLookup, each !== current);
   const [before, end] = [told(previous), told(current)];
   if (isPlacedWithoutSize(group) || (!cause && (isQueued || (!before && !end)))) return undefined;
   const about = group.estimated.includes('queueLatencySeconds') ? 'about ' : '';
   const why = cause ? because(group, explanation!, cause) : held;
-  const start = before && say`${before}, and then `;
+  const start = before && say`${before}${isPause(previous!.ending!) && ' and resumed'}, and then `;
   const retry = !before && group.generation > 1 && ` in generation ${group.generation}`;
   const mark = group.inferred && ' (inferred)';
   if (isQueued) {
@@ -63,12 +65,10 @@ export function explainedStanding(
   }
   const ended = current?.ending && endingWords(current.ending, current.failedMember, nameLookup);
   const after = ended ? say`later ${ended}` : state === 'Succeeded' ? 'succeeded' : state === 'Running' && 'started';
-  const unbound =
-    state === 'Cancelled' && !end
-      ? `was cancelled${group.reason === 'Deleted' ? ' (deleted)' : ` (${group.reason})`}`
-      : ended;
+  const unbound = state === 'Cancelled' && !end ? (group.reason === 'Deleted' ? 'was deleted' : ended) : ended;
   const sequel =
     boundAt || !unbound ? say`was bound${after && say`, and ${after}`}` : say`was never bound, and ${unbound}`;
   if (seconds < 1 && boundAt) return say`${start}was bound at once${retry}${after && say`, and ${after}`}${mark}`;
-  return say`${start}waited ${about}${lasting(seconds)}${retry}${why}; it ${boundAt && 'then '}${sequel}${mark}`;
+  const length = about && seconds < 1 ? 'for a time that is not on record' : `${about}${lasting(seconds)}`;
+  return say`${start}waited ${length}${retry}${why}; it ${boundAt && 'then '}${sequel}${mark}`;
 }

@@ -1,6 +1,7 @@
 import type { Pod } from '../responses.js';
 import type { Coverage } from '../coverage/model.js';
 import type { ReasonCategory } from '../entry.js';
+import type { PodCause } from '../explanation/model.js';
 import type { GroupExplanation } from '../gang/responses.js';
 import { isRoutine } from '../gang/refusals.js';
 import type { Group, GroupGeneration } from '../group/responses.js';
@@ -40,6 +41,8 @@ export interface GroupFacts extends StoryFacts {
   victims: readonly Preemption[];
   /** While it waits, the members that are blocked now, by their blocker and its cause. */
   standing?: readonly Standing[];
+  /** Once it is bound, how many more members wait, and why the first does. */
+  extra?: { count: number; pod: Pod; cause: PodCause | null };
 }
 
 export interface Standing extends BlockerKind {
@@ -142,7 +145,10 @@ function causeAmongMembers({ group, latest, members }: GroupFacts, reason: Group
 /** What took most of a wait that has ended. */
 function heldBefore(facts: GroupFacts): Part {
   const [main, second] = reasonsOf(facts);
-  if (!main || main.seconds < 1 || facts.explanation?.routine) return undefined;
+  const victims = new Set(facts.victims.map(({ victimUid }) => victimUid)).size;
+  if (facts.explanation?.routine)
+    return victims > 0 && facts.group.generation === 1 && `, preempted ${plural(victims, 'Pod')}`;
+  if (!main || main.seconds < 1) return undefined;
   const cause = causeAmongMembers(facts, main.reason) ?? HELD[main.reason] ?? groupCause(main.reason);
   const kinds = facts.latest.flatMap(({ blockers }) => blockers.filter(({ category }) => category === main.reason));
   const mostly = (second?.seconds ?? 0) >= 1 || new Set(kinds.map(blockerKey)).size > 1;
@@ -171,6 +177,7 @@ function holdouts(facts: GroupFacts): StorySection[] {
   // Members that a queue keeps gated, or that do not exist yet, hold nothing back.
   if (leading && leading.kind !== 'Nodes' && group.holdouts.every(({ reason }) => reason === 'Gated')) return [];
   if (!isWaiting(group.state)) {
+    if (explanation?.routine && group.queue !== null) return [];
     const [main] = reasonsOf(facts);
     const incomplete = main?.reason === 'TooFewMembers' && main.seconds >= PROMPT && !explanation?.routine && !leading;
     return section('blocker', 'Held back', heldBack(group, latest, incomplete));
@@ -203,6 +210,13 @@ function members({ group: { members: counts, minCount, policy } }: GroupFacts): 
     .filter(([name, count]) => count > 0 || name === 'live')
     .map(([name, count]) => say`${count} ${name}`);
   return section('members', 'Members', [say`${total} in all: ${joined(states, ', ')}. ${need}`]);
+}
+
+function extraLine({ count, pod, cause }: NonNullable<GroupFacts['extra']>): Phrase {
+  const first = link('pod', pod.uid, pod.name);
+  const who =
+    count > 1 ? say`${count} more members have no node. The first, ${first},` : say`One more member, ${first},`;
+  return say`${who} had waited ${lasting(pod.minWaitSeconds)} by the latest record${cause && `: ${cause.message}`}`;
 }
 
 export function groupSection(groups: readonly Group[], coverage: Coverage): StorySection[] {
@@ -241,6 +255,7 @@ export function groupStory(facts: GroupFacts): Story {
     headline: stopped(say`${group.policy === 'gang' ? 'Gang' : 'Group'} ${groupLink(group)} ${standing}`).text,
     sections: [
       ...(explanation && !explanation.routine ? explanation.story.sections : []),
+      ...section('blocker', 'Waiting', [facts.extra && extraLine(facts.extra)]),
       ...generationSection(generations, earlierCauses, group.lost, nameLookup),
       ...wait(facts),
       ...holdouts(facts),

@@ -1,3 +1,4 @@
+import type { GroupJob } from '../group/model.js';
 import { link, type Phrase, say } from './words.js';
 
 export interface Character {
@@ -6,6 +7,8 @@ export interface Character {
   namespace: string;
   name: string;
   priority: number | null;
+  /** Of a group. */
+  job?: GroupJob | null;
 }
 
 /** By uid, the Pods and groups that a story may name. One that the caller may not see is absent. */

@@ -191,12 +191,13 @@ function asSaid(facts: PodFacts): StorySection[] {
 }
 
 /** The explanation, and then only what it has not said and is not routine. */
-function asExplained(facts: PodFacts, { story, check, ended }: Explanation): StorySection[] {
+function asExplained(facts: PodFacts, { story, check, ended, queued }: Explanation): StorySection[] {
   const { pod, entries, nameLookup } = facts;
   const scaleUp = ofKind(entries, 'ScaleUp').at(-1);
   // The other phases are told by their causes.
   const phases = phaseTotals(pod, entries).filter(
-    ({ phase, seconds }) => ['victims', 'autoscaler', 'group', 'unknown'].includes(phase) && seconds >= PROMPT,
+    ({ phase, seconds }) =>
+      ['victims', 'autoscaler', ...(queued ? [] : ['group']), 'unknown'].includes(phase) && seconds >= PROMPT,
   );
   const madeRoom = ended?.kind === 'Preemption' && facts.victims.length > 0;
   const isPlacedPlainly = ended && pod.via === 'scheduler' && ofKind(entries, 'StartBlocked').length === 0;
@@ -208,7 +209,9 @@ function asExplained(facts: PodFacts, { story, check, ended }: Explanation): Sto
       'Waited',
       phases.map((total) => say`${lasting(total.seconds)} ${phaseWords(total, entries)}`),
     ),
-    ...(check === 'agrees' ? section('blocker', 'Scale-up', [scaleUp && told(scaleUp, nameLookup)]) : blocker(facts)),
+    ...(check === 'agrees' || queued
+      ? section('blocker', 'Scale-up', [scaleUp && told(scaleUp, nameLookup)])
+      : blocker(facts)),
     ...(madeRoom && pod.nomination?.writes === 1 ? [] : nominations(facts)),
     ...preemption(madeRoom ? { ...facts, victims: [] } : facts),
     ...(isPlacedPlainly ? [] : placement(facts)),

@@ -10,7 +10,7 @@ import { dated, say, stopped } from './words.js';
 export function asQueued(pod: Pod, own: Explanation, group: GroupExplanation, atInstant: boolean): Explanation {
   const queued = group.cause!;
   const isGated = own.cause?.kind === 'Gated';
-  const message = isGated ? `Kueue kept it gated while ${queued.message}` : queued.message;
+  const message = isGated ? `Kueue kept it gated, as ${queued.message}` : queued.message;
   const cause = { ...causeWith(isGated ? 'Gated' : 'Other', message, { resource: queued.resource }), podUids: [] };
   const headline = atInstant
     ? say`At ${dated(own.at)}, ${podLink(pod)} was waiting: ${message}`

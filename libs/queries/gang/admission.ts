@@ -8,9 +8,10 @@ import { queuesAt } from '../../domain/gang/queues.js';
 import { againstNodes } from '../../domain/gang/quota.js';
 import type { GroupCauseKind } from '../../domain/gang/causes.js';
 import type { Rival } from '../../domain/gang/responses.js';
-import { aheadOf, holdersOf, type Occupant } from '../../domain/gang/rivals.js';
+import { aheadOf, type Contender, holdersOf, type Occupant } from '../../domain/gang/rivals.js';
 import { explainedStretch, type GroupWait, holdsOf, type Stretch, stretchesOf } from '../../domain/gang/stretches.js';
 import type { Group, GroupGeneration } from '../../domain/group/responses.js';
+import { holdsQuota } from '../../domain/group/reports.js';
 import { resourceOfType } from '../../domain/kinds/index.js';
 import { OBSERVATION_VERSION } from '../../domain/observation.js';
 import { hasQueues, queueResourceOf } from '../../domain/queue/model.js';
@@ -57,6 +58,7 @@ export async function withHolders(
   group: Group,
   hold: Hold,
   at: Instant,
+  waiter?: Pick<Contender, 'priority' | 'queuedAt'>,
 ): Promise<{ hold: Hold; occupants: Occupant[]; queues: string[] }> {
   const { sql } = context;
   const { cluster, namespace, name } = group;
@@ -72,7 +74,7 @@ export async function withHolders(
   const queues = distinct([hold.queue, ...cohort.map((queue) => queue.name)]);
   const occupants = await occupantsOf(context, group, queues, at);
   const shortfalls = hold.shortfalls.map((one) =>
-    one.most === null ? { ...one, holders: holdersOf(one, occupants, cohort) } : one,
+    one.most === null ? { ...one, holders: holdersOf(one, occupants, cohort, waiter) } : one,
   );
   return { hold: { ...hold, shortfalls }, occupants, queues };
 }
@@ -124,8 +126,15 @@ export async function admissionFacts(
   };
   if (!stretch) return { ...common, hold: undefined, ended: undefined, lacks: [] };
 
+  const waiter = { priority: group.priority ?? 0, queuedAt: wait.from };
   const standing = holdsOf(wait)(at);
-  const found = await withHolders(context, group, standing?.kind === stretch.hold.kind ? standing : stretch.hold, at);
+  const found = await withHolders(
+    context,
+    group,
+    standing?.kind === stretch.hold.kind ? standing : stretch.hold,
+    at,
+    waiter,
+  );
   const ahead = await aheadAt(context, group, found.hold, at);
   const isFirst = found.hold.kind === 'Behind' && ahead.length === 0;
   const hold = isFirst ? holdWith('NotAdmitted', { queue: found.hold.queue, routine: true }) : found.hold;
@@ -150,7 +159,7 @@ export async function admissionFacts(
     !hold.shutQueue?.since &&
     !queuesAt(queues, undefined, hold.queue, at).status;
   const isOld = found.occupants.some(
-    ({ version }) => version?.system === 'kueue' && version.clusterQueue && !version.reserved,
+    ({ version }) => version?.system === 'kueue' && holdsQuota(version) && !version.reserved,
   );
   const lacks = [...(isBlind ? (['queues'] as const) : []), ...(isOld ? (['requests'] as const) : [])];
   return { ...common, hold, ahead, ended, lacks };

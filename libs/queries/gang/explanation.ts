@@ -21,11 +21,12 @@ export async function explainGroup(
   if (stretch?.hold.kind !== 'Nodes') return groupExplanationOf(facts);
   const minCount = wait.progress.findLast((point) => point.at <= at)?.minCount ?? group.minCount;
   const exact = question.at !== undefined;
-  const placement = await placementOf(context, group, { generation, at, exact, stretch, minCount });
+  const { placement, ended } = await placementOf(context, group, { generation, at, exact, stretch, minCount });
   const { coverage = facts.coverage, at: replayedAt = at } = placement?.next ?? {};
   return groupExplanationOf({
     ...facts,
     placement,
+    ended,
     at: replayedAt,
     coverage: facts.coverage.complete ? coverage : facts.coverage,
   });

@@ -1,4 +1,5 @@
 // A member that no scheduler would try, because its group's queue held it back.
+import { KUEUE_GATE } from '../../domain/explanation/remedies.js';
 import { heldByQueue } from '../../domain/gang/holds.js';
 import { queuesAt } from '../../domain/gang/queues.js';
 import { isTrivial, type Stretch } from '../../domain/gang/stretches.js';
@@ -16,8 +17,6 @@ import { scopeOf } from '../coverage.js';
 import { admissionFacts, generationAsked, withHolders } from './admission.js';
 import { readQueues } from './wait.js';
 
-const KUEUE_GATE = 'kueue.x-k8s.io/admission';
-
 /** Its gate stays until its Workload is admitted. */
 async function behindGate(
   context: QueryContext,
@@ -27,10 +26,7 @@ async function behindGate(
 ): Promise<GroupExplanationFacts | undefined> {
   const { generation } = await generationAsked(context, group, { at: at ?? pod.createdAt });
   const isBeforeAdmission = ({ hold, to }: Stretch): boolean =>
-    to >= pod.createdAt &&
-    hold.kind !== 'Nodes' &&
-    hold.kind !== 'Scheduler' &&
-    !(hold.kind === 'Members' && hold.routine);
+    to >= pod.createdAt && hold.kind !== 'Nodes' && hold.kind !== 'Scheduler' && !hold.admitted;
   const facts = await admissionFacts(context, group, { at, generation }, isBeforeAdmission);
   return facts.stretch && !isTrivial([facts.stretch]) ? facts : undefined;
 }

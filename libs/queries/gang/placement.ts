@@ -1,11 +1,13 @@
 // Replays an admitted gang on the nodes as they were.
 import { diagnose } from '../../domain/explanation/diagnose.js';
+import type { Happening } from '../../domain/explanation/turns.js';
 import { placeMembers } from '../../domain/gang/members.js';
 import type { GangPlacement } from '../../domain/gang/responses.js';
 import type { Stretch } from '../../domain/gang/stretches.js';
 import { MAX_ON_TRIAL, offeredTo } from '../../domain/gang/trial.js';
 import type { Group } from '../../domain/group/responses.js';
 import type { Candidate, Tenant } from '../../domain/replay/model.js';
+import type { Pod } from '../../domain/responses.js';
 import { candidateOf, historyOf } from '../../domain/state/attempt.js';
 import type { Moment } from '../../domain/state/moment.js';
 import type { KnownTenant } from '../../domain/state/node-history.js';
@@ -20,6 +22,7 @@ import { scopeOf } from '../coverage.js';
 import { diagnoseOccasion, occasionOf } from '../explanation/occasion.js';
 import { explainDiagnosed } from '../explanation/pod.js';
 import type { Diagnosed } from '../explanation/shown.js';
+import { turnsOf } from '../explanation/turns.js';
 import { podByUid, podsOf } from '../pods.js';
 import type { QueryContext } from '../query.js';
 
@@ -44,6 +47,13 @@ const MEMBERS = `
     AND (coalesce(p.ended_at, 'infinity') > $2::timestamptz OR ge.generation = $3 AND EXISTS (
       SELECT FROM entries WHERE subject = p.subject AND kind = 'Finished' AND detail ->> 'phase' = 'Succeeded'))
   ORDER BY p.created_at, p.name LIMIT ${MAX_ON_TRIAL + 1}`;
+
+const MAX_NODES_ASKED = 3;
+
+const NODES_TAKEN = `
+  SELECT DISTINCT p.node FROM group_entries ge JOIN pods p ON p.subject = ge.pod
+  WHERE ge.group_id = $1::uuid AND ge.kind = 'Created' AND p.bound_at BETWEEN $2::timestamptz AND $3::timestamptz
+  ORDER BY p.node LIMIT ${MAX_ON_TRIAL}`;
 
 interface MemberRow {
   key: string;
@@ -94,23 +104,48 @@ async function tryGang(sql: Sql, group: Group, generation: number, failed: Candi
   return { placed, fitting: placed + fitting, diagnosed };
 }
 
-/** `exact` is for an instant that the caller chose. Else it is about the failure that still stood then. */
+/** A gang is let in by room for any member, so what ended its wait may lie on a node that this one did not get. */
+async function endedElsewhere(
+  context: QueryContext,
+  group: Group,
+  pod: Pod,
+  diagnosed: Diagnosed,
+): Promise<Happening | undefined> {
+  if (!pod.boundAt) return undefined;
+  const rows = await context.sql.query<{ node: string }>(NODES_TAKEN, [
+    group.id,
+    diagnosed.state.at,
+    addSeconds(pod.boundAt, PROMPT),
+  ]);
+  const before = new Set(diagnosed.state.nodes.map(({ name }) => name));
+  const nodes = rows.map(({ node }) => node).filter((node) => node !== pod.node);
+  // Those that joined meanwhile come first.
+  for (const node of nodes.sort((a, b) => Number(before.has(a)) - Number(before.has(b))).slice(0, MAX_NODES_ASKED)) {
+    const [ended] = (await turnsOf(context, { ...pod, node }, [], diagnosed)).ended;
+    if (ended) return ended;
+  }
+  return undefined;
+}
+
+interface Asked {
+  generation: number;
+  at: Instant;
+  /** The caller chose that instant. Else it is about the failure that still stood then. */
+  exact: boolean;
+  stretch: Stretch;
+  minCount: number | null;
+}
+
 export async function placementOf(
   context: QueryContext,
   group: Group,
-  {
-    generation,
-    at,
-    exact,
-    stretch,
-    minCount,
-  }: { generation: number; at: Instant; exact: boolean; stretch: Stretch; minCount: number | null },
-): Promise<GangPlacement | null> {
+  { generation, at, exact, stretch, minCount }: Asked,
+): Promise<{ placement?: GangPlacement; ended?: Happening }> {
   const { sql, access } = context;
   const { cluster } = group;
   const params = [group.id, at, addSeconds(stretch.to, PROMPT), stretch.hold.reason];
   const [failure] = await sql.query<{ uid: string; at: Instant }>(FAILURE, params);
-  if (!failure) return null;
+  if (!failure) return {};
   const scope = await scopeOf(sql, access, { cluster });
   const pod = (await podsOf(sql, scope, [await podByUid(sql, access, scope, failure.uid)]))[0]!;
   // A run of failures can begin before the gang was complete.
@@ -129,5 +164,12 @@ export async function placementOf(
       : check !== 'differs' && alone.state.lacks.length > 0 && found.resource === cause?.resource);
   const told = isBorneOut ? { ...diagnosed, diagnosis: { ...diagnosed.diagnosis, check, differences } } : alone;
   const next = await explainDiagnosed(context, pod, occasion, told, { limit: NODES_EXPLAINED });
-  return { minCount, fitting: isBorneOut ? fitting : null, placed, member: { uid: pod.uid, name: pod.name }, next };
+  const placement = {
+    minCount,
+    fitting: isBorneOut ? fitting : null,
+    placed,
+    member: { uid: pod.uid, name: pod.name },
+    next,
+  };
+  return { placement, ended: next.ended ? undefined : await endedElsewhere(context, group, pod, told) };
 }

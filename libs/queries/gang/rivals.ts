@@ -41,7 +41,8 @@ function contenders<Row extends Contender>(
   const qb = sql.select<Row>(Generations, 'w').equals('w.cluster', cluster).among('w.queue', queues, 'text');
   const { columns = '', where, order } = more(qb);
   return qb.rows(`
-    SELECT g.id, g.namespace, g.name, w.queue, ${visible(qb, access, podOwnership('g'))} AS visible, w.priority,
+    SELECT g.id, g.namespace, g.name, g.summary -> 'job' AS job, w.queue,
+      ${visible(qb, access, podOwnership('g'))} AS visible, w.priority,
       g.created_at AS "createdAt", w.queued_at AS "queuedAt", w.state, w.ended_at AS "endedAt", w.ending,
       (SELECT ending ->> 'cause' FROM group_generations WHERE group_id = g.id AND generation = w.generation - 1) AS "requeuedFor"
       ${columns}

@@ -79,5 +79,15 @@ export async function readWait(context: QueryContext, group: Group, generation: 
     ? await readQueues(context, { ...group, system }, { named, usual: queue }, { since: from, until })
     : undefined;
   const lasts = generation.generation === group.generation && isWaiting(state) && !ending;
-  return { from, until, lasts, entries, versions, ...row!, queue, queues };
+  return {
+    from,
+    until,
+    lasts,
+    cancelled: state === 'Cancelled' && generation.boundAt === null,
+    entries,
+    versions,
+    ...row!,
+    queue,
+    queues,
+  };
 }

@@ -3,19 +3,21 @@ import type { Group, GroupGeneration } from '../../domain/group/responses.js';
 import { type GroupEntry, isWaiting } from '../../domain/group/model.js';
 import type { GroupStory } from '../../domain/gang/responses.js';
 import { MAX_FINDINGS_SHOWN } from '../../domain/story/caveats.js';
-import { groupStory, type Standing } from '../../domain/story/group.js';
+import { endingLines } from '../../domain/story/generations.js';
+import { type GroupFacts, groupStory, type Standing } from '../../domain/story/group.js';
 import { waitOfGroup } from '../../domain/story/held-back.js';
 import { sentencesOf } from '../../domain/story/sentences.js';
 import { PROMPT } from '../../domain/wait/model.js';
 import { Pods } from '../../db/entities.js';
 import { identityOf } from '../causes.js';
 import { scopeOf } from '../coverage.js';
+import { explainPod } from '../explanation/pod.js';
 import { findingsQuery } from '../findings.js';
 import { explainGroup } from '../gang/explanation.js';
 import { groupTimelineQuery } from '../groups/timeline.js';
 import { SEEN_POD_COLUMNS } from '../last-seen.js';
 import * as param from '../parameters.js';
-import { podsWithin } from '../pods.js';
+import { podsOf, podsWithin } from '../pods.js';
 import { defineQuery, type QueryContext } from '../query.js';
 import { type PodRow } from '../../projections/rows.js';
 import { nameLookupOf, victimsOf } from './name-lookup.js';
@@ -52,6 +54,20 @@ const STANDING = `
     SELECT summary -> 'lastBlocker' AS blocker, summary -> 'causes' -> -1 AS cause FROM pods
     WHERE subject IN (SELECT pod FROM group_entries WHERE group_id = $1::uuid AND kind = 'Created') AND outcome = 'Pending') member
   WHERE blocker IS NOT NULL`;
+
+const EXTRA = `
+  SELECT ${SEEN_POD_COLUMNS}, count(*) OVER () AS count FROM pods p
+  WHERE p.subject IN (SELECT pod FROM group_entries WHERE group_id = $1::uuid AND kind = 'Created') AND p.outcome = 'Pending'
+  ORDER BY p.created_at, p.name LIMIT 1`;
+
+/** An elastic gang runs with `minCount` members while others still wait. */
+async function extraMembers(context: QueryContext, { id, cluster, state }: Group): Promise<GroupFacts['extra']> {
+  const { sql, access } = context;
+  const rows = state === 'Bound' || state === 'Running' ? await sql.query<PodRow & { count: number }>(EXTRA, [id]) : [];
+  if (!rows[0]) return undefined;
+  const [pod] = await podsOf(sql, await scopeOf(sql, access, { cluster }), rows);
+  return { count: rows[0].count, pod: pod!, cause: (await explainPod(context, pod!, { limit: 1 })).cause };
+}
 
 const MAX_EARLIER_EXPLAINED = 3;
 
@@ -108,11 +124,18 @@ export const groupStoryQuery = defineQuery({
       members: folds,
       latest,
       standing,
+      extra: await extraMembers(context, group),
       victims,
       nameLookup,
       findings,
       coverage,
     });
-    return { ...timeline, story, explanation, sentences: sentencesOf(timeline.entries, nameLookup) };
+    return {
+      ...timeline,
+      story,
+      explanation,
+      endings: endingLines(generations, nameLookup),
+      sentences: sentencesOf(timeline.entries, nameLookup),
+    };
   },
 });

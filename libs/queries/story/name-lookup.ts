@@ -35,7 +35,8 @@ export async function nameLookupOf(
   const rest = uids.filter((uid) => !nameLookup.has(uid));
   const groups = await selectVisible<Character & { uid: string }>(sql, access, [Groups, 'g'])
     .select(
-      `'group' AS type, g.id, g.namespace, g.name, g.summary -> 'priority' AS priority, unnest(g.object_uids) AS uid`,
+      `'group' AS type, g.id, g.namespace, g.name, g.summary -> 'priority' AS priority, g.summary -> 'job' AS job,
+        unnest(g.object_uids) AS uid`,
     )
     .when(rest, (list) => `g.object_uids && ${list}`, 'text[]')
     .among('g.cluster', clusters, 'text')
