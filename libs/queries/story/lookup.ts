@@ -147,7 +147,7 @@ async function findNear(context: QueryContext, asked: Asked): Promise<LookupMatc
     select(POD, 'pods', rest),
     select(WORKLOAD, 'pods', `p.workload IS NOT NULL AND ${rest}`),
     select(GROUP, 'groups', rest),
-    select(JOB, 'groups', `p.job_name IS NOT NULL AND ${rest.replaceAll('p.name', 'p.job_name')}`),
+    select(JOB, 'groups', `p.job_name IS NOT NULL AND ${rest.replaceAll(/\bp\.name\b/g, 'p.job_name')}`),
   ]);
   return nearest(asked, await qb.rows<LookupMatch>(parts.join(' UNION ALL ')));
 }
