@@ -6,6 +6,7 @@ import { targetOf } from '../../libs/domain/story/target.js';
 import { storeQueries } from '../../apps/api/queries/store.js';
 import { useRecord } from '../support/asking.js';
 import { at, boundTo, NO_CPU, podEvent, podVersion, second, unschedulable } from '../support/builders.js';
+import { Script } from '../support/gangs.js';
 import { mark, nodeEvent, nodeVersion, span } from '../support/node-builders.js';
 
 const shared = useRecord();
@@ -180,5 +181,112 @@ describe('a report', () => {
     expect(incidents[0]!.podCount).toBe(40);
     expect(linesOn(story, 'omitted')).toContain('11 lesser incidents.');
     expect(await ask.incidents('all', { cluster, limit: 1 })).toMatchObject({ items: [incidents[0]], more: true });
+  });
+});
+
+describe('jobs in a queue', () => {
+  const cluster = 'queued';
+  const QUOTA = { type: 'QuotaReserved', status: 'False', reason: 'Pending', message: 'insufficient unused quota' };
+  const ADMITTED = { admission: 'Admitted' as const, conditions: [{ type: 'QuotaReserved', status: 'True' }] };
+  const script = new Script(cluster);
+  /** Turns the script to the Workload of this Job. */
+  const job = (namespace: string, name: string): Script =>
+    Object.assign(script, { namespace, link: { system: 'kueue', name: `job-${name}-1a2b3` } });
+  const submit = (namespace: string, name: string, clusterQueue: string, fields: object = {}): Script =>
+    job(namespace, name).group({
+      ...{ owners: [{ kind: 'Job', name, uid: `job-${name}` }], ownerApiGroup: 'batch', minCount: 1, queue: 'main' },
+      ...{ clusterQueue, admission: 'Quota', conditions: [QUOTA], ...fields },
+    });
+
+  beforeAll(() => {
+    submit('ml', 'low', 'lent', { ...ADMITTED, priority: 1 });
+    script
+      .join('a', { requests: { 'nvidia.com/gpu': 8 } })
+      .bind('a')
+      .start('a');
+    submit('ml', 'train', 'gpus').write('job', 'train', { uid: 'job-train', suspended: true, desired: 1 });
+    submit('ml', 'tune', 'gpus');
+    submit('ml', 'apart', 'cpus').wait(90);
+    const preemptorUid = submit('secret', 'urgent', 'lent', { priority: 9 }).current('group', script.link.name).uid;
+    const evicted = {
+      type: 'Evicted',
+      status: 'True',
+      reason: 'Preempted',
+      message: 'Preempted due to prioritization',
+    };
+    job('ml', 'low').group({
+      admission: 'Queued',
+      evicted: 'Preempted',
+      preemptorUid,
+      conditions: [evicted, ...ADMITTED.conditions],
+    });
+    script.remove('a').group({ admission: 'Quota', conditions: [QUOTA, evicted] });
+    job('secret', 'urgent').group(ADMITTED).join('b').bind('b').start('b');
+    for (const name of ['sim', 'train']) {
+      Object.assign(script, { namespace: 'ml', link: { system: 'volcano', name: `${name}-0f0f` } });
+      const owners = [{ kind: 'Job', name, uid: `vc-${name}` }];
+      script.group({ owners, ownerApiGroup: 'batch.volcano.sh', minCount: 2, queue: name, admission: 'Queued' });
+    }
+    return shared.record(cluster, recording, ...script.records);
+  });
+
+  it.each([
+    ['job/train', ['ml/job/train']],
+    ['ml/tune', ['ml/job/tune']],
+    ['workload/tune', ['ml/group/job-tune-1a2b3']],
+    ['vcjob/sim', ['ml/job/sim']],
+    ['ml/job.batch.volcano.sh/sim', ['ml/job/sim']],
+    ['podgroup/sim', ['ml/group/sim-0f0f']],
+    ['vcjob/train', ['ml/group/train-0f0f']],
+    ['vcjob/tune', []],
+  ])('are found without Pods, as %s', async (target, matches) => {
+    expect((await ask.lookup('all', { cluster, target })).matches.map(targetOf)).toEqual(matches);
+  });
+
+  it('are suggested and searched for, but not to another tenant', async () => {
+    const { near, containing } = await ask.lookup('all', { cluster, target: 'job/tun', partial: true });
+    expect([near.map(targetOf), containing!.items.map(({ name }) => name)]).toEqual([['ml/job/tune'], ['tune']]);
+    const hidden = await ask.lookup([{ cluster, namespace: 'secret' }], { target: 'job/tune', partial: true });
+    expect(hidden).toMatchObject({ matches: [], near: [], containing: { items: [] } });
+  });
+
+  it.each(['train', 'tune'])("have their Workload's story, whether or not the Job is on record: %s", async (name) => {
+    const { story, groupId } = await ask.workloadStory('all', { cluster, namespace: 'ml', kind: 'job', name });
+    const told = await ask.groupStory('all', { id: groupId! });
+    expect([told.group.name, story.headline]).toEqual([`job-${name}-1a2b3`, told.story.headline]);
+    expect(story.headline).toContain('quota');
+  });
+
+  it('are one incident for each queue, and one for a preemption with its cost', async () => {
+    const { incidents, groupCounts } = await ask.report('all', { cluster });
+    const names = incidents.map(({ workloads }) =>
+      workloads
+        .map(({ name }) => name)
+        .sort()
+        .join(),
+    );
+    expect(names.sort()).toEqual(['apart', 'low', 'sim', 'train', 'train,tune']);
+    expect(incidents.find(({ kind }) => kind === 'Preemption')).toMatchObject({
+      title: 'Job secret/urgent preempted Job ml/low',
+      impact: expect.stringMatching(
+        /^Job ml\/low was preempted; it lost 0\.2\d GPU-hours of work; it waited at least 8m/,
+      ),
+      to: null,
+    });
+    expect(groupCounts).toMatchObject({ withoutPods: 7, waiting: 6 });
+  });
+
+  it('name no preemptor of another tenant', async () => {
+    const report = await ask.report([{ cluster, namespace: 'ml' }], { cluster });
+    expect(report.incidents.map(({ title }) => title)).toContain('Job ml/low was preempted');
+    expect(JSON.stringify(report)).not.toMatch(/secret|urgent/);
+  });
+
+  it('are charted while they have no Pods', async () => {
+    const { waitingGroups } = await ask.overview('all', { cluster, since: at(300), until: at(400) });
+    expect(waitingGroups.series.map(({ reason, average }) => [reason, average.at(-1)])).toEqual([
+      ['Quota', 4],
+      ['queued', 2],
+    ]);
   });
 });

@@ -6,14 +6,17 @@ import type { Pod } from '../responses.js';
 import { addSeconds, type Instant, later, NEVER, secondsBetween } from '../time.js';
 import { isTelling } from '../wait/model.js';
 import { ownerName } from '../workload/names.js';
-import { ofType, type Tie, type Trouble, type TroubleType } from './trouble.js';
-import { NOTABLE_SECONDS, topWorkload } from './troubles.js';
+import { podLossesAmong, podWaitsAmong } from './members.js';
+import { NOTABLE_SECONDS, ofType, type Tie, type Trouble, type TroubleType } from './trouble.js';
+import { topWorkload } from './troubles.js';
 
 /** Objects are dated in whole seconds, and a controller takes a moment to follow up. */
 const SLACK_SECONDS = 2;
 /** Of what begins this soon after an incident does, the most telling is its root. */
 const ROOT_WITHIN_SECONDS = 60;
 const BRIEF_SECONDS = 30;
+/** Of one kind, in an incident's cause. */
+export const MAX_SENTENCES = 4;
 
 const MOST_TELLING: readonly TroubleType[] = [
   'outage',
@@ -22,6 +25,7 @@ const MOST_TELLING: readonly TroubleType[] = [
   'wait',
   'holdup',
   'failure',
+  'stop',
   'group',
   'finding',
   'shortfall',
@@ -72,17 +76,22 @@ function connected(troubles: readonly Trouble[]): Trouble[][] {
 function rootOf(troubles: readonly Trouble[]): Trouble {
   const notable = troubles.filter((trouble) => trouble.notable);
   const soon = addSeconds(notable[0]!.from, ROOT_WITHIN_SECONDS);
+  const losses = new Set<Trouble>(podLossesAmong(troubles));
   const early = troubles.filter(
-    (each) => each.from <= soon && (each.notable || each.type === 'outage' || each.type === 'loss'),
+    (each) => each.from <= soon && (each.type === 'loss' ? losses.has(each) : each.notable || each.type === 'outage'),
   );
-  // A queue holds a group by gating its Pods.
-  const group = early.find(({ type }) => type === 'group');
-  if (
-    group &&
-    early.every((each) => each.type === 'group' || (each.type === 'wait' && each.pod.cause?.kind === 'Gated'))
-  )
-    return group;
-  return early.reduce((a, b) => (MOST_TELLING.indexOf(b.type) < MOST_TELLING.indexOf(a.type) ? b : a));
+  const root = early.reduce(
+    (a, b) => (MOST_TELLING.indexOf(b.type) < MOST_TELLING.indexOf(a.type) ? b : a),
+    early[0] ?? notable[0]!,
+  );
+  if (root.type === 'outage' || root.type === 'overstay') return root;
+  // What its members went through follows from what befell the group.
+  const stops = ofType(notable, 'stop');
+  const preemption = stops.find(({ ending }) => ending.reason === 'Preempted');
+  if (preemption && !losses.has(root)) return preemption;
+  const isOwn = root.type === 'wait' && podWaitsAmong(troubles).includes(root);
+  const ids = root.type === 'wait' && !isOwn ? root.pod.groupIds : root.type === 'stop' ? [root.group.id] : [];
+  return notable.find((each) => 'group' in each && ids.includes(each.group.id)) ?? root;
 }
 
 function weightOf(troubles: readonly Trouble[], now: Instant): number {
@@ -90,14 +99,19 @@ function weightOf(troubles: readonly Trouble[], now: Instant): number {
     troubles
       .filter(({ type }) => types.includes(type))
       .reduce((sum, each) => sum + pods(each) * Math.max(1, secondsBetween(each.from, each.to ?? now)), 0);
+  const size = (each: Trouble): number => ('group' in each ? (each.group.minCount ?? 1) : 1);
   const missing = total(['shortfall'], (each) => (each.type === 'shortfall' ? each.shortfall.missing : 0));
   const stranded = total(['outage'], (each) =>
     each.type === 'outage' && each.notable ? Math.min(1, each.account.fates.movable.length) : 0,
   );
   return (
-    Math.max(missing, total(['wait', 'overstay']), total(['group', 'holdup'])) +
+    Math.max(missing, total(['wait', 'overstay']), total(['group', 'holdup'], size)) +
     stranded +
-    total(['loss', 'failure'], () => BRIEF_SECONDS)
+    BRIEF_SECONDS *
+      Math.max(
+        total(['loss', 'failure']),
+        total(['stop'], (each) => (each.notable ? size(each) : 0)),
+      )
   );
 }
 
@@ -108,7 +122,7 @@ function severityOf(troubles: readonly Trouble[], weight: number, open: boolean)
       ready === 0 && missing > 0 && shortSeconds >= DEFAULT_FINDING_LIMITS.stuckAfter,
   );
   if (dark || findings.includes('critical')) return 'critical';
-  const failed = ofType(troubles, 'group').some(({ entries }) => entries.at(-1)!.state === 'Failed');
+  const failed = ofType(troubles, 'stop').some(({ notable }) => notable);
   return findings.length > 0 || failed || weight >= BRIEF_SECONDS || (open && weight > 0) ? 'warning' : 'info';
 }
 

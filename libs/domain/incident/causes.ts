@@ -12,13 +12,12 @@ import { NEVER } from '../time.js';
 import { isTelling } from '../wait/model.js';
 import { workloadName } from '../workload/names.js';
 import { mechanism } from '../workload/story/why.js';
-import { type Case, stallOf } from './cases.js';
-import { groupFailureWords, groupWaitWords } from './groups.js';
+import { type Case, MAX_SENTENCES, stallOf } from './cases.js';
+import { groupCauses, isToldByGroup } from './groups.js';
+import { podLossesAmong } from './members.js';
 import type { Insight } from './insight.js';
-import { ofType, type Trouble } from './trouble.js';
-import { NOTABLE_SECONDS } from './troubles.js';
+import { NOTABLE_SECONDS, ofType, type Trouble } from './trouble.js';
 
-const MAX_SENTENCES = 4;
 /** These findings say that an incident lasted, which its impact tells already. */
 const RETOLD: readonly string[] = ['WorkloadStuck', 'DrainBlocked', 'StuckTerminating'];
 
@@ -89,21 +88,29 @@ const unreplacedWords = ({ course, from, to }: Trouble<'shortfall'>): Part[] =>
     .map(({ message }) => say`In ${workloadName(course.workload)}, ${message}`);
 
 function waitsWords(found: Case, insight: Insight): Part[] {
-  const { root, witness, bystander } = found;
-  if (root.type === 'group' || !witness || (root.type !== 'wait' && witness.minWaitSeconds < NOTABLE_SECONDS))
-    return [];
+  const { root } = found;
+  const [witness, bystander] = [found.witness, found.bystander].map((pod) =>
+    isToldByGroup(pod, found, insight.groupExplanations) ? undefined : pod,
+  );
+  if (!witness) return waitWords(bystander, insight.bystanderExplanation, false);
+  if (root.type !== 'wait' && witness.minWaitSeconds < NOTABLE_SECONDS) return [];
   // After a preemption, who held the room has been told.
-  const own = waitWords(witness, insight.explanation, root.type !== 'loss');
+  const own = waitWords(witness, insight.explanation, root.type !== 'loss' && root.type !== 'stop');
   return [...own, stallWords(found, insight), ...waitWords(bystander, insight.bystanderExplanation, false)].filter(
     Boolean,
   );
 }
 
-function failureWords({ ending, course }: Trouble<'failure'>, { lastFailure }: Insight): Part[] {
+function failureWords({ ending, course }: Trouble<'failure'>, { troubles }: Case, { lastFailure }: Insight): Part[] {
+  const isCulprit = ofType(troubles, 'stop').some(
+    ({ generation }) => generation.failedMember?.uid === lastFailure?.pod.uid,
+  );
   const exit = lastFailure && exitWords(lastFailure.entry);
   return [
     say`${ending.job ? `Job ${ending.job}` : `The ${course.workload.kind}`} ${ending.message}`,
-    ending.reason !== 'DeadlineExceeded' && exit && say`Its last Pod, ${podLink(lastFailure.pod)}, ended with ${exit}`,
+    ending.reason !== 'DeadlineExceeded' &&
+      exit &&
+      say`${isCulprit ? 'The Pod that failed it' : 'Its last Pod'}, ${podLink(lastFailure.pod)}, ended with ${exit}`,
     ending.reason === 'DeadlineExceeded' &&
       lastFailure?.pod.node &&
       say`Its last Pod, ${podLink(lastFailure.pod)}, had been on ${nodeLink(lastFailure.pod.node)} since ${timed(lastFailure.pod.boundAt!, ending.at)}`,
@@ -112,10 +119,8 @@ function failureWords({ ending, course }: Trouble<'failure'>, { lastFailure }: I
 
 export function causeOf(found: Case, insight: Insight): Part[] {
   const { troubles, root, now } = found;
-  const losses = ofType(troubles, 'loss');
-  const preempted = losses.filter(({ entry }) => entry.kind === 'Preempted');
+  const preempted = podLossesAmong(troubles).filter(({ entry }) => entry.kind === 'Preempted');
   const overstays = ofType(troubles, 'overstay').map(({ overstay }) => overstay);
-  const groups = ofType(troubles, 'group').filter(({ notable }) => notable);
   const waits = waitsWords(found, insight);
   const few = (parts: readonly Part[]): Part[] =>
     [...new Map(parts.map((part) => [say`${part}`.text, part])).values()].filter(Boolean).slice(0, MAX_SENTENCES);
@@ -132,10 +137,9 @@ export function causeOf(found: Case, insight: Insight): Part[] {
         .map(({ cause }) => capital(say`${cause.message}`)),
     ),
     ...(root.type === 'overstay' ? [] : few(ofType(troubles, 'shortfall').flatMap(unreplacedWords))),
+    ...groupCauses(found, insight),
     ...waits,
-    ...few(groups.map((each) => waits.length === 0 && groupWaitWords(each, now))),
-    ...few(groups.map((each) => losses.length === 0 && groupFailureWords(each, insight.nameLookup))),
-    ...(root.type === 'failure' ? failureWords(root, insight) : []),
+    ...(root.type === 'failure' ? failureWords(root, found, insight) : []),
     ...few(
       ofType(troubles, 'finding')
         .filter(({ finding }) => root.type === 'finding' || !RETOLD.includes(finding.kind))

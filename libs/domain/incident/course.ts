@@ -5,15 +5,17 @@ import { compareText } from '../order.js';
 import * as outages from '../outage/words.js';
 import type { Pod } from '../responses.js';
 import { inOrder } from '../story/folds.js';
-import { groupLink, podLink } from '../story/name-lookup.js';
+import { podLink } from '../story/name-lookup.js';
 import type { StoryLine } from '../story/responses.js';
-import { did, podDid, when } from '../story/sentences.js';
-import { joined, line, nodeLink, type Part, say, shortened, timed } from '../story/words.js';
+import { podDid, when } from '../story/sentences.js';
+import { capital, joined, line, nodeLink, type Part, say, shortened, timed } from '../story/words.js';
 import { plural } from '../text.js';
 import { addSeconds, earlier, type Instant } from '../time.js';
 import type { WorkloadChange } from '../workload/model.js';
 import { workloadName } from '../workload/names.js';
 import type { Case } from './cases.js';
+import { groupOutcome, groupWaitLines, stopWords } from './groups.js';
+import { podLossesAmong, podWaitsAmong } from './members.js';
 import type { Insight } from './insight.js';
 import { keepsReplicas, sufferersOf } from './impact.js';
 import { ofType, type Trouble } from './trouble.js';
@@ -29,15 +31,16 @@ const lineOf = ({ at, estimated, message }: Change): StoryLine => line(message, 
 
 /** The incident's cause tells of its own preemptions and evictions. A turn's "It" is the Pod that was explained. */
 function turnLines({ troubles }: Case, pod: Pod | undefined, turn: Turn | null | undefined): StoryLine[] {
-  const told = ofType(troubles, 'loss').length > 0 ? ['Preemption', 'Eviction'] : [];
+  const told = troubles.some(({ type }) => type === 'loss' || type === 'stop') ? ['Preemption', 'Eviction'] : [];
+  // That is only how Kueue admits and evicts a Job.
+  if (troubles.some((each) => 'group' in each && each.group.system === 'kueue')) told.push('Suspended', 'Resumed');
   return (turn ? [turn, ...turn.related] : [])
     .filter(({ kind }) => !told.includes(kind))
     .map((change) =>
       lineOf({
         ...change,
-        message: change.message.replace(
-          /^(?:The Pod|It(s?)) /,
-          (_, own = '') => `${podLink(pod!).text}${own && "'s"} `,
+        message: change.message.replace(/^(?:The Pod|It(s?)) /, (said, own = '') =>
+          pod ? `${podLink(pod).text}${own && "'s"} ` : said,
         ),
       }),
     );
@@ -94,7 +97,8 @@ function outageEndings({ account }: Trouble<'outage'>, end: Instant): StoryLine[
 }
 
 /** The changes that ended it, or a part of it. */
-export function resolutionsOf(found: Case, { explanation, bystanderExplanation, quotaChanges }: Insight): StoryLine[] {
+export function resolutionsOf(found: Case, insight: Insight): StoryLine[] {
+  const { explanation, bystanderExplanation, quotaChanges, groupExplanations } = insight;
   const { root, troubles, to, witness, bystander } = found;
   const during = ({ at }: Change): boolean =>
     at > addSeconds(root.from, 1) && at <= addSeconds(root.to ?? root.from, 1);
@@ -106,19 +110,22 @@ export function resolutionsOf(found: Case, { explanation, bystanderExplanation, 
   const quotas = quotaChanges.filter(during);
   const own = root.type === 'holdup' ? (quotas.length > 0 ? quotas : changesOf(found).filter(during)).slice(-1) : [];
   const ofWaits = [...ofWait(witness, explanation?.ended), ...ofWait(bystander, bystanderExplanation?.ended)];
-  return inOrder(distinct([...ofNodes.slice(0, MAX_CHANGES), ...ofWaits, ...own.map(lineOf)]));
+  const ofGroups = ofType(troubles, 'group').flatMap(({ id, generation }) =>
+    generation.boundAt ? ofWait(undefined, groupExplanations.get(id)?.ended) : [],
+  );
+  return inOrder(distinct([...ofNodes.slice(0, MAX_CHANGES), ...ofWaits, ...ofGroups, ...own.map(lineOf)]));
 }
 
 /** What became of those that waited, where no change is known to have ended it. */
-export function outcomeOf({ to, witness, root }: Case, { explanation }: Insight): Part {
+export function outcomeOf(found: Case, { explanation }: Insight): Part {
+  const { to, witness, root } = found;
   if (to === null) {
     const remedies = witness?.outcome === 'Pending' ? (explanation?.remedies ?? []).map(({ message }) => message) : [];
     return say`It was not over by the end of the record${remedies.length > 0 && say`. To place ${podLink(witness!)}: ${joined(remedies.slice(0, MAX_CHANGES), '; or ')}`}`;
   }
   if (root.type === 'failure')
     return root.ending.reason !== 'ProgressDeadlineExceeded' && 'None. A Job that has failed does not try again';
-  const admitted = root.type === 'group' && root.entries.at(-1)!;
-  if (admitted && admitted.state !== 'Failed') return say`Group ${groupLink(root.group)} ${did(admitted, new Map())}`;
+  if ('group' in root) return groupOutcome(found, root.group);
   if (root.type === 'overstay') return say`${podLink(root.overstay)} was gone by ${timed(root.to!, root.from)}`;
   if (witness?.outcome === 'Cancelled') return say`${podLink(witness)} was deleted without getting a node`;
   return (
@@ -153,7 +160,7 @@ function waitLines(name: Part, waits: readonly Trouble<'wait'>[]): StoryLine[] {
   ];
 }
 
-function ownLines(trouble: Trouble, { nameLookup }: Insight): StoryLine[] {
+function ownLines(trouble: Trouble, insight: Insight): StoryLine[] {
   switch (trouble.type) {
     case 'outage': {
       const refusals = trouble.account.vetoes.map(({ refusals: [first] }) =>
@@ -183,9 +190,9 @@ function ownLines(trouble: Trouble, { nameLookup }: Insight): StoryLine[] {
         ),
       ];
     case 'group':
-      return trouble.entries.map((entry) =>
-        line(say`Group ${groupLink(trouble.group)} ${did(entry, nameLookup)}`, when(entry)),
-      );
+      return groupWaitLines(trouble);
+    case 'stop':
+      return [line(capital(stopWords(trouble, insight)), { at: trouble.from })];
     case 'finding':
       return [line(say`${trouble.finding.kind} was raised`, { at: trouble.from })];
     default:
@@ -217,8 +224,8 @@ function lossLines(losses: readonly Trouble<'loss'>[], { nameLookup }: Insight):
 }
 
 export function timelineOf(found: Case, insight: Insight): StoryLine[] {
-  const waits = sufferersOf(found).flatMap(({ name, troubles }) => waitLines(name, ofType(troubles, 'wait')));
-  const ofPods = [...lossLines(ofType(found.troubles, 'loss'), insight), ...waits];
+  const waits = sufferersOf(found).flatMap(({ name, troubles }) => waitLines(name, podWaitsAmong(troubles)));
+  const ofPods = [...lossLines(podLossesAmong(found.troubles), insight), ...waits];
   const own = found.troubles
     .filter((each) => each.type !== 'overstay' || each === found.root)
     .flatMap((trouble) => ownLines(trouble, insight));

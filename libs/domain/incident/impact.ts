@@ -1,20 +1,21 @@
 import { groupBy } from '../collections.js';
-import { type GroupReason, isWaiting } from '../group/model.js';
+import type { Group } from '../group/responses.js';
 import { downtimeOf } from '../outage/outages.js';
 import { downFor, kindOfOutage, overstayWords, ownerPhrase } from '../outage/words.js';
 import { isOutOfSight } from '../pod/wait.js';
 import type { Pod } from '../responses.js';
-import { groupLink } from '../story/name-lookup.js';
 import { isWorthTelling } from '../story/outcome-counts.js';
-import { groupCause } from '../story/sentences.js';
 import { capital, joined, lasting, listed, nodeLink, type Part, type Phrase, say } from '../story/words.js';
 import { plural } from '../text.js';
-import { type Instant, NEVER, secondsBetween } from '../time.js';
+import { NEVER, secondsBetween } from '../time.js';
 import type { Shortfall } from '../workload/model.js';
 import { workloadName } from '../workload/names.js';
 import type { Case } from './cases.js';
+import { groupImpact } from './groups.js';
+import { groupPhrase } from '../story/group-name.js';
+import { podLossesAmong, podWaitsAmong } from './members.js';
 import { ofType, type Trouble } from './trouble.js';
-import { NOTABLE_SECONDS, topWorkload } from './troubles.js';
+import { topWorkload } from './troubles.js';
 
 const MAX_SUFFERERS = 5;
 
@@ -24,18 +25,24 @@ export interface Sufferer {
   troubles: Trouble[];
 }
 
-function suffererOf(trouble: Trouble): Phrase | undefined {
+function suffererOf(trouble: Trouble, groups: ReadonlyMap<string, Group>): Phrase | undefined {
   if ('course' in trouble) return say`${workloadName(trouble.course.workload)}`;
-  if (trouble.type === 'group') return say`group ${groupLink(trouble.group)}`;
+  if ('group' in trouble) return trouble.notable ? groupPhrase(trouble.group) : undefined;
   if (trouble.type === 'wait' && !isWorthTelling(trouble.pod)) return undefined;
+  const ids = trouble.type === 'wait' ? trouble.pod.groupIds : trouble.type === 'loss' ? trouble.groupIds : [];
+  const group = ids.map((id) => groups.get(id)).find(Boolean);
+  if (group) return groupPhrase(group);
   const pod = trouble.type === 'overstay' ? trouble.overstay : 'pod' in trouble ? trouble.pod : undefined;
   return pod && ownerPhrase({ ...pod, workload: topWorkload(pod) });
 }
 
 /** Those that suffered longest first. */
 export function sufferersOf({ troubles, now }: Case): Sufferer[] {
+  const groups = new Map(
+    troubles.flatMap((each) => ('group' in each && each.notable ? [[each.group.id, each.group]] : [])),
+  );
   const named = troubles.flatMap((trouble) => {
-    const name = suffererOf(trouble);
+    const name = suffererOf(trouble, groups);
     return name ? { name, trouble } : [];
   });
   const longest = (own: readonly Trouble[]): number =>
@@ -80,27 +87,14 @@ const LOST = { Preempted: 'preempted', Rejected: 'rejected by the kubelet', Term
   string
 >;
 
-function groupWords(own: readonly Trouble<'group'>[], now: Instant): Part[] {
-  const waited = own.filter(({ entries }) => isWaiting(entries[0]!.state!));
-  const seconds = waited.reduce((sum, { from, to }) => sum + secondsBetween(from, to ?? now), 0);
-  const open = waited.some(({ to }) => to === null);
-  const failures = own.map(({ entries }) => entries.at(-1)!).filter(({ state }) => state === 'Failed');
-  const reasons = [...new Set(failures.flatMap(({ reason }) => (reason ? groupCause(reason as GroupReason) : [])))];
-  return [
-    (open || seconds >= NOTABLE_SECONDS) && `waited ${open ? 'at least ' : ''}${lasting(seconds)} to be placed`,
-    failures.length > 0 &&
-      say`failed${failures.length > 1 && ` ${failures.length} times`}${reasons.length > 0 && say` (${listed(reasons)})`}`,
-  ];
-}
-
 function failureWords({ ending: { job, reason } }: Trouble<'failure'>): string {
   if (reason === 'ProgressDeadlineExceeded') return `reported ${reason}`;
   return job ? `had a Job fail with ${reason}` : `failed with ${reason}, and left its work undone`;
 }
 
-function suffering({ name, troubles }: Sufferer, { root, now }: Case): Phrase | undefined {
+function suffering({ name, troubles }: Sufferer, { root }: Case): Phrase | undefined {
   const bare = name.links[0]?.type === 'pod';
-  const losses = groupBy(ofType(troubles, 'loss'), ({ entry }) => LOST[entry.kind] ?? 'evicted');
+  const losses = groupBy(podLossesAmong(troubles), ({ entry }) => LOST[entry.kind] ?? 'evicted');
   const refused = ofType(troubles, 'holdup').find(({ cause }) => cause.pods === 0);
   const unstarted = ofType(troubles, 'holdup').find(({ cause }) => cause.pods > 0);
   const short = shortWords(
@@ -116,11 +110,11 @@ function suffering({ name, troubles }: Sufferer, { root, now }: Case): Phrase | 
     !short && refused && 'could not create Pods',
     !short && unstarted && `had ${plural(unstarted.cause.pods, 'Pod')} that did not get ready`,
     stuck > 0 && (bare ? 'was stuck terminating' : `had ${plural(stuck, 'Pod')} stuck terminating`),
-    ...groupWords(ofType(troubles, 'group'), now),
+    ...groupImpact(troubles),
     ...new Set(ofType(troubles, 'failure').map(failureWords)),
   ].filter(Boolean);
   const waits = waitWords(
-    ofType(troubles, 'wait').map(({ pod }) => pod),
+    podWaitsAmong(troubles).map(({ pod }) => pod),
     bare,
   );
   if (!first) return waits ? capital(say`${name}${bare ? '' : ':'} ${waits}`) : undefined;

@@ -7,6 +7,7 @@ import { refOf } from '../workload/names.js';
 import type { Case } from './cases.js';
 import { causeOf } from './causes.js';
 import { outcomeOf, resolutionsOf, timelineOf, triggersOf } from './course.js';
+import { jobOf } from './groups.js';
 import { impactOf } from './impact.js';
 import type { Insight } from './insight.js';
 import type { IncidentFacts, IncidentKind } from './model.js';
@@ -25,6 +26,8 @@ function kindOf(root: Trouble): IncidentKind {
     }
     case 'loss':
       return root.entry.kind === 'Preempted' ? 'Preemption' : 'Eviction';
+    case 'stop':
+      return root.ending.reason === 'Preempted' ? 'Preemption' : 'Group';
     case 'holdup':
       return root.cause.pods === 0 ? 'CreateRefused' : 'WorkloadShort';
     default:
@@ -50,7 +53,9 @@ function factsOf({ cluster, troubles, root, witness, severity, from, to }: Case)
   const pods = distinct(
     [...(witness ? [witness] : []), ...owned].map(({ uid, namespace, name }) => ({ uid, namespace, name })),
   );
+  const groups = troubles.flatMap((each) => ('group' in each ? each.group : []));
   const workloads = [
+    ...groups.flatMap((group) => jobOf(group) ?? []),
     ...troubles.flatMap((each) => ('course' in each ? each.course.workload : [])),
     ...owned.flatMap((pod) => (pod.workload ? refOf({ cluster, namespace: pod.namespace }, topWorkload(pod)!) : [])),
   ];
@@ -75,7 +80,7 @@ function factsOf({ cluster, troubles, root, witness, severity, from, to }: Case)
     podCount: pods.length,
     workloads: few(workloads.map(({ namespace, kind, name }) => ({ namespace, kind, name }))),
     pods: few(pods),
-    groups: few(ofType(troubles, 'group').map(({ group }) => group)),
+    groups: few(groups.map(({ id, namespace, name }) => ({ id, namespace, name }))),
     nodes: few(nodes.flatMap((node) => node || [])),
     findingIds: few(ofType(troubles, 'finding').map(({ id }) => id)),
   };

@@ -1,19 +1,17 @@
 import { ownerWords } from '../explanation/holders.js';
 import type { Explanation, Holder } from '../explanation/responses.js';
 import { FINDING_RULES } from '../finding.js';
-import type { GroupReason } from '../group/model.js';
 import * as outages from '../outage/words.js';
 import type { Pod } from '../responses.js';
 import { heldWords } from '../story/cause-counts.js';
 import { preemptorOf } from '../story/causes.js';
 import { podLink } from '../story/name-lookup.js';
-import { groupCause } from '../story/sentences.js';
 import { listed, type Phrase, say } from '../story/words.js';
 import { plural } from '../text.js';
 import { isTelling } from '../wait/model.js';
 import { workloadName } from '../workload/names.js';
 import type { Case } from './cases.js';
-import { groupReason } from './groups.js';
+import { groupWaitTitle, stopTitle } from './groups.js';
 import { sufferersOf } from './impact.js';
 import type { Insight } from './insight.js';
 import { ofType, type Trouble } from './trouble.js';
@@ -55,11 +53,9 @@ function waitTitle(pod: Pod, explanation: Explanation | undefined): string {
   return cause.message.length <= MAX_CLAUSE_LENGTH ? `: ${cause.message}` : plain;
 }
 
-export function titleOf(found: Case, { nameLookup, explanation }: Insight): Phrase {
-  const { root, witness, now } = found;
-  const sufferers = sufferersOf(found).map(({ name }) => name);
-  const groups = sufferers.filter(({ links }) => links[0]?.type === 'group');
-  const [first, ...others] = groups.length > 0 ? groups : sufferers;
+export function titleOf(found: Case, insight: Insight): Phrase {
+  const [{ root, witness }, { nameLookup, explanation }] = [found, insight];
+  const [first, ...others] = sufferersOf(found).map(({ name }) => name);
   const more = others.length > 0 && ` and ${plural(others.length, 'other')}`;
   const who = say`${first ?? 'Pods'}${more}`;
   switch (root.type) {
@@ -87,17 +83,21 @@ export function titleOf(found: Case, { nameLookup, explanation }: Insight): Phra
       const own = sufferersOf(found).find(({ troubles }) =>
         ofType(troubles, 'wait').some(({ pod }) => pod === witness),
       );
-      return say`${groups.length === 0 && own ? say`${own.name}${more}` : who} waited${waitTitle(witness!, explanation)}`;
+      return say`${own ? say`${own.name}${more}` : who} waited${waitTitle(witness!, explanation)}`;
     }
     case 'holdup':
       return say`${who} could not ${root.cause.pods === 0 ? 'create Pods' : 'get its Pods ready'}${root.cause.quotas[0] && ` within the quota ${root.cause.quotas[0].quota}`}`;
     case 'failure':
       return say`${workloadName(root.course.workload)} ${root.ending.job ? 'had a Job fail' : root.ending.reason === 'ProgressDeadlineExceeded' ? 'stalled' : 'failed'} with ${root.ending.reason}`;
-    case 'group': {
-      const last = root.entries.at(-1)!;
-      const reason = last.state === 'Failed' ? (last.reason as GroupReason | undefined) : groupReason(root, now);
-      return say`${who} ${last.state === 'Failed' ? 'failed' : 'waited'}${reason && `: ${groupCause(reason)}`}`;
-    }
+    case 'group':
+      return groupWaitTitle(
+        found,
+        root,
+        insight,
+        witness?.groupIds.includes(root.group.id) && explanation ? waitTitle(witness, explanation) : undefined,
+      );
+    case 'stop':
+      return stopTitle(found, root, insight);
     case 'finding':
       return say`${FINDING_RULES.find(({ kind }) => kind === root.finding.kind)!.title}${root.finding.namespace && ` in namespace ${root.finding.namespace}`}`;
     case 'shortfall':

@@ -1,11 +1,14 @@
 import type { Finding } from '../finding.js';
-import type { GroupEntry } from '../group/model.js';
+import type { GenerationEnding, GroupEntry, GroupReason } from '../group/model.js';
+import type { Group, GroupGeneration } from '../group/responses.js';
 import type { Move, OutageAccount } from '../outage/account.js';
 import type { Overstay } from '../outage/model.js';
 import type { Pod } from '../responses.js';
 import type { Instant } from '../time.js';
 import type { Shortfall, WorkloadCause, WorkloadCourse, WorkloadEnding } from '../workload/model.js';
-import type { IncidentGroup } from './model.js';
+
+/** A wait that ends sooner than this is routine: a node is getting ready, or an old Pod is leaving. */
+export const NOTABLE_SECONDS = 10;
 
 /** Two troubles are of one incident if they have a tie with the same key at the same time. */
 export interface Tie {
@@ -15,18 +18,23 @@ export interface Tie {
   to: Instant | null;
 }
 
+export const tied = (from: Instant, to: Instant | null, keys: readonly (string | false | null | undefined)[]): Tie[] =>
+  keys.flatMap((key) => (key ? { key, from, to } : []));
+
 interface Details {
   wait: { pod: Pod };
   /** A Pod was preempted, evicted or rejected. */
-  loss: Move;
+  loss: Move & { groupIds: readonly string[] };
   outage: { account: OutageAccount };
   overstay: { overstay: Overstay };
   shortfall: { course: WorkloadCourse; shortfall: Shortfall };
   /** Its Pods could not be made, or could not start. */
   holdup: { course: WorkloadCourse; cause: WorkloadCause };
   failure: { course: WorkloadCourse; ending: WorkloadEnding };
-  /** A group's changes of state from the start of a wait to its end, or the one by which it failed. */
-  group: { group: IncidentGroup; entries: GroupEntry[]; said: GroupEntry | undefined };
+  /** A generation's wait, with the reason that lasted longest. Of a short one it is the last, given at `refusedAt`. */
+  group: { group: Group; generation: GroupGeneration; reason: GroupReason | undefined; refusedAt?: Instant };
+  /** A generation was cut short. `retry` is the one that took its work up again. */
+  stop: { group: Group; generation: GroupGeneration; ending: GenerationEnding; retry: GroupGeneration | undefined };
   finding: { finding: Finding };
 }
 
@@ -50,7 +58,9 @@ export function ofType<Type extends TroubleType>(troubles: readonly Trouble[], t
 }
 
 export interface GroupFacts {
-  group: IncidentGroup;
+  group: Group;
+  /** Oldest first. */
+  generations: readonly GroupGeneration[];
   /** `Kind/name`, of one of its members. */
   workload: string | null;
   /** Its changes of state, and the updates of its object that have a message. Both are in order. */

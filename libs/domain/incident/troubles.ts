@@ -1,5 +1,4 @@
 // What counts as trouble, and what ties one trouble to another.
-import { isWaiting } from '../group/model.js';
 import type { OutageAccount } from '../outage/account.js';
 import { isDrain, staysWithNode, wasAskedFor } from '../outage/fates.js';
 import type { Overstay } from '../outage/model.js';
@@ -11,11 +10,10 @@ import { touches } from '../wait/main-blocker.js';
 import { blockerKey, causeKey, isTelling } from '../wait/model.js';
 import type { HoldupKind, WorkloadCourse } from '../workload/model.js';
 import { ownerName, topOwner, workloadName } from '../workload/names.js';
-import { saidOf, troubledRuns } from './groups.js';
-import type { GroupFacts, Tie, Trouble, TroubleFacts } from './trouble.js';
+import { groupTroubles } from './group-troubles.js';
+import { isQueueEviction } from './members.js';
+import { NOTABLE_SECONDS, tied, type Trouble, type TroubleFacts } from './trouble.js';
 
-/** A wait that ends sooner than this is routine: a node is getting ready, or an old Pod is leaving. */
-export const NOTABLE_SECONDS = 10;
 /** A healthy drain waits for its budgets while replacements start, and a kubelet that restarts is briefly not ready. */
 const NOTABLE_OUTAGE_SECONDS = 30;
 /** Nodes that go down this close together have a common cause, such as their zone. */
@@ -30,9 +28,6 @@ type Owned = Pick<Pod, 'uid' | 'namespace' | 'workload' | 'createdAt'>;
 export const topWorkload = ({ workload, createdAt }: Owned): string | null => workload && topOwner(workload, createdAt);
 
 const ownerOf = (pod: Owned): string => (pod.workload ? `${pod.namespace} ${topWorkload(pod)}` : pod.uid);
-
-const tied = (from: Instant, to: Instant | null, keys: readonly (string | false | null | undefined)[]): Tie[] =>
-  keys.flatMap((key) => (key ? { key, from, to } : []));
 
 /** What other workloads' Pods would have in common with it if they waited for the same thing. */
 function sharedCause({ cause, blocker, namespace, scheduler }: Pod): string | undefined {
@@ -80,8 +75,8 @@ function waitTrouble(pod: Pod): Trouble {
   return { type: 'wait', id: uid, from, to, notable, ties: tied(from, to, keys), pod };
 }
 
-function lossTrouble({ groupIds, ...move }: TroubleFacts['losses'][number]): Trouble {
-  const { pod, entry, replacement } = move;
+function lossTrouble(move: TroubleFacts['losses'][number]): Trouble {
+  const { pod, entry, replacement, groupIds } = move;
   const { at, kind, preemptorUid, reason } = entry;
   const unasked = kind !== 'Evicted' || !wasAskedFor(entry);
   const keys = [
@@ -93,10 +88,13 @@ function lossTrouble({ groupIds, ...move }: TroubleFacts['losses'][number]): Tro
   ];
   const ties = [
     ...tied(at, pod.endedAt ? later(at, pod.endedAt) : at, keys),
-    ...tied(at, addSeconds(at, TOGETHER_SECONDS), [kind !== 'Preempted' && unasked && `expelled ${pod.node}`]),
+    ...tied(at, addSeconds(at, TOGETHER_SECONDS), [
+      kind !== 'Preempted' && unasked && !isQueueEviction(move) && `expelled ${pod.node}`,
+    ]),
     ...(replacement ? tied(replacement.createdAt, replacement.createdAt, [`pod ${replacement.uid}`]) : []),
   ];
-  const notable = unasked && !(staysWithNode(pod) && reason === 'DeletionByPodGC');
+  const notable =
+    unasked && !(isQueueEviction(move) && groupIds.length > 0) && !(staysWithNode(pod) && reason === 'DeletionByPodGC');
   return { type: 'loss', id: entry.id, from: at, to: at, notable, ties, ...move };
 }
 
@@ -198,20 +196,6 @@ function workloadTroubles(course: WorkloadCourse, now: Instant): Trouble[] {
   ];
 }
 
-function groupTroubles({ group, workload, states, updates }: GroupFacts, now: Instant): Trouble[] {
-  return troubledRuns(states).map((entries) => {
-    const [{ id, at: from }, { state, at, failedMember }] = [entries[0]!, entries.at(-1)!];
-    const to = isWaiting(state!) ? null : at;
-    const notable = state === 'Failed' || secondsBetween(from, to ?? now) >= NOTABLE_SECONDS;
-    const owner = state === 'Failed' && workload && `workload ${group.namespace} ${topOwner(workload, at)}`;
-    const ties = [
-      ...tied(from, to, [`group ${group.id}`]),
-      ...tied(at, addSeconds(at, NOTABLE_SECONDS), [failedMember && `pod ${failedMember.uid}`, owner]),
-    ];
-    return { type: 'group', id, from, to, notable, ties, group, entries, said: saidOf(entries, updates) };
-  });
-}
-
 export function troublesOf(facts: TroubleFacts, window: Window): Trouble[] {
   const { now, partial } = facts;
   const troubles = [
@@ -220,7 +204,7 @@ export function troublesOf(facts: TroubleFacts, window: Window): Trouble[] {
     ...facts.outages.map((account) => outageTrouble(account, partial)),
     ...facts.overstays.map(overstayTrouble),
     ...facts.courses.flatMap((course) => workloadTroubles(course, now)),
-    ...facts.groups.flatMap((group) => groupTroubles(group, now)),
+    ...groupTroubles(facts.groups, now),
     ...facts.findings.map((finding): Trouble => {
       const { id, kind, at, podUid, groupId, node, namespace } = finding;
       const ofNode = namespace === null && (kind === 'DrainBlocked' || kind === 'StuckTerminating');

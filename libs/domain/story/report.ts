@@ -50,7 +50,7 @@ function groupWords({ total, withoutPods, waiting }: GroupCounts): Part {
     withoutPods === total ? ' before having Pods' : withoutPods > 0 && `, ${withoutPods} of them before having Pods`;
   return (
     total > 0 &&
-    say`${plural(total, 'group')} waited${share}${waiting > 0 && `; ${waiting} had not been placed by the end of the record`}`
+    say`${plural(total, 'group')} waited${share}${waiting > 0 && `; ${waiting} still waited at the end of the record`}`
   );
 }
 

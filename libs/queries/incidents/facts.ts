@@ -1,6 +1,5 @@
 import { groupBy } from '../../domain/collections.js';
-import type { TroubleFacts } from '../../domain/incident/trouble.js';
-import { NOTABLE_SECONDS } from '../../domain/incident/troubles.js';
+import { NOTABLE_SECONDS, type TroubleFacts } from '../../domain/incident/trouble.js';
 import type { OutageAccount } from '../../domain/outage/account.js';
 import type { Overstay, PodEvent } from '../../domain/outage/model.js';
 import { MAX_PAGE_SIZE, type Pod, type Window } from '../../domain/responses.js';

@@ -1,12 +1,11 @@
 import { groupBy } from '../../domain/collections.js';
 import type { GroupEntry } from '../../domain/group/model.js';
-import type { IncidentGroup } from '../../domain/incident/model.js';
-import type { GroupFacts } from '../../domain/incident/trouble.js';
-import { NOTABLE_SECONDS } from '../../domain/incident/troubles.js';
+import { type GroupFacts, NOTABLE_SECONDS } from '../../domain/incident/trouble.js';
 import type { Window } from '../../domain/responses.js';
-import { settled } from '../../domain/story/group.js';
 import { Groups } from '../../db/entities.js';
 import { type Place, selectVisible } from '../access.js';
+import { groupsById } from '../groups/rows.js';
+import { generationsOf } from '../groups/timeline.js';
 import type { QueryContext } from '../query.js';
 
 export const MAX_GROUPS = 200;
@@ -29,10 +28,10 @@ const PARTS = [`kind = 'StateChanged'`, `kind = 'GroupUpdated' AND entry ? 'mess
 const GROUP_ENTRIES = `
   SELECT given.id, e.entry FROM unnest($1::text[]) AS given (id), LATERAL (${PARTS.join(' UNION ALL ')}) e ORDER BY e.at, e.place`;
 
-/** The newest of those that waited or failed. */
+/** The newest of those that waited or were cut short. */
 export async function groupsIn({ sql, access }: QueryContext, asked: Place & Window): Promise<GroupFacts[]> {
-  const qb = selectVisible<IncidentGroup & Pick<GroupFacts, 'workload'>>(sql, access, [Groups, 'g'], asked)
-    .select(`g.id, g.namespace, g.name, ${WORKLOAD} AS workload`)
+  const qb = selectVisible<{ id: string } & Pick<GroupFacts, 'workload'>>(sql, access, [Groups, 'g'], asked)
+    .select(`g.id, ${WORKLOAD} AS workload`)
     .within('g.created_at', { until: asked.until })
     .within(`coalesce(g.ended_at, 'infinity')`, { since: asked.since });
   const waited = `coalesce(w.wait_ended_at, 'infinity')`;
@@ -40,23 +39,23 @@ export async function groupsIn({ sql, access }: QueryContext, asked: Place & Win
     .part('group_generations', 'w')
     .select('true')
     .andWhere('w.group_id = g.id')
-    .andWhere(`w.state = 'Failed' OR ${waited} >= w.queued_at + interval '${NOTABLE_SECONDS} seconds'`);
+    .andWhere(`w.ending IS NOT NULL OR ${waited} >= w.queued_at + interval '${NOTABLE_SECONDS} seconds'`);
   const groups = await qb
     .andWhere(`EXISTS (${troubled.getQuery()})`)
     .orderBy('g.created_at DESC, g.id')
     .limit(MAX_GROUPS)
     .rows();
-  const rows = await sql.query<{ id: string; entry: GroupEntry }>(GROUP_ENTRIES, [
-    groups.map(({ id }) => id),
-    asked.until ?? 'infinity',
-  ]);
-  const entries = groupBy(rows, ({ id }) => id);
-  return groups.map(({ workload, ...group }) => {
-    const own = groupBy(
-      (entries.get(group.id) ?? []).map(({ entry }) => entry),
-      ({ kind }) => kind,
-    );
-    const states = settled(own.get('StateChanged') ?? [], (entry) => entry);
-    return { group, workload, states, updates: own.get('GroupUpdated') ?? [] };
-  });
+  const ids = groups.map(({ id }) => id);
+  if (ids.length === 0) return [];
+  const rows = await sql.query<{ id: string; entry: GroupEntry }>(GROUP_ENTRIES, [ids, asked.until ?? 'infinity']);
+  const entries = groupBy(rows, ({ id, entry }) => `${id} ${entry.kind}`);
+  const facts: GroupFacts[] = [];
+  for (const [index, group] of (await groupsById(sql, access, ids)).entries()) {
+    if (!group) continue;
+    const own = (kind: string): GroupEntry[] => (entries.get(`${group.id} ${kind}`) ?? []).map(({ entry }) => entry);
+    const { workload } = groups[index]!;
+    const generations = await generationsOf(sql, group);
+    facts.push({ group, workload, generations, states: own('StateChanged'), updates: own('GroupUpdated') });
+  }
+  return facts;
 }

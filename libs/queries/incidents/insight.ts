@@ -1,14 +1,22 @@
 import type { Explanation, Trigger } from '../../domain/explanation/responses.js';
-import { type Case, stallOf } from '../../domain/incident/cases.js';
+import type { GroupExplanation } from '../../domain/gang/responses.js';
+import type { Group } from '../../domain/group/responses.js';
+import { type Case, MAX_SENTENCES, stallOf } from '../../domain/incident/cases.js';
+import { isToldByGroup, waitsToExplain } from '../../domain/incident/groups.js';
 import type { Insight } from '../../domain/incident/insight.js';
 import { ofType, type Trouble } from '../../domain/incident/trouble.js';
 import type { PodEvent } from '../../domain/outage/model.js';
 import type { Pod, Window } from '../../domain/responses.js';
+import type { NameLookup } from '../../domain/story/name-lookup.js';
+import { podKey } from '../../domain/subject.js';
 import { addSeconds, type Instant } from '../../domain/time.js';
 import { explainedAt } from '../../domain/wait/main-cause.js';
 import { ownerName } from '../../domain/workload/names.js';
 import { explainPod } from '../explanation/pod.js';
+import { explainGroup } from '../gang/explanation.js';
+import { groupsById } from '../groups/rows.js';
 import { ownedBy, visiblePods } from '../pod-filters.js';
+import { podsByRef } from '../pods.js';
 import type { QueryContext } from '../query.js';
 import { nameLookupOf } from '../story/name-lookup.js';
 import { historyOfWorkload, quotaChangesOf } from '../workloads/history.js';
@@ -16,6 +24,8 @@ import { podEventsWhere } from './facts.js';
 
 /** The Pods that a Job's deadline stops have their grace period before they end. */
 const STOPPED_WITHIN_SECONDS = 60;
+
+const FAILED = `e.kind = 'Finished' AND e.detail ->> 'phase' = 'Failed'`;
 
 /** Of the cause that stood longest within the window. */
 async function explanationOf(
@@ -39,29 +49,65 @@ async function quotaChangesIn(context: QueryContext, root: Trouble): Promise<Tri
   return quotaChangesOf(context, root.course.workload, names, { since: root.from, until: root.to ?? undefined });
 }
 
-async function lastFailureIn({ sql, access }: QueryContext, root: Trouble): Promise<PodEvent | undefined> {
+/** The member that failed a gang, since the others are only stopped after it. Else a failed Job's last Pod. */
+async function lastFailureIn(
+  { sql, access }: QueryContext,
+  { root, troubles, cluster }: Case,
+): Promise<PodEvent | undefined> {
+  const member = ofType(troubles, 'stop').findLast(({ ending }) => ending.reason === 'MemberFailed')?.generation
+    .failedMember;
+  if (member) {
+    const qb = visiblePods(sql, access).among('p.subject', [podKey(cluster, member.uid)]);
+    return (await podEventsWhere(qb.andWhere(FAILED), 'e.at DESC', 1))[0];
+  }
   if (root.type !== 'failure' || root.ending.reason === 'ProgressDeadlineExceeded') return undefined;
   const { course, ending } = root;
   const qb = visiblePods(sql, access, course.workload)
-    .andWhere(`e.kind = 'Finished' AND e.detail ->> 'phase' = 'Failed'`)
+    .andWhere(FAILED)
     .within('p.created_at', { until: ending.at })
     .within('e.at', { until: addSeconds(ending.at, STOPPED_WITHIN_SECONDS) });
   ownedBy(qb, ending.job ? `Job/${ending.job}` : ownerName(course.workload));
   return (await podEventsWhere(qb, 'e.at DESC', 1))[0];
 }
 
+async function preemptorsAmong(
+  { sql, access }: QueryContext,
+  cluster: string,
+  uids: readonly string[],
+  nameLookup: NameLookup,
+): Promise<Insight['preemptors']> {
+  const found = new Map<string, Group | Pod>();
+  for (const uid of [...new Set(uids)].slice(0, MAX_SENTENCES)) {
+    const known = nameLookup.get(uid);
+    if (!known) continue;
+    const [preemptor] = await (known.type === 'group'
+      ? groupsById(sql, access, [known.id])
+      : podsByRef(sql, access, [{ cluster, uid }]));
+    if (preemptor) found.set(uid, preemptor);
+  }
+  return found;
+}
+
 export async function insightInto(context: QueryContext, found: Case, window: Window): Promise<Insight> {
   const losses = ofType(found.troubles, 'loss').flatMap(({ pod, entry }) => [pod.uid, entry]);
   const stall = stallOf(found);
-  const said = ofType(found.troubles, 'group').flatMap((each) => each.said ?? []);
+  const preemptors = ofType(found.troubles, 'stop').flatMap(({ ending }) => ending.preemptedBy?.uid ?? []);
+  const nameLookup = await nameLookupOf(context.sql, context.access, [found.cluster], [...losses, ...preemptors]);
+  const groupExplanations = new Map<string, GroupExplanation>();
+  for (const { id, group, generation, refusedAt: at } of waitsToExplain(found))
+    groupExplanations.set(id, await explainGroup(context, group, { generation: generation.generation, at }));
+  const explain = (pod: Pod | undefined): Promise<Explanation | undefined> =>
+    explanationOf(context, isToldByGroup(pod, found, groupExplanations) ? undefined : pod, window, found.now);
   return {
-    explanation: await explanationOf(context, found.witness, window, found.now),
-    bystanderExplanation: await explanationOf(context, found.bystander, window, found.now),
+    explanation: await explain(found.witness),
+    bystanderExplanation: await explain(found.bystander),
+    groupExplanations,
+    preemptors: await preemptorsAmong(context, found.cluster, preemptors, nameLookup),
     history: stall
       ? await historyOfWorkload(context, stall.course.workload, { since: stall.from, until: stall.to ?? undefined })
       : [],
     quotaChanges: await quotaChangesIn(context, found.root),
-    lastFailure: await lastFailureIn(context, found.root),
-    nameLookup: await nameLookupOf(context.sql, context.access, [found.cluster], [...losses, ...said]),
+    lastFailure: await lastFailureIn(context, found),
+    nameLookup,
   };
 }
