@@ -1,3 +1,4 @@
+import type { Stake } from '../group/rivalry.js';
 import type { Entry } from '../entry.js';
 import type { MemberSet } from '../group/member-set.js';
 import type { GroupIdentity, GroupReason } from '../group/model.js';
@@ -44,8 +45,16 @@ export interface Subjects {
   workload: { workload: WorkloadRef; holdups: readonly Holdup[] };
   /** `caveat` ends a message that the group's unseen beginning could make wrong. */
   group: { group: NamedGroup; steps: readonly GroupStep[]; caveat: string };
-  /** A generation that competed for room since `from`, and the first bind that overtook it. */
-  overtaken: { group: NamedGroup; generation: number; from: Instant; overtakenAt: Instant; observations: string[] };
+  /** A generation that competed for room since `from`, and the first rival that overtook it. */
+  overtaken: {
+    group: NamedGroup;
+    generation: number;
+    from: Instant;
+    rival: NamedGroup;
+    overtakenAt: Instant;
+    stake: Stake;
+    observations: string[];
+  };
 }
 
 /** Besides Pods, Events and nodes: the audit log, whether each binder in it is a scheduler, and groups' and workloads' objects. */

@@ -1,4 +1,12 @@
+import type { ObjectOf } from '../objects/model.js';
+import type { Labels } from '../observation.js';
+import { hasQueues, type QueueObject } from '../queue/model.js';
+import type { Candidate } from '../replay/model.js';
+import { requiredNodesOf, selectsNode } from '../replay/selectors.js';
+import { repels } from '../replay/tolerations.js';
 import { addSeconds, type Instant, NEVER } from '../time.js';
+import type { GroupReason } from './model.js';
+import type { GroupSystem } from './observation.js';
 
 /** One generation of a group, as it competes with others. */
 export interface Contender {
@@ -19,10 +27,65 @@ export function waitsLong({ gang, from, to }: Contender, limit: number): boolean
   return gang && from !== null && (to ?? NEVER) > addSeconds(from, limit);
 }
 
-/** Whether a younger gang of no higher priority was bound while another competed for room. */
+/** Whether a younger gang of no higher priority was bound while another competed for room, wherever that was. */
 export function overtakes(rival: Contender, { groupId, twins, priority, queuedAt, from, to }: Contender): boolean {
   const { boundAt } = rival;
   if (boundAt === null || from === null || boundAt < from || boundAt >= (to ?? NEVER)) return false;
   const same = rival.groupId === groupId || twins?.includes(rival.groupId);
   return rival.gang && !same && rival.queuedAt > queuedAt && rival.priority <= priority;
+}
+
+/** What two gangs both wanted. `name` is the queue's, the cohort's or parent queue's, or the node's. */
+export interface Stake {
+  kind: 'queue' | 'cohort' | 'parent' | 'node';
+  name: string;
+}
+
+/**
+ * What a waiting gang lacked at a time. One that its queue keeps out for another reason, such as being closed, has no
+ * rival: nobody's leaving would let it in.
+ */
+export function lackAt(
+  { system, admittedAt }: { system: GroupSystem; admittedAt: Instant | null },
+  turns: readonly { at: Instant; reason: GroupReason | null }[],
+  at: Instant,
+): 'quota' | 'nodes' | undefined {
+  const reason = turns.findLast((turn) => turn.at <= at)?.reason;
+  if (reason === 'Quota') return 'quota';
+  const isKeptOut = (admittedAt ?? NEVER) > at && (system === 'kueue' || (hasQueues(system) && reason === 'Queued'));
+  return isKeptOut ? undefined : 'nodes';
+}
+
+/** A queue, and then the cohorts or queues above it, as far as they are on record. */
+export type Lineage = readonly (QueueObject | ObjectOf<'cohort'>)[];
+
+/** Volcano files every queue under `root`, and a parent without a limit only sorts its queues. */
+function poolsOf(lineage: Lineage): string[] {
+  if (lineage[0]?.type === 'clusterQueue') return lineage.flatMap(({ parent }) => parent ?? []);
+  const limited = lineage.filter(({ quotas }) => quotas?.some(({ limit }) => limit !== undefined));
+  return limited.flatMap(({ type, name }) => (type === 'volcanoQueue' && name === 'root' ? [] : name));
+}
+
+/** The nearest quota on which two different queues of one system both draw. */
+export function sharedPool(ours: Lineage, theirs: Lineage): Stake | undefined {
+  const others = poolsOf(theirs);
+  const name = poolsOf(ours).find((pool) => others.includes(pool));
+  return name === undefined ? undefined : { kind: ours[0]!.type === 'clusterQueue' ? 'cohort' : 'parent', name };
+}
+
+/** `labels` is null if the node was not on record. */
+export interface TakenNode {
+  name: string;
+  labels: Labels | null;
+  taints: readonly string[];
+}
+
+export type Wishes = Pick<Candidate, 'nodeSelector' | 'affinity' | 'tolerations' | 'usualTolerations'>;
+
+/** Gives a test of whether a Pod's selector, node affinity and tolerations allow a node. */
+export function mayUse(pod: Wishes): (node: TakenNode) => boolean {
+  const [selector, isRepelled] = [requiredNodesOf(pod), repels(pod)];
+  const goesAnywhere = selector.always.length === 0 && selector.terms === null;
+  return ({ name, labels, taints }) =>
+    labels ? selectsNode(selector, { name, labels }) && !taints.some(isRepelled) : goesAnywhere;
 }

@@ -16,6 +16,8 @@ export interface Revision {
   toRv?: string;
   /** It concerns only Pods that have claims. */
   ofClaims?: true;
+  /** It concerns only which queues share a quota, and so no Pod. */
+  ofQueues?: true;
 }
 
 const MAX_REVISIONS = 16;
@@ -96,7 +98,9 @@ function joinWithin(sorted: readonly Revision[], seconds: number): Revision[] {
 
 /** A few that cover them all. One would do, but a prune of last year and a bind just now would then span the year. */
 export function condensed(revisions: readonly Revision[]): Revision[] {
-  return [...groupBy(revisions, ({ cluster, ofClaims }) => `${ofClaims} ${cluster}`).values()].flatMap((own) => {
+  return [
+    ...groupBy(revisions, ({ cluster, ofClaims, ofQueues }) => `${ofClaims} ${ofQueues} ${cluster}`).values(),
+  ].flatMap((own) => {
     let joined = joinWithin(
       own.sort((a, b) => compareText(a.from, b.from)),
       1,

@@ -1,5 +1,6 @@
 import { deriveCauses } from '../causes/projection.js';
 import { groupProjection } from '../groups/projection.js';
+import { reviseStarvation } from '../groups/starvation.js';
 import { LOCKS } from '../../db/locks.js';
 import { nodeProjection } from '../nodes/projection.js';
 import type { Sql } from '../../db/sql.js';
@@ -52,6 +53,8 @@ export async function deriveRound(tx: Sql, { holdReplays = false } = {}): Promis
   const { unfolded = [], ...changes } = await withOwed(tx, queued);
   const changeSet = new ChangeSet();
   for (const { derive } of PROJECTIONS) await runApart(tx, derive, changes, changeSet);
+  // So far this round has revised only nodes.
+  await reviseStarvation(tx, [...changeSet.revised, ...(changes.revised ?? []).filter(({ ofQueues }) => ofQueues)]);
   // The rest comes last because it locks Pods and the head, which projectors wait for.
   await deriveCauses(tx, changes, changeSet, holdReplays);
   for (const step of [deriveRefusals, deriveContexts]) await runApart(tx, step, changes, changeSet);

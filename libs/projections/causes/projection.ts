@@ -26,7 +26,8 @@ const markUnclaimed: Step = async (tx, changes, changeSet) =>
 /** It comes after the nodes are derived, and takes the revisions that this round has made so far. */
 export async function deriveCauses(tx: Sql, changes: Changes, changeSet: ChangeSet, hold: boolean): Promise<void> {
   const reminded = !changes.causesDue && (await isAnyOwed(tx));
-  const revised = [changes.revised ?? [], changeSet.revised.splice(0), revisedByLists(changes)].flat();
+  const queued = (changes.revised ?? []).filter(({ ofQueues }) => !ofQueues);
+  const revised = [queued, changeSet.revised.splice(0), revisedByLists(changes)].flat();
   await oweRevised(tx, revised.concat(await revisedByCoverage(tx, changes)));
   await owePods(
     tx,

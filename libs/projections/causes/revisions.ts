@@ -5,6 +5,7 @@ import { UNDATED } from '../../domain/coverage/model.js';
 import { resourceOfType } from '../../domain/kinds/index.js';
 import { objectTypeOf, type ObjectType } from '../../domain/objects/model.js';
 import type { Recorded } from '../../domain/observation.js';
+import { QUEUE_TYPES } from '../../domain/queue/model.js';
 import type { Revision } from '../../domain/state/revision.js';
 import { subjectKey, subjectOf } from '../../domain/subject.js';
 import type { Instant } from '../../domain/time.js';
@@ -12,7 +13,8 @@ import type { Sql } from '../../db/sql.js';
 import type { Changes } from '../async/projection.js';
 
 const OF_CLAIMS: readonly ObjectType[] = ['claim', 'resourceClaim', 'volume', 'storageClass'];
-const READ: readonly (ObjectType | undefined)[] = [...OF_CLAIMS, 'namespace'];
+const OF_QUEUES: readonly ObjectType[] = [...Object.values(QUEUE_TYPES), 'cohort'];
+const READ: readonly (ObjectType | undefined)[] = [...OF_CLAIMS, ...OF_QUEUES, 'namespace'];
 
 interface Row {
   cluster: string;
@@ -28,6 +30,7 @@ const revisionOf = ({ cluster, type, from, to, toRv }: Row): Revision => ({
   to: to ?? null,
   toRv,
   ...(OF_CLAIMS.includes(type) && { ofClaims: true }),
+  ...(OF_QUEUES.includes(type) && { ofQueues: true }),
 });
 
 /** A watch dates a write itself. Any other lies after the record before it, and an object's first stands in from its birth. */
