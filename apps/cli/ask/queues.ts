@@ -3,6 +3,7 @@ import { quotaName, standingWords } from '../../../libs/domain/queue/changes.js'
 import type { Queue, QueueTimeline, QueueWait, QuotaSeries } from '../../../libs/domain/queue/responses.js';
 import { tightestOf } from '../../../libs/domain/queue/status.js';
 import { joinCoverage } from '../../../libs/domain/coverage/gaps.js';
+import { ROUTINE_SECONDS } from '../../../libs/domain/gang/stretches.js';
 import { PodtrailError } from '../../../libs/domain/errors.js';
 import { MAX_PAGE_SIZE } from '../../../libs/domain/responses.js';
 import { by } from '../../../libs/domain/story/sentences.js';
@@ -17,6 +18,7 @@ import { ask, type StoryFlags, terminalWidth } from './why.js';
 
 export interface QueueFlags extends StoryFlags {
   system?: QueueSystem;
+  nameContains?: string;
   limit?: number;
 }
 
@@ -38,6 +40,14 @@ function longestWait({ longestWaitSeconds: seconds, longestWaiting: group }: Que
   return seconds === null ? '-' : `${lasting(seconds)}${group ? ` ${group.namespace}/${group.name}` : ''}`;
 }
 
+function waitingNote({ groups: { waiting, held }, pending }: Queue): string {
+  const notes = [
+    held > 0 && `${held} in a stopped or missing LocalQueue`,
+    pending !== null && pending !== waiting - held && `the queue says ${pending}`,
+  ];
+  return joined(notes, '; ').text.replace(/.+/, ' ($&)');
+}
+
 function listColumns(queues: readonly Queue[]): Columns<Queue> {
   const varies = (read: (queue: Queue) => unknown): boolean => new Set(queues.map(read)).size > 1;
   return {
@@ -49,16 +59,15 @@ function listColumns(queues: readonly Queue[]): Columns<Queue> {
     'USED/QUOTA': fullest,
     RUNNING: ({ groups }) => groups.running,
     UNPLACED: ({ groups }) => groups.unplaced,
-    WAITING: ({ groups: { waiting }, pending }) =>
-      (pending ?? waiting) === waiting ? waiting : `${waiting} (it says ${pending})`,
+    WAITING: (queue) => `${queue.groups.waiting}${waitingNote(queue)}`,
     'LONGEST WAIT': longestWait,
   };
 }
 
 async function printList(source: StoreApi, flags: QueueFlags): Promise<void> {
-  const { cluster, at, system, output, limit = Infinity } = flags;
+  const { cluster, at, system, nameContains, output, limit = Infinity } = flags;
   const page = (room: number, cursor?: string) =>
-    source.queues({ cluster, at, system, cursor, limit: Math.min(room, MAX_PAGE_SIZE) });
+    source.queues({ cluster, at, system, nameContains, cursor, limit: Math.min(room, MAX_PAGE_SIZE) });
   const all = await page(limit);
   while (all.nextCursor && all.items.length < limit) {
     const { items, nextCursor, coverage } = await page(limit - all.items.length, all.nextCursor);
@@ -69,9 +78,7 @@ async function printList(source: StoreApi, flags: QueueFlags): Promise<void> {
     });
   }
   printResponse(output, all, () => [
-    all.items.length > 0
-      ? table(listColumns(all.items), all.items)
-      : 'No queues of Kueue, Volcano or KAI are on record.',
+    all.items.length > 0 ? table(listColumns(all.items), all.items) : 'No queues found.',
     coverageNote(all.coverage),
   ]);
 }
@@ -85,7 +92,9 @@ function chart({ since, until }: QueueTimeline, steps: { at: Instant; value: num
   const edge = (index: number): Instant => addSeconds(since, (secondsBetween(since, until) * index) / CHART_WIDTH);
   const bars = Array.from({ length: CHART_WIDTH }, (_, index) => {
     const [from, to] = [edge(index), edge(index + 1)];
-    const held = steps.filter(({ at }, place) => at <= to && (steps[place + 1]?.at ?? '~') > from);
+    const held = steps.filter(
+      ({ at }, place) => (at < to || index === CHART_WIDTH - 1) && (steps[place + 1]?.at ?? '~') > from,
+    );
     const known = held.flatMap(({ value }) => value ?? []);
     return known.length === 0 ? '·' : BARS[Math.ceil((Math.max(...known) / (top || 1)) * (BARS.length - 1))];
   });
@@ -118,12 +127,17 @@ function quotaTable(timeline: QueueTimeline): string | false {
 }
 
 const MAX_WAITS_SHOWN = 20;
+const ROUTINE_REASONS: QueueWait['reason'][] = [null, 'Queued', 'TooFewMembers', 'MembersGated'];
 
 function whyOf({ reason, seconds, stoppedSeconds }: QueueWait): string {
   if (stoppedSeconds < 1) return reason ?? '-';
-  const stopped = `queue stopped for ${lasting(stoppedSeconds)}`;
+  const stopped = `queue stopped or missing for ${lasting(stoppedSeconds)}`;
   return reason && reason !== 'Queued' && stoppedSeconds * 2 < seconds ? `${reason}; ${stopped}` : stopped;
 }
+
+/** Controllers take a few seconds to admit a group and make its Pods, with nothing in its way. */
+const isRoutine = ({ outcome, seconds, stoppedSeconds, reason }: QueueWait): boolean =>
+  outcome === 'Bound' && seconds < ROUTINE_SECONDS && stoppedSeconds < 1 && ROUTINE_REASONS.includes(reason);
 
 function waitTable({ waits, otherWaits, until }: QueueTimeline): string {
   const columns: Columns<QueueWait> = {
@@ -133,12 +147,13 @@ function waitTable({ waits, otherWaits, until }: QueueTimeline): string {
     THEN: ({ outcome }) => ({ Waiting: 'still waits', Bound: 'bound', Ended: 'ended unbound' })[outcome],
     WHY: whyOf,
   };
-  const rest = waits.slice(MAX_WAITS_SHOWN);
+  const shown = waits.filter((wait) => !isRoutine(wait)).slice(0, MAX_WAITS_SHOWN);
+  const rest = waits.filter((wait) => !shown.includes(wait));
   const count = rest.length + otherWaits.count;
   const seconds = rest.reduce((sum, wait) => sum + wait.seconds, otherWaits.seconds);
   const rows = [
-    waits.length > 0 && table(columns, waits.slice(0, MAX_WAITS_SHOWN)),
-    count > 0 && `${count} ${count === 1 ? 'wait is' : 'waits are'} not listed, of ${lasting(seconds)} in all.`,
+    shown.length > 0 && table(columns, shown),
+    count > 0 && `Not listed: ${count} ${count === 1 ? 'wait' : 'waits'}, ${lasting(seconds)} in all.`,
   ];
   return rows.filter(Boolean).join('\n') || 'No group waited.';
 }
@@ -146,14 +161,14 @@ function waitTable({ waits, otherWaits, until }: QueueTimeline): string {
 const SYSTEMS = { kueue: 'ClusterQueue', volcano: 'Volcano queue', kai: 'KAI queue' };
 
 function headline({ queue, since, until }: QueueTimeline): string {
-  const { system, name, parent, state, strategy, pending, groups } = queue;
+  const { system, name, parent, state, strategy, groups } = queue;
   const traits = joined([parent && `${system === 'kueue' ? 'in cohort' : 'under'} ${parent}`, strategy], ', ');
   const stands = state ? `is ${standingWords({ ...queue, state })}` : 'is not on record at the end of this window';
   const counts = joined(
     [
       `${groups.running} running`,
       groups.unplaced > 0 && `${groups.unplaced} admitted and not yet bound`,
-      `${groups.waiting} waiting${(pending ?? groups.waiting) === groups.waiting ? '' : ` (the queue says ${pending})`}`,
+      `${groups.waiting} waiting${waitingNote(queue)}`,
     ],
     ', ',
   );
@@ -176,7 +191,7 @@ function printTimeline(timeline: QueueTimeline, output?: string): void {
   printResponse(output, timeline, () => [
     headline(timeline),
     quotaTable(timeline),
-    most > 0 && `Without nodes over time, at most ${most}: ${chart(timeline, waiting)}`,
+    most > 0 && `Waiting or unplaced, at most ${most}: ${chart(timeline, waiting)}`,
     waitTable(timeline),
     layOut({ headline: '', sections: section('timeline', 'Timeline', changes) }, terminalWidth()).trim(),
     timeline.truncated && 'There is more than is shown. Ask for a shorter window with --since and --until.',

@@ -1,3 +1,4 @@
+import { UNDATED } from '../coverage/model.js';
 import type { DatedObject, ObjectOf } from '../objects/model.js';
 import { orderedJson } from '../order.js';
 import { amount, clipped, line, listed, type Part, say } from '../story/words.js';
@@ -115,9 +116,10 @@ export function localQueueChangesOf(versions: readonly DatedObject<LocalQueue>[]
   return own[0] ? changesIn(own, `LocalQueue ${own[0].object.namespace}/${own[0].object.name}`, () => []) : [];
 }
 
-/** When it was there, and admitted nothing. */
+/** When it admitted nothing, or is known not to have existed. */
 export function stopsOf(versions: readonly DatedObject<QueueObject | LocalQueue>[]): Stretch[] {
-  return versions.flatMap(({ object, removed, at }, index): Stretch[] =>
-    removed || standingOf(object).state === 'Open' ? [] : [[at, versions[index + 1]?.at ?? NEVER]],
+  const stops = versions.flatMap(({ object, removed, at }, index): Stretch[] =>
+    removed || standingOf(object).state !== 'Open' ? [[at, versions[index + 1]?.at ?? NEVER]] : [],
   );
+  return versions[0]?.change === 'created' ? [[UNDATED, versions[0].at], ...stops] : stops;
 }

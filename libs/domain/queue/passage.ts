@@ -7,8 +7,8 @@ import type { QueueCounts, QueuedGroup, QueueWait } from './responses.js';
 export interface Passage extends QueuedGroup {
   generation: number;
   priority: number;
-  /** Its LocalQueue, for Kueue. */
-  tenant: string;
+  /** When its LocalQueue was stopped or missing. They do not overlap. */
+  holds: readonly Stretch[];
   queuedAt: Instant;
   /** While it lacked only admission or room. Before that its queue does not know it: it may have no object yet. */
   from: Instant | null;
@@ -27,13 +27,13 @@ export interface Passage extends QueuedGroup {
 /** `to` is `NEVER` while it lasts. */
 export type Stretch = readonly [from: Instant, to: Instant];
 
-export const STAGES = ['waiting', 'unplaced', 'running'] as const;
-export type Stage = (typeof STAGES)[number];
+const STAGES = ['waiting', 'unplaced', 'running'] as const;
+type Stage = (typeof STAGES)[number];
 
 const firstOf = (...times: (Instant | null)[]): Instant => times.map((time) => time ?? NEVER).reduce(earlier);
 
 /** They never overlap. A stage that it skipped is empty. */
-export function stagesOf({ from, to, admittedAt, boundAt, waitEndedAt, endedAt }: Passage): Record<Stage, Stretch> {
+function stagesOf({ from, to, admittedAt, boundAt, waitEndedAt, endedAt }: Passage): Record<Stage, Stretch> {
   const placed = firstOf(boundAt, waitEndedAt, endedAt);
   return {
     waiting: [from ?? NEVER, firstOf(admittedAt, to, placed)],
@@ -47,9 +47,23 @@ export function stageAt(passage: Passage, at: Instant): Stage | undefined {
   return STAGES.find((stage) => stages[stage][0] <= at && at < stages[stage][1]);
 }
 
+/** When it adds to each count. */
+export function countedStretches(passage: Passage): [keyof QueueCounts, Stretch][] {
+  const stages = stagesOf(passage);
+  const [from, to] = stages.waiting;
+  const all = [
+    ...STAGES.map((stage): [keyof QueueCounts, Stretch] => [stage, stages[stage]]),
+    ...passage.holds.map(([start, end]): [keyof QueueCounts, Stretch] => [
+      'held',
+      [later(from, start), earlier(to, end)],
+    ]),
+  ];
+  return all.filter(([, [start, end]]) => start < end);
+}
+
 export function countsAt(passages: readonly Passage[], at: Instant): QueueCounts {
-  const counts = { waiting: 0, unplaced: 0, running: 0 };
-  for (const stage of passages.map((passage) => stageAt(passage, at))) if (stage) counts[stage]++;
+  const counts = { waiting: 0, held: 0, unplaced: 0, running: 0 };
+  for (const [count, [from, to]] of passages.flatMap(countedStretches)) if (from <= at && at < to) counts[count]++;
   return counts;
 }
 
@@ -111,7 +125,7 @@ function lastingReason(passage: Passage, turns: readonly Turn[]): GroupReason | 
   return [...seconds].sort(([, a], [, b]) => b - a)[0]?.[0] ?? null;
 }
 
-/** `turns` are in order. `stops` are when its queue or its LocalQueue admitted nothing. */
+/** `turns` are in order. `stops` are when its queue admitted nothing. */
 export function queueWaitOf(passage: Passage, turns: readonly Turn[], stops: readonly Stretch[]): QueueWait {
   const { generation, priority, queuedAt, admittedAt, boundAt, seenTo, estimated } = passage;
   const [{ waiting }, [, end]] = [stagesOf(passage), waitOf(passage)];
@@ -125,7 +139,7 @@ export function queueWaitOf(passage: Passage, turns: readonly Turn[], stops: rea
     outcome: end === NEVER ? 'Waiting' : boundAt ? 'Bound' : 'Ended',
     seconds: waitSecondsOf(passage),
     queueSeconds: lengthOf(waiting, seenTo),
-    stoppedSeconds: secondsWithin(waiting, stops, seenTo),
+    stoppedSeconds: secondsWithin(waiting, [...stops, ...passage.holds], seenTo),
     reason: lastingReason(passage, turns),
     estimated,
   };

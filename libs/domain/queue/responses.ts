@@ -6,8 +6,10 @@ import type { QueueQuota, QueueState, QueueStatus } from './model.js';
 
 /** podtrail's own count of a queue's groups, in all namespaces. Those of the queues below it are not counted. */
 export interface QueueCounts {
-  /** Not yet admitted; for KAI, not yet bound. This is what the queue's own `pending` counts. */
+  /** Not yet admitted; for KAI, not yet bound. Less `held`, this is what the queue's own `pending` counts. */
   waiting: number;
+  /** Those of the waiting whose LocalQueue is stopped or missing. */
+  held: number;
   /** Admitted, and not yet bound. */
   unplaced: number;
   /** Bound, and not yet ended. */
@@ -87,7 +89,7 @@ export interface QueueWait {
   seconds: number;
   /** The part before it was admitted. */
   queueSeconds: number;
-  /** The part of that in which its LocalQueue or, within the window, the queue admitted nothing. */
+  /** The part of that in which its LocalQueue or, within the window, the queue was missing or admitted nothing. */
   stoppedSeconds: number;
   /** The reason that lasted longest. */
   reason: GroupReason | null;

@@ -3,8 +3,14 @@ import type { DatedObject } from '../objects/model.js';
 import { compareText } from '../order.js';
 import { type Instant, later, secondsBetween } from '../time.js';
 import type { QueueObject, QueueQuota } from './model.js';
-import { type Passage, STAGES, stagesOf, type Stretch } from './passage.js';
-import { MAX_QUEUE_POINTS, type QueueCountPoint, type QuotaPoint, type QuotaSeries } from './responses.js';
+import { countedStretches, type Passage, type Stretch } from './passage.js';
+import {
+  MAX_QUEUE_POINTS,
+  MAX_QUEUE_SERIES,
+  type QueueCountPoint,
+  type QuotaPoint,
+  type QuotaSeries,
+} from './responses.js';
 import { queueStatusOf, quotaKey } from './status.js';
 
 interface Point {
@@ -36,23 +42,23 @@ export function thinned<Step extends Point>(points: readonly Step[], height: (po
   return [first, ...kept];
 }
 
-/** `versions` are those that held within the window, which opens at `since`. */
+/** `versions` are those that held within the window, which opens at `since`. One series too many shows that there are more. */
 export function quotaSeriesOf(versions: readonly DatedObject<QueueObject>[], since: Instant): QuotaSeries[] {
-  const series = new Map<string, QuotaSeries>();
-  for (const version of versions) {
+  const states = versions.map((version) => {
     const quotas: QueueQuota[] = version.removed ? [] : queueStatusOf(version.object).quotas;
-    const current = new Map(quotas.map((quota) => [quotaKey(quota), quota]));
-    for (const [key, { flavor, resource }] of current) {
-      if (!series.has(key)) series.set(key, { flavor, resource, points: [] });
+    return { ...version, quotas: new Map(quotas.map((quota) => [quotaKey(quota), quota])) };
+  });
+  const known = new Map(states.flatMap(({ quotas }) => [...quotas]));
+  return [...known].slice(0, MAX_QUEUE_SERIES + 1).map(([key, { flavor, resource }]) => {
+    const points: QuotaPoint[] = [];
+    for (const { at, removed, object, quotas } of states) {
+      // Volcano and KAI leave out what is not in use.
+      const unused = removed || object.type === 'clusterQueue' || !object.usage || object.truncated ? null : 0;
+      const { nominal = null, limit = null, used = unused, borrowed = null } = quotas.get(key) ?? {};
+      step(points, { at: later(at, since), nominal, limit, used, borrowed });
     }
-    // Volcano and KAI leave out what is not in use.
-    const unused = version.removed || version.object.type === 'clusterQueue' || !version.object.usage ? null : 0;
-    for (const [key, { points }] of series) {
-      const { nominal = null, limit = null, used = unused, borrowed = null } = current.get(key) ?? {};
-      step<QuotaPoint>(points, { at: later(version.at, since), nominal, limit, used, borrowed });
-    }
-  }
-  return [...series.values()].map((each) => ({ ...each, points: thinned(each.points, ({ used }) => used ?? 0) }));
+    return { flavor, resource, points: thinned(points, ({ used }) => used ?? 0) };
+  });
 }
 
 export function countSeriesOf(
@@ -60,17 +66,16 @@ export function countSeriesOf(
   versions: readonly DatedObject<QueueObject>[],
   [since, until]: Stretch,
 ): QueueCountPoint[] {
-  const moves = passages.flatMap((passage) => {
-    const stages = stagesOf(passage);
-    return STAGES.filter((stage) => stages[stage][0] < stages[stage][1]).flatMap((stage) =>
-      stages[stage].map((at, end) => ({ at, apply: (point: QueueCountPoint) => (point[stage] += end ? -1 : 1) })),
+  const moves = passages
+    .flatMap(countedStretches)
+    .flatMap(([count, stretch]) =>
+      stretch.map((at, end) => ({ at, apply: (point: QueueCountPoint) => (point[count] += end ? -1 : 1) })),
     );
-  });
   const reports = versions.map(({ at, removed, object }) => ({
     at,
     apply: (point: QueueCountPoint) => (point.pending = removed ? null : (object.pending ?? null)),
   }));
-  const current: QueueCountPoint = { at: since, waiting: 0, unplaced: 0, running: 0, pending: null };
+  const current: QueueCountPoint = { at: since, waiting: 0, held: 0, unplaced: 0, running: 0, pending: null };
   const points = [{ ...current }];
   for (const { at, apply } of [...moves, ...reports].sort((a, b) => compareText(a.at, b.at))) {
     if (at >= until && at > since) break;

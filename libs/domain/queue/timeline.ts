@@ -14,7 +14,7 @@ export interface QueueSources {
   window: Stretch;
   /** Its states within the window, and some on each side. */
   versions: readonly DatedObject<QueueObject>[];
-  /** Those that the caller may see, whichever queue they feed. */
+  /** Those that feed it, and that the caller may see. */
   localQueues: readonly ObjectHistory<LocalQueue>[];
   passages: readonly Passage[];
   /** Whether the caller may learn who edits the cluster's own objects. */
@@ -43,7 +43,6 @@ export function queueTimelineOf(
     .sort((a, b) => compareText(a.at, b.at));
 
   const stops = stopsOf(within);
-  const localStops = new Map(localQueues.map((local) => [`${local.namespace}/${local.name}`, stopsOf(local.versions)]));
   const listed = new Set(listedWaits(sources));
   const others = waitingWithin(passages, window).filter((passage) => !listed.has(passage));
   const end = since < until ? addSeconds(until, -1e-6) : until;
@@ -53,12 +52,7 @@ export function queueTimelineOf(
     series: series.slice(0, MAX_QUEUE_SERIES),
     counts: countSeriesOf(passages, within, window),
     changes: changes.slice(-MAX_QUEUE_CHANGES).map((change) => (showsActors ? change : { ...change, actor: null })),
-    waits: [...listed].map((passage) =>
-      queueWaitOf(passage, turnsOf(passage), [
-        ...stops,
-        ...(localStops.get(`${passage.namespace}/${passage.tenant}`) ?? []),
-      ]),
-    ),
+    waits: [...listed].map((passage) => queueWaitOf(passage, turnsOf(passage), stops)),
     otherWaits: { count: others.length, seconds: others.reduce((sum, passage) => sum + waitSecondsOf(passage), 0) },
   };
 }

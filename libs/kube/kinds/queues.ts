@@ -169,11 +169,18 @@ const KAI_RESOURCES: readonly (readonly [string, string, (amount: number) => num
   ['gpu', 'nvidia.com/gpu', (amount) => amount],
 ];
 
+const DECIMAL = /^\d{1,16}(?:\.\d{1,16})?$/;
+
 /** KAI takes an amount that is left out for 0, and -1 for no limit. */
 function kaiQuotas(spec: Raw): StoredQuota[] {
   return KAI_RESOURCES.map(([key, resource, inUnits]) => {
-    const read = (value: unknown = 0): number | undefined =>
-      typeof value === 'number' && value >= 0 && value <= Number.MAX_SAFE_INTEGER ? inUnits(value) : undefined;
+    const read = (value: unknown): number | undefined => {
+      // Some log pipelines turn every number into text.
+      const amount = typeof value === 'string' && DECIMAL.test(value) ? Number(value) : (value ?? 0);
+      return typeof amount === 'number' && amount >= 0 && amount <= Number.MAX_SAFE_INTEGER
+        ? inUnits(amount)
+        : undefined;
+    };
     const { quota, limit } = fields(fields(spec.resources)[key]);
     return { resource, nominal: read(quota), limit: read(limit) };
   });

@@ -41,10 +41,11 @@ export const queuesQuery = defineQuery({
     ...param.page,
     at: param.time("The instant; the cluster's now by default.").optional(),
     system: queueSystem,
+    nameContains: param.text('Only queues whose name holds this.').optional(),
   },
   handler: ({ sql: db, access }, query): Promise<Page<Queue>> =>
     inSnapshot(db, async (sql) => {
-      const { at, cursor } = query;
+      const { at, cursor, nameContains = '' } = query;
       const after = cursor === undefined ? [] : decodeCursor('queues', ['text', 'text', 'text'], cursor);
       const scope = await scopeOf(sql, access, query);
       const systems = await systemsIn(sql, scope, query.system);
@@ -52,7 +53,7 @@ export const queuesQuery = defineQuery({
       for (const place of systems) found.push(await queuesAt(sql, access, place, at ?? LATEST));
       const rest = found
         .flat()
-        .filter((queue) => compareKeys(keyOf(queue), after) > 0)
+        .filter((queue) => queue.name.includes(nameContains) && compareKeys(keyOf(queue), after) > 0)
         .sort((a, b) => compareKeys(keyOf(a), keyOf(b)));
       const items = rest.slice(0, pageSize(query));
       return {

@@ -4,7 +4,7 @@ import { resourceOfType } from '../../domain/kinds/index.js';
 import { resourceName } from '../../domain/kinds/kind.js';
 import { bornAt } from '../../domain/objects/lives.js';
 import type { ObjectHistory } from '../../domain/objects/model.js';
-import type { LocalQueue } from '../../domain/queue/changes.js';
+import { type LocalQueue, stopsOf } from '../../domain/queue/changes.js';
 import { QUEUE_SYSTEMS, QUEUE_TYPES, type QueueSystem, queueResourceOf } from '../../domain/queue/model.js';
 import type { Passage } from '../../domain/queue/passage.js';
 import type { QueueName } from '../../domain/queue/queue.js';
@@ -12,6 +12,7 @@ import type { Access, Window } from '../../domain/responses.js';
 import type { Instant } from '../../domain/time.js';
 import type { Sql } from '../../db/sql.js';
 import { historiesAround } from '../../projections/objects/read.js';
+import { withWitnesses } from '../../projections/objects/witnesses.js';
 import { grantedNamespaces, podOwnership, selectVisible, visible } from '../access.js';
 import { type CoverageAsk, POD_RESOURCES, type Scope } from '../coverage.js';
 import { GROUP_LOST_AT } from '../last-seen.js';
@@ -25,21 +26,21 @@ export const LATEST: Instant = '2199-12-31T23:59:59.000000Z';
 export type QueuedPassage = Passage & { queue: string };
 
 /** The generations of one system's queues that lasted into a window, with those that the caller may not see. */
-export function passagesOf(
+export async function passagesOf(
   sql: Sql,
   access: Access,
   { cluster, system, name }: Omit<QueueName, 'name'> & { name?: string },
   { since, until }: Window,
 ): Promise<QueuedPassage[]> {
   const qb = sql
-    .select<QueuedPassage>('group_generations', 'w')
+    .select<Omit<QueuedPassage, 'holds'> & { tenant: string }>('group_generations', 'w')
     .andWhere('w.queue IS NOT NULL')
     .equals('w.cluster', cluster)
     .equals('w.queue', name)
     .equals('g.system', system)
     .when(since, (time) => `coalesce(w.ended_at, 'infinity') >= ${time}`, 'timestamptz')
     .when(until, (time) => `w.queued_at <= ${time}`, 'timestamptz');
-  return qb.rows(`
+  const rows = await qb.rows(`
     SELECT g.id, g.namespace, g.name, w.queue, w.generation, w.priority, w.tenant, w.queued_at AS "queuedAt",
       w.contended_from AS "from", w.contended_to AS "to", w.admitted_at AS "admittedAt", w.bound_at AS "boundAt",
       w.wait_ended_at AS "waitEndedAt", w.ended_at AS "endedAt", 'queueLatencySeconds' = ANY(w.estimated) AS estimated,
@@ -47,6 +48,14 @@ export function passagesOf(
       ${visible(qb, access, podOwnership('g'))} AS visible
     FROM group_generations w JOIN groups g ON g.id = w.group_id LEFT JOIN clusters c ON c.name = w.cluster
     WHERE ${qb.whereSql}`);
+  const names = system === 'kueue' ? [...new Set(rows.map(({ tenant }) => tenant))] : [];
+  const local = await withWitnesses(
+    sql,
+    cluster,
+    await historiesAround(sql, { cluster, type: 'localQueue', names }, {}),
+  );
+  const holds = new Map(local.map((each) => [`${each.namespace}/${each.name}`, stopsOf(each.versions)]));
+  return rows.map(({ tenant, ...row }) => ({ ...row, holds: holds.get(`${row.namespace}/${tenant}`) ?? [] }));
 }
 
 /** Whole, since they change seldom, and only those that the caller may see. */

@@ -1,7 +1,5 @@
-import { groupBy } from '../../domain/collections.js';
 import { PodtrailError } from '../../domain/errors.js';
 import { QUEUE_TYPES } from '../../domain/queue/model.js';
-import type { Turn } from '../../domain/queue/passage.js';
 import type { QueueName } from '../../domain/queue/queue.js';
 import type { QueueTimeline } from '../../domain/queue/responses.js';
 import { listedWaits, type QueueSources, queueTimelineOf } from '../../domain/queue/timeline.js';
@@ -11,6 +9,7 @@ import { checkedWindow } from '../../domain/window.js';
 import type { Sql } from '../../db/sql.js';
 import { historiesAround } from '../../projections/objects/read.js';
 import { withWitnesses } from '../../projections/objects/witnesses.js';
+import { turnsOf } from '../../projections/queues/turns.js';
 import { grantedNamespaces } from '../access.js';
 import { type Scope, scopeOf } from '../coverage.js';
 import { inSnapshot } from '../groups/rows.js';
@@ -34,11 +33,6 @@ const EXTENT = `
       (SELECT at FROM ${RECORDS} AND at < $5 ORDER BY at DESC OFFSET ${MAX_RECORDS} LIMIT 1),
       (SELECT w.queued_at FROM ${GENERATIONS} AND w.queued_at < $5 ORDER BY w.queued_at DESC OFFSET ${MAX_RECORDS} LIMIT 1)
     ) AS crowded`;
-
-const TURNS = `
-  SELECT group_id AS id, generation, at, entry ->> 'reason' AS reason FROM group_entries
-  WHERE (group_id, generation) IN (SELECT * FROM unnest($1::uuid[], $2::integer[])) AND kind = 'StateChanged'
-  ORDER BY at, place`;
 
 interface Extent {
   first: Instant;
@@ -85,8 +79,9 @@ export const queueTimelineQuery = defineQuery({
       const scope = await scopeOf(sql, access, query);
       const [queue, { first, crowded }] = await findQueue(sql, access, scope, query);
       const { cluster, system, name } = queue;
+      const recordedSince = scope.clusters.find((each) => each.name === cluster)?.since;
       const until = asked.until ?? LATEST;
-      const wanted = asked.since ?? earlier(first, until);
+      const wanted = asked.since ?? earlier(later(first, recordedSince ?? first), until);
       const since = later(wanted, crowded ?? wanted);
       const filter = { cluster, type: QUEUE_TYPES[system], names: [name] };
       const [history] = await withWitnesses(sql, cluster, await historiesAround(sql, filter, { since, until }));
@@ -100,15 +95,7 @@ export const queueTimelineQuery = defineQuery({
         passages: await passagesOf(sql, access, queue, { since, until }),
         showsActors: grantedNamespaces(access, cluster) === 'all',
       };
-      const listed = listedWaits(sources);
-      const turns = groupBy(
-        await sql.query<Turn & { id: string; generation: number }>(TURNS, [
-          listed.map(({ id }) => id),
-          listed.map(({ generation }) => generation),
-        ]),
-        ({ id, generation }) => `${id}/${generation}`,
-      );
-      const told = queueTimelineOf(sources, ({ id, generation }) => turns.get(`${id}/${generation}`) ?? []);
+      const told = queueTimelineOf(sources, await turnsOf(sql, listedWaits(sources)));
       const latest = [...told.counts, ...told.changes, ...told.series.flatMap(({ points }) => points)]
         .map(({ at }) => at)
         .reduce(later, scope.nowOf(cluster) ?? since);
@@ -117,7 +104,7 @@ export const queueTimelineQuery = defineQuery({
         since,
         until: earlier(until, latest),
         truncated: told.truncated || since > wanted,
-        coverage: queueCoverage(scope, [queue], { cluster, since, until: asked.until }),
+        coverage: queueCoverage(scope, [queue], { cluster, ...asked, ...(since > wanted && { since }) }),
       };
     }),
 });
