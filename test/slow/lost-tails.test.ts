@@ -6,6 +6,7 @@ import { createDatabase } from '../support/store.js';
 import { eventually } from '../support/wait.js';
 import { everywhere, verdicts, walk } from '../support/walk.js';
 import { allItems } from '../stack/answers.js';
+import { createIdleQueues } from '../stack/idle-queue.js';
 import { startControlPlane } from '../stack/services/control-plane.js';
 import { startKafka } from '../stack/services/kafka.js';
 import { startPostgres } from '../stack/services/postgres.js';
@@ -38,6 +39,7 @@ let direct: TestServer, reader: TestServer, member: string;
 beforeAll(async () => {
   await Promise.all([kube.createNode('worker'), kube.createNamespace('shop')]);
   await kube.createGang('shop', 'gang', 1);
+  await createIdleQueues(kube, ['shop']);
   const ownerReferences = [{ apiVersion: 'batch/v1', kind: 'Job', name: 'train', uid: 'job', controller: true }];
   const pod = await kube.bound(
     await kube.createPod('shop', 'member', { group: 'gang', metadata: { ownerReferences } }),

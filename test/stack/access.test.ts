@@ -20,6 +20,7 @@ import {
 import { lentResources } from '../support/resources.js';
 import { openTestStore } from '../support/store.js';
 import { eventually } from '../support/wait.js';
+import { createIdleQueues } from './idle-queue.js';
 import { Kube } from './kube.js';
 import { type ControlPlane, startControlPlane } from './services/control-plane.js';
 
@@ -100,6 +101,7 @@ beforeAll(async () => {
   ]);
   kube = plane.kube;
   for (const namespace of ['shop', BANK]) await kube.createNamespace(namespace);
+  await createIdleQueues(kube, ['shop', BANK]);
   tokens = {
     tenant: await account('tenant', LIST_PODS, 'shop'),
     viewer: await account('viewer', { apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list', 'watch'] }),
@@ -120,6 +122,7 @@ beforeAll(async () => {
     await store.drain();
     expect((await auditor.pods({ name: 'hush-huge' })).items[0].blocker).not.toBeNull();
     expect((await auditor.entries({ preemptorUid: preemptor })).items).toHaveLength(1);
+    expect((await auditor.queues()).items).toHaveLength(2);
     expect((await auditor.groups({ state: 'Running' })).items).toHaveLength(2);
   }).finally(() => collector.close());
   // Another cluster has a namespace of the tenant's name.
@@ -137,7 +140,7 @@ beforeAll(async () => {
     groupId: [ids.group],
     namespace: [namespace],
     tenant: [namespace],
-    name: names,
+    name: [...names, namespace],
     target: [...uids, ...names.map((name) => `${namespace}/${name}`)],
   });
   foreign = {

@@ -7,6 +7,7 @@ import { runCli, startServer, type TestServer } from '../support/cli.js';
 import { createDatabase } from '../support/store.js';
 import { eventually } from '../support/wait.js';
 import { COVERED, everywhere, type Subjects, verdicts, type Visited, walk, type WalkOptions } from '../support/walk.js';
+import { createIdleQueues } from './idle-queue.js';
 import { startControlPlane } from './services/control-plane.js';
 import { startKafka } from './services/kafka.js';
 import { startPostgres } from './services/postgres.js';
@@ -75,6 +76,7 @@ const freezeProjector = () =>
 beforeAll(async () => {
   for (const namespace of ['shop', 'bank']) await kube.createNamespace(namespace);
   await kube.createNode('node-a');
+  await createIdleQueues(kube, ['shop']);
   const metadata = { name: 'tenant', namespace: 'shop' };
   await kube.create({ apiVersion: 'v1', kind: 'ServiceAccount', metadata });
   await kube.create({

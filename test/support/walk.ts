@@ -17,6 +17,7 @@ export const COVERED: readonly AnyQuery[] = ALL_QUERIES.filter(({ path }) =>
 
 /** What the routes about one thing are asked about. It must be on record, or they answer 404. */
 export interface Subjects {
+  /** A queue has its name too. */
   namespace: string;
   /** A Pod's. */
   uid: string;
@@ -48,6 +49,7 @@ function queryFor({ name, path, parameters }: AnyQuery, subjects: Subjects, filt
     id: groupId,
     feature: 'F',
     ...(path.startsWith('/nodes/') ? { name: node } : workload),
+    ...(path.startsWith('/queues/') && { name: namespace }),
     namespace,
   };
   const required = Object.entries(parameters.shape).filter(([, schema]) => !schema.safeParse(undefined).success);

@@ -1,0 +1,139 @@
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import type { Queries } from '../../apps/api/queries/store.js';
+import type { Store } from '../../libs/projections/store.js';
+import { at, second } from '../support/builders.js';
+import { Script } from '../support/gangs.js';
+import { handlersOf } from '../support/handlers.js';
+import { openTestStore } from '../support/store.js';
+
+let store: Store;
+let ask: Queries;
+beforeAll(async () => {
+  store = await openTestStore();
+  ask = handlersOf(store.db);
+});
+afterAll(() => store.close());
+
+async function save(...batches) {
+  for (const batch of batches) {
+    await store.write(batch);
+    await store.drain();
+  }
+}
+
+/** Writes an object that has no namespace. */
+function put(script: Script, type: string, name: string, fields: object = {}) {
+  const { namespace } = script;
+  script.namespace = undefined;
+  script.write(type, name, { writers: { spec: { manager: 'admin', at: second(script.seconds) } }, ...fields });
+  return Object.assign(script, { namespace });
+}
+
+const gang = (script: Script, namespace: string, name: string, fields: object) =>
+  Object.assign(script, { namespace, link: { ...script.link, name } }).group({ minCount: 1, ...fields });
+
+const starved = async ({ cluster }: Script) =>
+  (await ask.findings('all', { cluster, kind: 'GroupStarved' })).items.map(({ message }) => message);
+
+describe('the queues of a cluster', () => {
+  const cluster = 'shared';
+  const tenant = [{ cluster, namespace: 'ml' }];
+  beforeAll(async () => {
+    const script = new Script(cluster, { system: 'kueue', name: '' });
+    for (const name of ['gpus', 'secret-queue']) put(script, 'clusterQueue', name, { pending: 2 });
+    put(script, 'volcanoQueue', 'gpus');
+    for (const namespace of ['secret', 'ml']) {
+      Object.assign(script, { namespace }).write('localQueue', `${namespace}-local`, { clusterQueue: 'gpus' });
+      gang(script, namespace, `${namespace}-job`, { queue: `${namespace}-local`, admission: 'Quota' }).wait(10);
+    }
+    await save(put(script, 'clusterQueue', 'gpus', { stopPolicy: 'Hold' }).wait(10).mark().records);
+  });
+
+  it('are listed a page at a time, now or as they were', async () => {
+    const first = await ask.queues('all', { cluster, limit: 2 });
+    const rest = await ask.queues('all', { cluster, cursor: first.nextCursor });
+    expect([...first.items, ...rest.items]).toMatchObject([
+      { name: 'gpus', state: 'Held', groups: { waiting: 2 }, longestWaiting: { name: 'secret-job' } },
+      { name: 'gpus', system: 'volcano' },
+      { name: 'secret-queue' },
+    ]);
+    const [then] = (await ask.queues('all', { cluster, at: at(9) })).items;
+    expect(then).toMatchObject({ state: 'Open', groups: { waiting: 1 }, longestWaitSeconds: 5 });
+  });
+
+  it('need a system where two have one name', async () => {
+    await expect(ask.queueTimeline('all', { cluster, name: 'gpus' })).rejects.toMatchObject({ code: 'BAD_INPUT' });
+    const { changes } = await ask.queueTimeline('all', { cluster, name: 'gpus', system: 'kueue' });
+    expect(changes.at(-1)).toMatchObject({ kind: 'StateChanged', state: 'Held', actor: { manager: 'admin' } });
+  });
+
+  it("show a tenant its own queue's totals, and no name of another's", async () => {
+    const [list, timeline] = [await ask.queues(tenant, {}), await ask.queueTimeline(tenant, { name: 'gpus' })];
+    expect(list.items).toMatchObject([{ name: 'gpus', groups: { waiting: 2 }, longestWaiting: null }]);
+    expect(timeline).toMatchObject({ waits: [{ group: { name: 'ml-job' } }], otherWaits: { count: 1 } });
+    expect(JSON.stringify([list, timeline])).not.toMatch(/secret|admin/);
+    await expect(ask.queueTimeline(tenant, { name: 'secret-queue' })).rejects.toMatchObject({ code: 'NOT_FOUND' });
+  });
+
+  it('break down the figures of groups', async () => {
+    const { items } = await ask.groupStats('all', { cluster, groupBy: 'queue' });
+    expect(items).toMatchObject([{ key: 'gpus', waiting: 2 }]);
+  });
+});
+
+it('has a gap for queues that it may not read, which no other answer has', async () => {
+  const cluster = 'old-role';
+  const script = gang(new Script(cluster, { system: 'volcano', name: '' }), 'ml', 'a', {
+    queue: 'q',
+    admission: 'Queued',
+  }).mark();
+  const span = (resource: string, state: string) => ({ resource, state, from: at(-60), to: at(1) });
+  const spans = [span('podgroups.scheduling.volcano.sh', 'Watched'), span('queues.scheduling.volcano.sh', 'Forbidden')];
+  await save(script.note({ type: 'mark', at: at(1), spans }).records);
+  const window = { cluster, since: at(-30), until: at(0) };
+  const { items, coverage } = await ask.queues('all', { cluster, at: at(0) });
+  expect(items).toMatchObject([{ name: 'q', state: null, groups: { waiting: 1 } }]);
+  expect(coverage.gaps).toMatchObject([{ resource: 'queues.scheduling.volcano.sh', reason: 'Forbidden' }]);
+  expect((await ask.groups('all', window)).coverage.gaps).toEqual([]);
+});
+
+describe('a starved gang', () => {
+  /** The records of one type come last, in a round of their own. */
+  const withLast = (type: string, { records }: Script) =>
+    [false, true].map((last) => records.filter(({ observation }) => (observation.type === type) === last));
+
+  it('names the first rival of its cohort, by id if it is of another namespace', async () => {
+    const script = new Script('cohort', { system: 'kueue', name: '' });
+    for (const name of ['ours', 'sibling']) put(script, 'clusterQueue', name, { parent: 'all' });
+    gang(script, 'ml', 'big', { clusterQueue: 'ours', admission: 'Quota' }).wait(2000);
+    for (const queue of ['stranger', 'sibling'])
+      gang(script, 'secret', queue, { clusterQueue: queue, admission: 'Admitted' }).join([queue]).bind([queue]);
+    const [first, last] = withLast('clusterQueue', script.mark());
+    await save(first);
+    expect(await starved(script)).toEqual([]);
+    await save(last);
+    const [{ id }] = (await ask.groups('all', { cluster: 'cohort', name: 'sibling' })).items;
+    expect(await starved(script)).toEqual([
+      expect.stringContaining(`gang ${id} of another namespace, of no higher priority, took quota of its cohort all.`),
+    ]);
+  });
+
+  it('names the first rival on a node that it may use', async () => {
+    const script = new Script('nodes');
+    for (const pool of ['a', 'b']) put(script, 'node', `node-${pool}`, { labels: { pool }, writers: undefined });
+    gang(script, 'ml', 'big', {})
+      .join(['big'], { nodeSelector: { pool: 'b' } })
+      .refuse(['big'])
+      .wait(2000);
+    for (const pool of ['a', 'b']) {
+      gang(script, 'ml', `on-${pool}`, {})
+        .join(pool)
+        .pods(pool, (now) => ({ node: `node-${pool}`, scheduled: { status: 'True', at: now } }));
+    }
+    const [first, last] = withLast('node', script.mark());
+    await save(first);
+    expect(await starved(script)).toEqual([]);
+    await save(last);
+    expect(await starved(script)).toEqual([expect.stringMatching(/ml\/big .* ml\/on-b, .* bound to node-b,/)]);
+  });
+});
