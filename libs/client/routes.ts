@@ -267,6 +267,7 @@ export type QueueTimelineQuery = ClusterQuery & Window & {
 export type QueuesQuery = ClusterQuery & PageQuery & {
   /** The instant; the cluster's now by default. */ at?: Instant;
   /** Only the queues of this system. */ system?: 'kueue' | 'volcano' | 'kai';
+  /** Only queues whose name holds this. */ nameContains?: string;
 };
 export type ReportQuery = ClusterQuery & Window & {
   /** Only this namespace. */ namespace?: string;
