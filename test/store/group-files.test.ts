@@ -121,7 +121,7 @@ it.each<[string, WrittenGang, object]>([
       .join('c')
       .bind('c'),
     {
-      states: `WaitingCapacity/Quota ${START} Bound Failed/Preempted PendingGroup/TooFewMembers#2 WaitingCapacity/Queued#2 Bound#2`,
+      states: `WaitingCapacity/Quota ${START} Bound Failed/Preempted WaitingCapacity/Queued#2 PendingGroup/TooFewMembers#2 WaitingCapacity/Queued#2 Bound#2`,
     },
   ],
   [

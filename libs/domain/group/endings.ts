@@ -95,7 +95,8 @@ function afterShortfall(now: Situation, at: Instant): Outcome | 'unchanged' | un
   if (now.nextReport?.what === 'succeeded') return 'unchanged';
   const report = ending === 'Deleted' && reportBehind(now, at);
   if (report) return stoppedBy(now, report);
-  if (run.serves && !outlook.joiner && memberSet.lost === 0) return memberSet.counts.live > 0 ? 'unchanged' : SUCCEEDED;
+  const replaced = run.serves && !outlook.joiner && (ending ?? 'Deleted') === 'Deleted';
+  if (replaced) return memberSet.counts.live > 0 ? 'unchanged' : SUCCEEDED;
   return ending && ending !== 'Succeeded' ? failed({ reason: ending, member: now.ended! }) : undefined;
 }
 
@@ -105,6 +106,7 @@ function beforeBinding(now: Situation, at: Instant): Outcome | undefined {
     const report = now.eviction ?? (nextReport?.what === 'evicted' ? nextReport : undefined);
     return cancelled({ reason: report?.reason === 'DeadlineExceeded' ? report.reason : 'Deactivated', report });
   }
+  if (now.eviction && now.stop && now.run.bare && memberSet.counts.live === 0) return cancelled(now.stop);
   // Coscheduling's phase only counts Pods, once. So it is heeded only if none of them is on record.
   if (object?.system === 'coscheduling' && memberSet.members.length === 0 && now.generation === 1 && !outlook.joiner) {
     if (object.phase === 'Finished') return SUCCEEDED;

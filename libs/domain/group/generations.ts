@@ -30,10 +30,10 @@ function nodesOf({ members }: MemberSet): string[] {
   return [...new Set(nodes)].sort().slice(0, MAX_NODES);
 }
 
-function endingOf({ reason, report, member }: Stop): GenerationEnding {
+function endingOf({ reason, report, member }: Stop, at: Instant): GenerationEnding {
   const named = report?.preemptorUid === undefined ? null : { uid: report.preemptorUid, inferred: false };
   const preemptedBy = reason === 'Preempted' ? (named ?? member?.preemptedBy ?? null) : null;
-  return { reason, cause: report?.cause ?? null, message: report?.message || member?.message || null, preemptedBy };
+  return { at, reason, cause: report?.cause ?? null, message: report?.message || member?.message || null, preemptedBy };
 }
 
 /** Keeps the record of each generation while a group is folded. */
@@ -55,7 +55,8 @@ export class Generations {
     Object.assign(current, verdict, { policy, minCount, priority: object?.priority ?? highest });
     current.tenant = object?.queue ?? current.tenant;
     current.queue = machine.queue.name ?? current.queue;
-    current.ending = stop && endingOf(stop);
+    current.ending =
+      stop && endingOf(stop, current.ending && current.ending.reason === stop.reason ? current.ending.at : at);
     current.endedAt = hasEnded(verdict.state) ? (current.endedAt ?? at) : null;
     if (object && holdsQuota(object) && !current.endedAt) current.admittedAt ??= at;
     if (machine.wasBound) this.lastBound = current;

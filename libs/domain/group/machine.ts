@@ -61,6 +61,8 @@ export class GroupMachine implements Situation {
   eviction: Reported | null = null;
   private removed = false;
   private resumed = false;
+  /** How it stood when its queue evicted it, until it is admitted again. */
+  private evictedFrom: { memberSet: MemberSet; minCount: number | null } | null = null;
   private statedSize: number | null = null;
   private memberDeadline: Instant | null = null;
   private readonly refusals = new Refusals();
@@ -187,6 +189,7 @@ export class GroupMachine implements Situation {
       this.object = this.statedSize = null;
       this.removed = this.run.suspended = false;
     } else if (this.object) this.run.noteObject(this.object);
+    this.evictedFrom = eviction && !this.left ? { memberSet, minCount: this.minCount } : null;
     if (this.left || eviction) this.memberSet = new MemberSet();
     // Enough that succeeded would make it look bound while it waits.
     else memberSet.keepSurvivors(!nextRun && memberSet.counts.succeeded < (this.minCount ?? 0));
@@ -204,6 +207,15 @@ export class GroupMachine implements Situation {
     this.refusals.forget(at);
     // The version that put it back in the queue may be missing.
     if (this.stop && this.mayReturn && !this.run.bare && version.system !== 'volcano') this.retry(at);
+    this.countSucceededAgain();
+  }
+
+  /** Members that succeeded are not made again. Kueue mostly admits that many fewer; if it has not, they still count. */
+  private countSucceededAgain(): void {
+    const { evictedFrom: before, minCount } = this;
+    this.evictedFrom = null;
+    if (before?.minCount === minCount && before.memberSet.counts.succeeded < minCount! && !this.run.course?.completions)
+      this.memberSet.inherit(before.memberSet);
   }
 
   private onMember({ member, entries, fits, at }: DatedEvent & { what: 'member' }): void {

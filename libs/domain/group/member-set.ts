@@ -132,6 +132,15 @@ export class MemberSet {
     this.lost = 0;
   }
 
+  /** Takes over the members of another set that succeeded and are still there. */
+  inherit(other: MemberSet): void {
+    for (const member of other.succeeded) {
+      if (member.gone) continue;
+      this.join(member);
+      this.succeeded.add(member);
+    }
+  }
+
   /** The commonest. `Gang` only says that some other member did not fit, so it comes last. */
   get blocker(): ReasonCategory | undefined {
     let [best, most]: [ReasonCategory | undefined, number] = [undefined, 0];

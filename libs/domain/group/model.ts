@@ -122,6 +122,7 @@ export interface GroupPreemptor {
 
 /** Why a generation ended otherwise than by succeeding. */
 export interface GenerationEnding {
+  at: Instant;
   reason: GroupReason;
   /** The system's own word, such as `PodsReadyTimeout`, `BackoffLimitExceeded` or `Aborted`. */
   cause: string | null;

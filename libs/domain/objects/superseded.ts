@@ -8,8 +8,15 @@ import { foldObject } from './history.js';
 import { type DatedObject, type ObjectRecord, type ObjectType, objectTypeOf } from './model.js';
 import { roughTimeOf } from './times.js';
 
-/** These change only a few times, and a Pod that has run for long is explained by how they were when it waited. */
-const KEPT_WHOLE: readonly ObjectType[] = ['claim', 'volume', 'resourceClaim', 'storageClass', 'namespace'];
+/** These change only a few times, and a Pod that has run for long is explained by how they were when it waited, as a gang is by its Volcano job's past. */
+const KEPT_WHOLE: readonly ObjectType[] = [
+  'claim',
+  'volume',
+  'resourceClaim',
+  'storageClass',
+  'namespace',
+  'volcanoJob',
+];
 
 /** The place of the oldest state that is still needed to tell how things stood from `before` on. */
 function firstNeeded(versions: readonly DatedObject[], before: Instant): number {

@@ -114,6 +114,17 @@ const STORIES: [string, Story, ...string[]][] = [
     'WaitingCapacity/Queued#2',
   ],
   [
+    'Kueue preempts plain Pods before they are bound',
+    new Story('kueue')
+      .group({ minCount: 1, owners: [{ kind: 'Pod', name: 'a' }] })
+      .admit()
+      .join('a')
+      .evict('Preempted')
+      .remove('a')
+      .release(),
+    'Cancelled/Preempted',
+  ],
+  [
     'it sits out a backoff',
     workload().admit().made('ab').evict('PodsReadyTimeout').remove('ab').release('False:PodsReadyTimeout'),
     'WaitingCapacity/Queued',
@@ -287,8 +298,9 @@ const STORIES: [string, Story, ...string[]][] = [
     'a rollout replaces its ReplicaSet',
     new Story('volcano')
       .group({ minCount: 1, owners: [SET] })
-      .runs('ab', SET)
-      .remove('ab'),
+      .runs('abc', SET)
+      .disrupt('c')
+      .remove('abc'),
     'Succeeded',
   ],
 
