@@ -14,7 +14,7 @@ import { addSeconds, earlier, type Instant } from '../time.js';
 import type { WorkloadChange } from '../workload/model.js';
 import { workloadName } from '../workload/names.js';
 import type { Case } from './cases.js';
-import { groupOutcome, groupWaitLines, stopWords } from './groups.js';
+import { groupOutcome, groupWaitLines, stopWords, unplacedOf } from './groups.js';
 import { podLossesAmong, podWaitsAmong } from './members.js';
 import type { Insight } from './insight.js';
 import { keepsReplicas, sufferersOf } from './impact.js';
@@ -67,7 +67,8 @@ function outageBeginnings({ account }: Trouble<'outage'>): StoryLine[] {
     });
 }
 
-export function triggersOf(found: Case, { explanation, bystanderExplanation }: Insight): StoryLine[] {
+export function triggersOf(found: Case, insight: Insight): StoryLine[] {
+  const { explanation = unplacedOf(found, insight), bystanderExplanation } = insight;
   const { root } = found;
   if (root.type === 'outage') return outageBeginnings(root).slice(0, 1);
   if (explanation?.began && !('course' in root)) {

@@ -1,5 +1,6 @@
 // What an incident says of its groups.
 import { groupBy } from '../collections.js';
+import type { Explanation } from '../explanation/responses.js';
 import type { GroupCause } from '../gang/causes.js';
 import type { ResourceHours } from '../group/model.js';
 import type { Group } from '../group/responses.js';
@@ -102,7 +103,7 @@ function preemptionCause(stop: Trouble<'stop'>, { troubles }: Case, insight: Ins
     ? say`, to take back the quota that ${generation.queue ? `its queue ${generation.queue}` : 'it'} had borrowed${lender && ` from queue ${lender}`}`
     : ranked && `, whose priority is ${known.priority} against its ${group.priority}`;
   const inferred = ending.preemptedBy?.inferred && ' (inferred from a nomination to its node)';
-  return say`${groupPhrase(group)} was preempted${who && say` by ${who}`}${why}${inferred}`;
+  return say`${capital(groupPhrase(group))} was preempted${who && say` by ${who}`}${why}${inferred}`;
 }
 
 function stopCause(stop: Trouble<'stop'>, found: Case, insight: Insight): Part {
@@ -114,7 +115,7 @@ function stopCause(stop: Trouble<'stop'>, found: Case, insight: Insight): Part {
   if (found.root.type === 'failure' && !stop.retry) return undefined;
   const { lastFailure } = insight;
   const exit = lastFailure && lastFailure.pod.uid === generation.failedMember?.uid && exitWords(lastFailure.entry);
-  return say`${stopWords(stop, insight)}${exit && ` (${exit})`}`;
+  return say`${capital(stopWords(stop, insight))}${exit && ` (${exit})`}`;
 }
 
 function waitCause(
@@ -127,18 +128,26 @@ function waitCause(
   const byMember = found.witness?.groupIds.includes(group.id) && found.witness.minWaitSeconds >= NOTABLE_SECONDS;
   const cause = leadingCause(told)?.message ?? (!byMember && (told?.cause?.message ?? (reason && groupCause(reason))));
   const said = refusedAt && !leadingCause(told) && group.generation === 1 && group.message;
-  return cause && say`${groupPhrase(group)} waited: ${cause}${said && `. Its system said ${quoted(said)}`}`;
+  return cause && say`${capital(groupPhrase(group))} waited: ${cause}${said && `. Its system said ${quoted(said)}`}`;
+}
+
+/** Of the member that the nodes could not take, if the incident begins with its group's wait for them. */
+export function unplacedOf({ root }: Case, { groupExplanations }: Insight): Explanation | undefined {
+  const told = root.type === 'group' ? groupExplanations.get(root.id) : undefined;
+  return leadingCause(told)?.kind === 'Nodes' ? told!.placement?.next : undefined;
 }
 
 /** In the order in which they happened, each once. */
 export function groupCauses(found: Case, insight: Insight): Phrase[] {
   const stops = notable(found.troubles, 'stop').slice(0, MAX_SENTENCES);
   const waits = waitsToExplain(found);
-  const told = found.troubles.map((each) => {
-    if (each.type === 'stop') return stops.includes(each) && stopCause(each, found, insight);
-    return each.type === 'group' && waits.includes(each) && waitCause(each, found, insight);
+  const closest = unplacedOf(found, insight)?.story.sections.find(({ topic }) => topic === 'closest');
+  const told = found.troubles.flatMap((each): Part[] => {
+    if (each.type === 'stop') return [stops.includes(each) && stopCause(each, found, insight)];
+    if (each.type !== 'group' || !waits.includes(each)) return [];
+    return [waitCause(each, found, insight), each === found.root && closest?.lines.at(-1)];
   });
-  const sentences = told.flatMap((part) => (part ? capital(say`${part}`) : []));
+  const sentences = told.flatMap((part) => (part ? say`${part}` : []));
   return [...new Map(sentences.map((each) => [each.text, each])).values()];
 }
 

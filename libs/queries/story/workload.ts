@@ -73,16 +73,21 @@ export const workloadStoryQuery = defineQuery({
     const workload = { cluster, namespace, kind, name };
     const filter = { cluster, namespace, owner: ownerName(workload), ...window };
     const own = podsOfWorkload(context, workload, window);
-    const [facts, outcomeCounts, { items: pods }, refusals, { folds }, suffered, caused] = await Promise.all([
-      courseFactsOf(context, workload, window),
-      outcomeCountsOf(sql, scope, own, window),
-      podsQuery.handler(context, filter),
-      latestRefusals(context, filter),
-      foldsWhere(own.clone().within('e.at', window)),
-      preemptionsWhere(own),
-      victimsOf(own, cluster, own.clone().select('p.uid', 'uid').getQuery()),
-    ]);
-    const course = courseFrom(facts);
+    const courseAndWhy = async () => {
+      const facts = await courseFactsOf(context, workload, window);
+      const course = courseFrom(facts);
+      return { facts, course, why: await whyOf(context, course, own, facts) };
+    };
+    const [{ facts, course, why }, outcomeCounts, { items: pods }, refusals, { folds }, suffered, caused] =
+      await Promise.all([
+        courseAndWhy(),
+        outcomeCountsOf(sql, scope, own, window),
+        podsQuery.handler(context, filter),
+        latestRefusals(context, filter),
+        foldsWhere(own.clone().within('e.at', window)),
+        preemptionsWhere(own),
+        victimsOf(own, cluster, own.clone().select('p.uid', 'uid').getQuery()),
+      ]);
     const lostPods = await lostPodsOf(podsOfWorkload(context, workload, {}), facts.losses);
     const preemptions = [...caused, ...suffered]
       .filter(({ at }) => liesIn(window, at))
@@ -94,7 +99,7 @@ export const workloadStoryQuery = defineQuery({
     const holding = await groupHolding(context, workload, { history: facts.history, joined: groups, window });
     const told = {
       ...facts,
-      ...(await whyOf(context, course, own, facts)),
+      ...why,
       course,
       remarks: remarksIn(await eventsOfWorkload(context, workload), window),
       newestAt: pods[0]?.createdAt,
