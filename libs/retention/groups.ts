@@ -58,6 +58,15 @@ export function groupsOfJobs(sql: Sql, subjects: readonly string[]): Promise<Gro
   );
 }
 
+/** By the subject of a queue or LocalQueue that they went through. */
+export function groupsOfQueues(sql: Sql, subjects: readonly string[]): Promise<GroupsBy> {
+  return groupsBy(
+    sql,
+    `SELECT key, g.id FROM unnest($1::text[]) AS key JOIN groups g ON g.queue_subjects @> ARRAY[key]`,
+    [subjects],
+  );
+}
+
 /** By a uid that their object has had. */
 export async function groupsByUid(sql: Sql, cluster: string, uids: readonly string[]): Promise<GroupsBy> {
   if (uids.length === 0) return new Map();

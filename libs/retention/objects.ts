@@ -20,7 +20,12 @@ const HELD_PODS = `
 const HELD_CLAIMS = `
   SELECT DISTINCT subject FROM object_records WHERE cluster = $1 AND type = 'claim' AND namespace = ANY($2::text[])`;
 
-/** The keys of what explains the Pods under a hold: their workloads and claims, and those claims' volumes and classes. */
+const HELD_QUEUES = `
+  SELECT DISTINCT unnest(queue_subjects) AS subject FROM groups
+  WHERE cluster = $1 AND (id = ANY($2::uuid[]) OR namespace = ANY($3::text[])
+    OR id IN (SELECT group_id FROM group_members WHERE pod = ANY($4::uuid[])))`;
+
+/** The keys of what explains the Pods under a hold: their workloads, queues and claims, and those claims' volumes and classes. */
 export async function heldObjects(sql: Sql, cluster: string): Promise<Set<string>> {
   const holds = await listHolds(sql, cluster);
   const held = new Set<string>();
@@ -41,6 +46,13 @@ export async function heldObjects(sql: Sql, cluster: string): Promise<Set<string
     targets('group'),
   ]);
   for (const { namespace, workload } of pods) keepWorkload(namespace, ...(workload?.split('/') ?? []));
+  const queues = await sql.query<{ subject: string }>(HELD_QUEUES, [
+    cluster,
+    targets('group'),
+    targets('namespace'),
+    pods.map(({ subject }) => subject),
+  ]);
+  for (const { subject } of queues) held.add(subject);
   const ofNamespaces = await sql.query<{ subject: string }>(HELD_CLAIMS, [cluster, targets('namespace')]);
   const claims = new Set(ofNamespaces.map(({ subject }) => subject));
   for (const pod of await read(pods.map(({ subject }) => subject))) {

@@ -1,5 +1,6 @@
 import { groupBy } from '../domain/collections.js';
 import { lastTimeOf } from '../domain/endings.js';
+import { QUEUE_KINDS } from '../domain/group/queues.js';
 import type { Recorded } from '../domain/observation.js';
 import { type Subject, subjectKey, subjectOf } from '../domain/subject.js';
 import { type Instant, later } from '../domain/time.js';
@@ -8,7 +9,7 @@ import { FORGETTING_KEY } from '../eventstore/forgotten.js';
 import { observationsOf } from '../eventstore/observations.js';
 import type { Sql } from '../db/sql.js';
 import { endingsOf } from '../projections/endings.js';
-import { groupsOnObjects, groupsOfJobs } from './groups.js';
+import { groupsOnObjects, groupsOfJobs, groupsOfQueues } from './groups.js';
 import { holdsOf } from './holds.js';
 import { heldObjects, supersededOf } from './objects.js';
 import type { PruneRun, Removal } from './run.js';
@@ -95,6 +96,10 @@ async function choose(tx: Sql, run: PruneRun, cluster: string, all: Orphan[], ci
   const ended = free.filter((orphan) => orphan.subject.kind !== 'podName' && endOf(orphan) < run.before);
   const plain = free.filter(({ subject }) => hasPlainHistory(subject));
   const used = await inUse(tx, run, cluster, [...new Set([...ended, ...plain])]);
+  // A queue that still exists is trimmed all the same, or a busy one would grow for ever.
+  const queues = ended.filter(({ subject }) => QUEUE_KINDS.includes(subject.kind)).map(({ key }) => key);
+  for (const [key, groups] of await groupsOfQueues(tx, queues))
+    if (groups.some(({ id }) => run.remains(id))) used.add(key);
   const going = new Set(ended.filter(({ key }) => !used.has(key)));
   const names = free.filter(({ subject }) => subject.kind === 'podName');
   const withoutUid = await unattributed(tx, run, cluster, names);
