@@ -34,7 +34,10 @@ async function coverageOf(sql: Sql, access: Access, scope: Scope, query: Finding
   const ofWorkloads = groupId === undefined && mayNeed('workloads', kind);
   const resources = [...ALL_RESOURCES, ...(audited ? ['audit'] : []), ...(ofWorkloads ? POD_MAKERS : [])];
   let coverage = scope.coverage({ ...query, resources });
-  if (mayNeed('groups', kind)) coverage = joinCoverage([coverage, await groupCoverage(sql, scope, query)]);
+  if (mayNeed('groups', kind)) {
+    const ofRivals = mayNeed('queues', kind);
+    coverage = joinCoverage([coverage, await groupCoverage(sql, scope, { ...query, ofRivals })]);
+  }
   return audited && mayNeed('binders', kind)
     ? checkAudited(sql, access, scope, { ...query, ofBinders: true }, coverage)
     : coverage;

@@ -53,6 +53,22 @@ beforeAll(async () => {
 
 afterAll(() => server?.stop());
 
+it('lists the queues, and tells one', async () => {
+  const queue = {
+    apiVersion: 'scheduling.volcano.sh/v1beta1',
+    kind: 'Queue',
+    metadata: { name: 'batch', uid: 'q', resourceVersion: '5', creationTimestamp: '2026-03-01T10:00:00Z' },
+    spec: { deserved: { cpu: '4' }, parent: HOSTILE },
+    status: { state: 'Closing', allocated: { cpu: '6' } },
+  };
+  writeFileSync(file('queue.json'), JSON.stringify(queue));
+  await output('import', file('queue.json'), '--cluster', 'made');
+  const [list, one] = await Promise.all([output('queues'), output('queues', 'batch')]);
+  expect(list).toMatch(/^QUEUE .*\nbatch .* Closed +6\/4 cpu \(2 borrowed\)/);
+  expect(one).toMatch(/^Volcano queue batch .* is closed[^]*\ncpu +4 +- +6 +2 +6 /);
+  expect(list + one).not.toContain('\u001b');
+});
+
 describe('why', () => {
   it('names a victim, and gives the same through --data and as the JSON of the API', async () => {
     const [{ uid, name }] = (await server.get('/pods?owner=Deployment/payments')).items;

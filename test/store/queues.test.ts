@@ -1,7 +1,9 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import type { Queries } from '../../apps/api/queries/store.js';
+import { historiesOf } from '../../libs/projections/objects/read.js';
 import type { Store } from '../../libs/projections/store.js';
-import { at, second } from '../support/builders.js';
+import { prune } from '../../libs/retention/prune.js';
+import { at, second, watched } from '../support/builders.js';
 import { Script } from '../support/gangs.js';
 import { handlersOf } from '../support/handlers.js';
 import { openTestStore } from '../support/store.js';
@@ -81,7 +83,7 @@ describe('the queues of a cluster', () => {
   });
 });
 
-it('has a gap for queues that it may not read, which no other answer has', async () => {
+it('has a gap for queues that it may not read, in only the answers that need them', async () => {
   const cluster = 'old-role';
   const script = gang(new Script(cluster, { system: 'volcano', name: '' }), 'ml', 'a', {
     queue: 'q',
@@ -95,6 +97,21 @@ it('has a gap for queues that it may not read, which no other answer has', async
   expect(items).toMatchObject([{ name: 'q', state: null, groups: { waiting: 1 } }]);
   expect(coverage.gaps).toMatchObject([{ resource: 'queues.scheduling.volcano.sh', reason: 'Forbidden' }]);
   expect((await ask.groups('all', window)).coverage.gaps).toEqual([]);
+  const gapsOf = async (kind) => (await ask.findings('all', { ...window, kind })).coverage.gaps;
+  expect([await gapsOf('PartialGang'), await gapsOf('GroupStarved')]).toEqual([[], coverage.gaps]);
+});
+
+it('keeps a deleted LocalQueue for as long as a group that went through it', async () => {
+  const cluster = 'pruned';
+  const script = new Script(cluster, { system: 'kueue', name: '' });
+  for (const name of ['used', 'unused']) script.write('localQueue', name, { clusterQueue: 'gpus' });
+  gang(script, 'ml', 'a', { queue: 'used', admission: 'Quota' });
+  for (const name of ['used', 'unused']) script.write('localQueue', name, { removed: true });
+  const { records } = script.wait(3000).mark();
+  await save(records.map((record, index) => watched(record, index)));
+  await prune(store.db, { cluster, before: at(2000) });
+  await store.drain();
+  expect(await historiesOf(store.db, { cluster, type: 'localQueue' })).toMatchObject([{ name: 'used' }]);
 });
 
 describe('a starved gang', () => {
@@ -116,6 +133,17 @@ describe('a starved gang', () => {
     expect(await starved(script)).toEqual([
       expect.stringContaining(`gang ${id} of another namespace, of no higher priority, took quota of its cohort all.`),
     ]);
+  });
+
+  it('knows a rival by its LocalQueue, if no queue is on record', async () => {
+    const script = new Script('no-queues', { system: 'kueue', name: '' });
+    gang(script, 'ml', 'big', { queue: 'main', admission: 'Quota' }).wait(2000);
+    for (const queue of ['other', 'main'])
+      gang(script, 'ml', queue, { queue, clusterQueue: `${queue}-cq`, admission: 'Admitted' })
+        .join([queue])
+        .bind([queue]);
+    await save(script.mark().records);
+    expect(await starved(script)).toEqual([expect.stringMatching(/ml\/main, .* its queue main-cq/)]);
   });
 
   it('names the first rival on a node that it may use', async () => {

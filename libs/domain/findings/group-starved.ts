@@ -15,7 +15,7 @@ export const groupStarved = {
   severity: 'warning',
   title: 'Group starved',
   explanation: 'A gang waited too long while a younger gang of no higher priority took the same quota or nodes.',
-  needs: ['groups'],
+  needs: ['groups', 'queues'],
   limit: { name: 'starvedAfter', seconds: 1800, description: 'how long a gang may be overtaken' },
   check: {
     overtaken({ group, generation, from, rival, overtakenAt, stake, observations }, limit) {

@@ -57,8 +57,8 @@ export interface Subjects {
   };
 }
 
-/** Besides Pods, Events and nodes: the audit log, whether each binder in it is a scheduler, and groups' and workloads' objects. */
-export type Evidence = 'audit' | 'binders' | 'groups' | 'workloads';
+/** Besides Pods, Events and nodes: the audit log, whether each binder in it is a scheduler, and those kinds of object. */
+export type Evidence = 'audit' | 'binders' | 'groups' | 'queues' | 'workloads';
 
 export interface FindingRule {
   kind: string;

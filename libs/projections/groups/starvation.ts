@@ -24,7 +24,7 @@ export interface Rivalry {
 export const CONTENDER = `w.group_id AS "groupId", w.gang, w.priority, w.queued_at AS "queuedAt", w.bound_at AS "boundAt",
   w.contended_from AS "from", w.contended_to AS "to"`;
 
-const PARTY = `${CONTENDER}, w.generation, w.queue, w.admitted_at AS "admittedAt", g.id, g.cluster, g.namespace, g.name, g.system`;
+const PARTY = `${CONTENDER}, w.generation, w.tenant, w.queue, w.admitted_at AS "admittedAt", g.id, g.cluster, g.namespace, g.name, g.system`;
 
 const IS_STARVED = `SELECT FROM findings f WHERE f.subject = w.group_id AND f.rule = 'starved' AND f.quiet_from = w.contended_from`;
 

@@ -26,6 +26,8 @@ export interface Party extends Contender {
   name: string;
   system: GroupSystem;
   generation: number;
+  /** Its LocalQueue, for Kueue. */
+  tenant: string;
   queue: string | null;
   admittedAt: Instant | null;
 }
@@ -129,6 +131,13 @@ async function lineagesOf(tx: Sql, cluster: string, asked: readonly [Party, Inst
   return lineages;
 }
 
+/** If its LocalQueue is not on record, a Workload that waits has no ClusterQueue. One that was admitted from there tells. */
+function isInOneQueue(wait: Party, bind: Party): boolean {
+  if (wait.system !== bind.system || bind.queue === null) return false;
+  if (wait.queue !== null) return wait.queue === bind.queue;
+  return wait.system === 'kueue' && wait.namespace === bind.namespace && wait.tenant === bind.tenant;
+}
+
 export type Pair<Wait extends Party> = readonly [Wait, Bind];
 
 /** For each wait, the first of its pairs in which the two gangs wanted the same thing, and what that was. */
@@ -157,8 +166,8 @@ export async function firstRivals<Wait extends Party>(
   const stakeOf = (pair: Pair<Wait>): Stake | undefined => {
     const [[wait, bind], lack] = [pair, lackOf(pair)];
     const at = bind.boundAt;
+    if (lack === 'quota' && isInOneQueue(wait, bind)) return { kind: 'queue', name: bind.queue! };
     if (lack === 'quota' && isQueuedAlike(pair)) {
-      if (wait.queue === bind.queue) return { kind: 'queue', name: wait.queue! };
       return sharedPool(lineages.get(lineageKey(wait, at))!, lineages.get(lineageKey(bind, at))!);
     }
     const waiting =

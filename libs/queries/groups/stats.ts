@@ -8,8 +8,10 @@ import {
   type GroupStatsWindow,
 } from '../../domain/group/responses.js';
 import type { GroupSystem } from '../../domain/group/observation.js';
-import { GROUP_OBJECTS } from '../../domain/group/resources.js';
+import { GROUP_OBJECTS, objectKindOf } from '../../domain/group/resources.js';
+import { resourceOfType } from '../../domain/kinds/index.js';
 import { resourceName } from '../../domain/kinds/kind.js';
+import { QUEUE_SYSTEMS, queueResourceOf, type QueueSystem } from '../../domain/queue/model.js';
 import { checkedTime } from '../../domain/window.js';
 import { Groups } from '../../db/entities.js';
 import { POD_RESOURCES, type Scope, scopeOf } from '../coverage.js';
@@ -28,16 +30,48 @@ const IN_USE = `
       OR EXISTS (SELECT FROM coverage_spans s WHERE s.cluster = c.name AND s.resource = kind.resource OFFSET 0)) AS resources
   FROM unnest($1::text[]) AS c (name)`;
 
+const QUEUES_IN_USE = `
+  SELECT c.name, ARRAY(
+    SELECT kind.resource FROM unnest($2::text[], $3::text[]) AS kind (groups, resource)
+    WHERE EXISTS (SELECT FROM groups g WHERE g.cluster = c.name AND g.resource = kind.groups OFFSET 0)
+      AND EXISTS (SELECT FROM coverage_spans s WHERE s.cluster = c.name AND s.resource = kind.resource OFFSET 0)) AS resources
+  FROM unnest($1::text[]) AS c (name)`;
+
+interface GroupScope extends ClusterQuery, Window {
+  namespace?: string;
+  system?: GroupSystem;
+  queue?: string;
+  groupBy?: string;
+  /** The answer rests on which queues share a quota. */
+  ofRivals?: boolean;
+}
+
+/** Only its LocalQueue says which ClusterQueue a Workload waits in. */
+function queueKindsFor({ queue, groupBy, ofRivals }: GroupScope): [system: QueueSystem, resource: string][] {
+  if (!ofRivals && queue === undefined && groupBy !== 'queue') return [];
+  const wide = (ofRivals ? QUEUE_SYSTEMS : []).map((system): [QueueSystem, string] => [
+    system,
+    queueResourceOf(system),
+  ]);
+  return [['kueue', resourceOfType('localQueue')], ...wide];
+}
+
 /** Of an answer about many groups. A system that a cluster never had is no gap in it. */
-export async function groupCoverage(
-  sql: Sql,
-  scope: Scope,
-  { system, namespace, since, until }: ClusterQuery & Window & { namespace?: string; system?: GroupSystem },
-): Promise<Coverage> {
+export async function groupCoverage(sql: Sql, scope: Scope, query: GroupScope): Promise<Coverage> {
+  const { system, namespace, since, until } = query;
   const kinds = GROUP_OBJECTS.filter((kind) => kind.system === (system ?? kind.system)).map(resourceName);
-  const clusters = await sql.query<{ name: string; resources: string[] }>(IN_USE, [scope.names, kinds]);
-  const inUse = new Map(clusters.map(({ name, resources }) => [name, [...POD_RESOURCES, ...resources]]));
-  return scope.coverage({ namespace, since, until, resources: (cluster) => inUse.get(cluster) ?? POD_RESOURCES });
+  const queues = queueKindsFor(query).filter(([each]) => each === (system ?? each));
+  const found = await sql.query<{ name: string; resources: string[] }>(IN_USE, [scope.names, kinds]);
+  if (queues.length > 0) {
+    const groups = queues.map(([each]) => resourceName(objectKindOf(each, false)));
+    const params = [scope.names, groups, queues.map(([, resource]) => resource)];
+    found.push(...(await sql.query<(typeof found)[number]>(QUEUES_IN_USE, params)));
+  }
+  const resources = (cluster: string): string[] => [
+    ...POD_RESOURCES,
+    ...found.flatMap((each) => (each.name === cluster ? each.resources : [])),
+  ];
+  return scope.coverage({ namespace, since, until, resources });
 }
 
 const KEYS: Record<GroupDimension, string> = {
