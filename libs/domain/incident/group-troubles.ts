@@ -85,12 +85,14 @@ function stopOf(facts: GroupFacts, generation: GroupGeneration, next: GroupGener
   const retry = next && secondsBetween(end, next.queuedAt) <= RETRIED_WITHIN_SECONDS ? next : undefined;
   const by = ending.preemptedBy?.uid;
   const owner = workload && `workload ${group.namespace} ${topOwner(workload, at)}`;
+  const [id, notable] = [`${group.id} ${generation.generation}`, isUnasked(group, generation)];
   const ties = [
-    ...tied(at, later(end, retry?.queuedAt ?? end), [`group ${group.id}`]),
+    ...tied(at, later(end, (notable && retry?.queuedAt) || end), [`group ${group.id}`]),
+    // A job that keeps failing and restarting is one incident.
+    ...tied(at, addSeconds(end, RETRIED_WITHIN_SECONDS), [ending.reason === 'MemberFailed' && `failing ${group.id}`]),
     ...tied(at, end, by ? [`preemptor ${by}`, `pod ${by}`] : []),
     ...tied(end, addSeconds(end, NOTABLE_SECONDS), [failedMember && `pod ${failedMember.uid}`, owner]),
   ];
-  const [id, notable] = [`${group.id} ${generation.generation}`, isUnasked(group, generation)];
   return [{ type: 'stop', id, from: at, to: at, notable, ties, group, generation, ending, retry }];
 }
 

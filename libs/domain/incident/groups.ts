@@ -12,7 +12,7 @@ import { leadingCause } from '../story/group-headline.js';
 import { groupPhrase } from '../story/group-name.js';
 import type { StoryLine } from '../story/responses.js';
 import { groupCause } from '../story/sentences.js';
-import { capital, lasting, line, listed, type Part, type Phrase, quoted, say, timed } from '../story/words.js';
+import { capital, joined, lasting, line, type Part, type Phrase, quoted, say, timed } from '../story/words.js';
 import { plural } from '../text.js';
 import { secondsBetween } from '../time.js';
 import { PROMPT } from '../wait/model.js';
@@ -125,9 +125,12 @@ function waitCause(
 ): Part {
   const told = groupExplanations.get(id);
   // Where the group's explanation has nothing better, that of a member follows.
-  const byMember = found.witness?.groupIds.includes(group.id) && found.witness.minWaitSeconds >= NOTABLE_SECONDS;
+  const { witness } = found;
+  const byMember = witness?.groupIds.includes(group.id) && witness.blocker && witness.minWaitSeconds >= NOTABLE_SECONDS;
   const cause = leadingCause(told)?.message ?? (!byMember && (told?.cause?.message ?? (reason && groupCause(reason))));
-  const said = refusedAt && !leadingCause(told) && group.generation === 1 && group.message;
+  // Volcano's last word is a routine one, whatever it refused for.
+  const isTelling = group.system !== 'volcano' && group.generation === 1;
+  const said = refusedAt && !leadingCause(told) && isTelling && group.message;
   return cause && say`${capital(groupPhrase(group))} waited: ${cause}${said && `. Its system said ${quoted(said)}`}`;
 }
 
@@ -181,7 +184,11 @@ export function groupWaitTitle(
 
 export function stopTitle({ troubles }: Case, root: Trouble<'stop'>, insight: Insight): Phrase {
   const preemptor = preemptorPhrase(root, insight);
-  if (!preemptor || !root.ending.preemptedBy) return stopWords(root, insight);
+  const like = notable(troubles, 'stop').filter(
+    ({ group, ending }) => group.id === root.group.id && ending.reason === root.ending.reason,
+  );
+  const times = like.length > 1 && `, after ${plural(like.length - 1, 'attempt')} that ended alike`;
+  if (!preemptor || !root.ending.preemptedBy) return say`${stopWords(like.at(-1) ?? root, insight)}${times}`;
   const victims = notable(troubles, 'stop').filter((each) => preemptorPhrase(each, insight)?.text === preemptor.text);
   return say`${preemptor} ${isReclaim(root, troubles) ? 'reclaimed its quota from' : 'preempted'} ${named([root, ...victims])}`;
 }
@@ -212,7 +219,11 @@ export function groupImpact(troubles: readonly Trouble[]): Part[] {
     ...groupBy(told, (stop) => stopped({ ...stop, generation: { ...stop.generation, failedMember: null } }).text),
   ];
   return [
-    fates.length > 0 && listed(fates.map(([fate, { length }]) => `${fate}${length > 1 ? ` (${length} times)` : ''}`)),
+    fates.length > 0 &&
+      joined(
+        fates.map(([fate, { length }]) => `${fate}${length > 1 ? ` (${length} times)` : ''}`),
+        ', and then ',
+      ),
     work && `lost ${work} of work`,
     waits.length > 0 && `waited ${span} to be placed`,
     idle && `held ${idle} idle in all while too few members had nodes`,
