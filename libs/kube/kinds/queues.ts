@@ -147,13 +147,15 @@ function volcanoQuotas(spec: Raw): StoredQuota[] {
 export function slimVolcanoQueue(object: Raw, options: SlimOptions): ObservationOf<'volcanoQueue'> {
   const [metadata, spec, status] = [fields(object.metadata), fields(object.spec), fields(object.status)];
   const [pending, ...admitted] = [status.pending, status.inqueue, status.running, status.unknown].map(integer);
+  // The root has no share of its own. There the scheduler writes the sums of the others'.
+  const quotas = volcanoQuotas(metadata.name === 'root' ? { capability: spec.capability } : spec);
   // A count of 0 is left out, and newer releases write none at all.
   const counts = [pending, ...admitted, integer(status.completed)].some((count) => count !== undefined);
   return defined({
     type: 'volcanoQueue',
     ...identity('Queue', metadata, options),
     parent: text(spec.parent),
-    ...amounts(volcanoQuotas(spec), isRaw(status.allocated) ? usesIn(status.allocated) : undefined),
+    ...amounts(quotas, isRaw(status.allocated) ? usesIn(status.allocated) : undefined),
     strategy: text(spec.dequeueStrategy),
     phase: text(status.state),
     pending: counts ? (pending ?? 0) : undefined,

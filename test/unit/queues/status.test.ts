@@ -65,6 +65,11 @@ it("reads Volcano's capability as a limit, and its missing counts as unknown", (
   expect(slimmed(volcano({}, { running: 2, inqueue: 1 }))).toMatchObject({ pending: 0, admitted: 3 });
 });
 
+it("does not take the sums in Volcano's root for a quota", () => {
+  const root = volcano({ deserved: { [GPU]: '0' } }, { allocated: { [GPU]: '6' } }, { name: 'root' });
+  expect(quotaOf(slimmed(root))).toMatchObject({ nominal: null, used: 6, borrowed: null });
+});
+
 it("converts KAI's units, keeps parts of a GPU, and reads -1 as unlimited", () => {
   const resources = {
     gpu: { quota: 0.5, limit: -1 },
