@@ -1,6 +1,8 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { gunzipSync } from 'node:zlib';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import type { Store } from '../../libs/projections/store.js';
 import { type ExpectedGroup, groupMismatches } from '../support/expected.js';
 import { handlersOf } from '../support/handlers.js';
@@ -126,10 +128,21 @@ describe('the story of a group', () => {
       expect(await explain('volcano', namespace, name)).toMatchObject({ check: 'agrees', cause: { kind: 'Full' } });
   });
 
-  it('rests on the words of Kueue where its queues are not on record, and says so', async () => {
-    await importFiles(store, [path.resolve('../shared/recordings/kueue/kueue-workloads.watch.jsonl.gz')], 'bare');
-    const { explanation } = await storyOf('bare', 'quota-wait', 'train');
+  it('rests on the words of Kueue where its queues are not on record, and hides the holder from a tenant', async () => {
+    const saved = gunzipSync(readFileSync('../shared/recordings/kueue/kueue-workloads.watch.jsonl.gz')).toString();
+    const lines = saved.split('\n').filter((each) => each.includes('"namespace":"quota-wait"'));
+    const moved = lines.map((each) =>
+      each.includes('job-holder') ? each.replaceAll('"quota-wait"', '"secret"') : each,
+    );
+    const file = path.join(mkdtempSync(path.join(tmpdir(), 'podtrail-')), 'workloads.jsonl');
+    onTestFinished(() => rmSync(path.dirname(file), { recursive: true }));
+    writeFileSync(file, moved.join('\n'));
+    await importFiles(store, [file], 'bare');
+    const { explanation, group } = await storyOf('bare', 'quota-wait', 'train');
     expect(explanation).toMatchObject({ cause: { kind: 'QuotaInUse', flavor: 'quota-wait-h100' }, lacks: ['queues'] });
-    expect(explanation.shortfalls[0]).toMatchObject({ requested: 8, short: 8, quota: null });
+    expect(explanation.shortfalls[0]).toMatchObject({ short: 8, quota: null, holders: [{ namespace: 'secret' }] });
+    const own = await handlersOf(store.db).groupStory([{ cluster: 'bare', namespace: 'quota-wait' }], { id: group.id });
+    expect(own.explanation.shortfalls[0].holders).toMatchObject([{ id: null, count: 1, amount: 8 }]);
+    expect(JSON.stringify(own)).not.toMatch(/secret|holder\b/);
   });
 });

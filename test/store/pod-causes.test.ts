@@ -98,10 +98,13 @@ it("tells a gang's wait by its cause, while it lasts and afterwards", async () =
   };
   const because = 'because no eligible node had enough free cpu';
   await sync(world.wait(60));
-  expect((await told()).headline).toContain(`2 waiting ${because}`);
+  const lack = 'the nodes could take 0 of 2 members; the first lacked 1 cpu';
+  const waiting = await told();
+  expect(waiting.headline).toContain(lack);
+  expect(JSON.stringify(waiting.sections)).toContain(`2 members waiting ${because}`);
   await sync(world.setPod('hog', { removed: true }).attempt('one').attempt('two').wait(5));
   const { headline, sections } = await told();
-  expect(headline).toContain(`waited 1m ${because}, then was bound`);
+  expect(headline).toContain(`waited 1m: ${lack}; it then was bound`);
   expect(JSON.stringify(sections)).toContain(`2 Pods of Job shop/work could not be placed ${because}`);
 });
 

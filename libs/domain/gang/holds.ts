@@ -83,11 +83,12 @@ export function heldByQueue({ name, status, shut }: QueuesAt, requests: Resource
 function beforeAdmission(stage: Stage, queues: QueuesAt, recorded: boolean): Hold {
   const { version, said, reason, ignored } = stage;
   const { name: queue, status, shut, open } = queues;
-  if (version?.evicted && holdsQuota(version)) return holdWith('Backoff', { queue, routine: true });
-  if (version?.reserved && version.checks?.length) return holdWith('AdmissionCheck', { queue, checks: version.checks });
+  if (version && holdsQuota(version)) {
+    const { evicted, checks = [] } = version;
+    return evicted ? holdWith('Backoff', { queue, routine: true }) : holdWith('AdmissionCheck', { queue, checks });
+  }
   if (shut) return shutBy(shut, queue);
-  if (version?.system === 'kueue' && !holdsQuota(version) && !isInQueue(version))
-    return holdWith('Backoff', { queue, routine: true });
+  if (version?.system === 'kueue' && !isInQueue(version)) return holdWith('Backoff', { queue, routine: true });
   const [refusal, requests] = [said === null ? undefined : refusalIn(said), requestsOf(version)];
   // Kueue leaves these words in place until the Workload is next tried, which in a strict queue can be long.
   if (refusal?.shut && !open.includes(refusal.shut.kind))

@@ -1,6 +1,7 @@
 // Cuts one generation's wait into stretches that each had one cause.
 import { groupBy } from '../collections.js';
 import { type GroupEntry, type GroupReason, isWaiting, type ProgressPoint } from '../group/model.js';
+import { holdsQuota } from '../group/reports.js';
 import type { GroupVersion } from '../observation.js';
 import { addSeconds, type Instant, secondsBetween } from '../time.js';
 import { type Hold, holdOf, type Stage } from './holds.js';
@@ -45,7 +46,9 @@ type Dated = Omit<Stage, 'bound' | 'ignored'> & { at: Instant };
  */
 function wordsIn({ message }: GroupEntry, version: GroupVersion | undefined): string | null {
   const saying = (version?.conditions ?? []).filter((each) => each.message === message).map(({ type }) => type);
-  const isVerdict = version?.system !== 'kueue' || (saying.includes('QuotaReserved') && !saying.includes('Evicted'));
+  const isVerdict =
+    version?.system !== 'kueue' ||
+    (!holdsQuota(version) && saying.includes('QuotaReserved') && !saying.includes('Evicted'));
   return message && isVerdict && !isRoutine(message) ? message : null;
 }
 

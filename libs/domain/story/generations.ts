@@ -1,5 +1,5 @@
 // How each of a group's attempts went.
-import { type GenerationEnding, hasEnded, type ResourceHours } from '../group/model.js';
+import type { GenerationEnding, ResourceHours } from '../group/model.js';
 import type { GroupGeneration } from '../group/responses.js';
 import { secondsBetween } from '../time.js';
 import { groupPhrase } from './group-name.js';
@@ -19,6 +19,8 @@ const ENDINGS: Record<string, string> = {
   ClusterQueueStopped: 'was evicted because its ClusterQueue was stopped',
   AdmissionCheck: 'was evicted by an admission check',
   Aborted: 'was suspended',
+  Suspended: 'was suspended',
+  DeactivatedDueToAdmissionCheck: 'was rejected by an admission check',
   Deactivated: 'was deactivated',
 };
 
@@ -48,6 +50,7 @@ export function endingWords(
     return say`was preempted${preemptor}`;
   }
   if (cause !== null && Object.hasOwn(ENDINGS, cause)) return say`${ENDINGS[cause]}`;
+  if (reason === 'DeadlineExceeded') return say`ran past its deadline`;
   const word = cause !== null && cause !== reason && cause !== 'Failed' && ` (${cause})`;
   if (reason === 'Evicted' || reason === 'Deactivated') return say`was ${reason.toLowerCase()}${word}`;
   const member = failedMember && say`its member ${link('pod', failedMember.uid, failedMember.name)}`;
@@ -78,12 +81,8 @@ function generationLine(
       : `was bound at ${timed(boundAt, queuedAt)}`);
   const end = ending ? endingWords(ending, failedMember, nameLookup, retried) : state === 'Succeeded' && 'succeeded';
   const loss = hoursOf(lost);
-  // One that was evicted before it was bound ends only when the next begins, so that is not the eviction's time.
-  const steps = [
-    wait,
-    held,
-    end && say`${endedAt && hasEnded(state) && `at ${timed(endedAt, queuedAt)} `}${end}`,
-  ].filter(Boolean);
+  const endAt = ending?.at ?? endedAt;
+  const steps = [wait, held, end && say`${endAt && `at ${timed(endAt, queuedAt)} `}${end}`].filter(Boolean);
   const course = steps.length > 1 ? say`${joined(steps.slice(0, -1), ', ')}, and ${steps.at(-1)}` : wait;
   return say`Generation ${generation.generation} ${course}${loss.text && say`. That lost ${loss} of work`}`;
 }

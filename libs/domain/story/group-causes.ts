@@ -124,7 +124,7 @@ export function causeWords({ hold, own, ahead = [], placement }: Told): Phrase {
       return say`it was behind ${others} in ${queueName(queue)}, which admits strictly in order (StrictFIFO)`;
     }
     case 'AdmissionCheck':
-      return say`it had its quota, but had not passed the admission check${checks.length > 1 && 's'} ${listed(checks)}`;
+      return say`it had its quota, but had not passed its admission check${checks.length !== 1 && 's'}${checks.length > 0 && say` ${listed(checks)}`}`;
     case 'Backoff':
       return say`it had been evicted, and was not yet back in its queue`;
     case 'Refused':

@@ -7,6 +7,7 @@ import { ROUTINE_SECONDS } from '../gang/stretches.js';
 import { isTelling } from '../wait/model.js';
 import { stillWaiting, type StoryFacts, waitingWhenLastSeen } from './caveats.js';
 import { endingWords, isPause } from './generations.js';
+import type { NameLookup } from './name-lookup.js';
 import { lasting, type Part, type Phrase, say, timed } from './words.js';
 
 interface Facts extends Pick<StoryFacts, 'coverage' | 'nameLookup'> {
@@ -39,6 +40,19 @@ function because(group: Group, explanation: GroupExplanation, cause: GroupCause)
   return say`${link} ${cause.message}${hasPassed && `; since ${timed(now.from, at)}, ${now.message}`}`;
 }
 
+/** How a generation ended, if there is more to tell than its reason. */
+function told(generation: GroupGeneration | undefined, nameLookup: NameLookup, retried: boolean): Part {
+  const { ending, failedMember = null, state } = generation ?? {};
+  const hasMore = ending && (ending.cause ?? ending.preemptedBy ?? failedMember ?? isWaiting(state!));
+  return hasMore && endingWords(ending, failedMember, nameLookup, retried);
+}
+
+/** To come before what its state says of a group that waits again. */
+export function earlierEnding({ generations = [], nameLookup }: Facts): Part {
+  const before = told(generations.at(-2), nameLookup, true);
+  return before && say`${before}, and `;
+}
+
 /** Follows the group's name. `held` is what its states say of a wait that is over. */
 export function explainedStanding(
   { group, explanation, generations = [], coverage, nameLookup }: Facts,
@@ -48,11 +62,7 @@ export function explainedStanding(
   const [current, previous] = [generations.at(-1), generations.at(-2)];
   const cause = leadingCause(explanation);
   const isQueued = isWaiting(state) && !current?.ending;
-  const told = (each?: GroupGeneration): Part =>
-    each?.ending &&
-    (each.ending.cause ?? each.ending.preemptedBy ?? each.failedMember ?? isWaiting(each.state)) &&
-    endingWords(each.ending, each.failedMember, nameLookup, each !== current);
-  const [before, end] = [told(previous), told(current)];
+  const [before, end] = [told(previous, nameLookup, true), told(current, nameLookup, false)];
   if (isPlacedWithoutSize(group) || (!cause && (isQueued || (!before && !end)))) return undefined;
   const about = group.estimated.includes('queueLatencySeconds') ? 'about ' : '';
   const why = cause ? because(group, explanation!, cause) : held;

@@ -18,7 +18,7 @@ import { groupLink } from './name-lookup.js';
 import { findingSection, gapSection, stillWaiting, type StoryFacts, waitingWhenLastSeen } from './caveats.js';
 import { inOrder, type PodFold, podFoldLine } from './folds.js';
 import { generationSection, hoursOf } from './generations.js';
-import { explainedStanding, leadingCause } from './group-headline.js';
+import { earlierEnding, explainedStanding, leadingCause } from './group-headline.js';
 import { blockerOfMembers, causeOfMembers, heldBack } from './held-back.js';
 import { type Preemption, victimsOf } from './preemptions.js';
 import { did, groupCause, when } from './sentences.js';
@@ -250,7 +250,8 @@ export function groupStory(facts: GroupFacts): Story {
   const queue = queues.length > 0 && `queue ${queues.join(' of ')}`;
   const identity = [`id ${id}`, system, queue, !!priority && `priority ${priority}`, `cluster ${cluster}`];
   const standing =
-    explainedStanding(facts, heldBefore(facts)) ?? groupStanding(group, coverage, heldBefore(facts), facts.standing);
+    explainedStanding(facts, heldBefore(facts)) ??
+    say`${earlierEnding(facts)}${groupStanding(group, coverage, heldBefore(facts), facts.standing)}`;
   return {
     headline: stopped(say`${group.policy === 'gang' ? 'Gang' : 'Group'} ${groupLink(group)} ${standing}`).text,
     sections: [

@@ -52,6 +52,13 @@ export async function generationAsked(
   );
 }
 
+interface Held {
+  hold: Hold;
+  occupants: Occupant[];
+  /** Those whose groups were read. */
+  queues: string[];
+}
+
 /** Adds who held what was short or, where that is the cluster itself, what its nodes had. */
 export async function withHolders(
   context: QueryContext,
@@ -59,7 +66,7 @@ export async function withHolders(
   hold: Hold,
   at: Instant,
   waiter?: Pick<Contender, 'priority' | 'queuedAt'>,
-): Promise<{ hold: Hold; occupants: Occupant[]; queues: string[] }> {
+): Promise<Held> {
   const { sql } = context;
   const { cluster, namespace, name } = group;
   if (hold.kind === 'ClusterFull') {
@@ -85,6 +92,31 @@ async function aheadAt(context: QueryContext, group: Group, { kind, queue }: Hol
   return own ? aheadOf(own, waiting, group.system === 'kueue') : [];
 }
 
+const isUnheld = ({ kind, shortfalls }: Hold): boolean =>
+  kind === 'QuotaInUse' && shortfalls.length > 0 && shortfalls.every(({ holders }) => holders.length === 0);
+
+/** A slow controller admits long after the holder has left. The start of that stretch then shows who it was. */
+async function heldAt(
+  context: QueryContext,
+  group: Group,
+  wait: GroupWait,
+  stretch: Stretch,
+  at: Instant,
+  exact: boolean,
+): Promise<Held & { at: Instant }> {
+  const standing = holdsOf(wait)(at);
+  const waiter = { priority: group.priority ?? 0, queuedAt: wait.from };
+  const found = await withHolders(
+    context,
+    group,
+    standing?.kind === stretch.hold.kind ? standing : stretch.hold,
+    at,
+    waiter,
+  );
+  if (exact || stretch.final || !isUnheld(found.hold)) return { ...found, at };
+  return heldAt(context, group, wait, stretch, stretch.from, true);
+}
+
 function stretchAsked(wait: GroupWait, stretches: Stretch[], at?: Instant): { stretch?: Stretch; at: Instant } {
   if (at === undefined) return explainedStretch(wait, stretches) ?? { at: wait.from };
   return {
@@ -104,7 +136,7 @@ export async function admissionFacts(
   const generation = await generationAsked(context, group, question);
   const wait = await readWait(context, group, generation);
   const stretches = stretchesOf(wait).filter(only);
-  const { stretch, at } = stretchAsked(wait, stretches, question.at);
+  const { stretch, at: first } = stretchAsked(wait, stretches, question.at);
   const resources = [
     ...POD_RESOURCES,
     wait.resource,
@@ -114,30 +146,15 @@ export async function admissionFacts(
   const scope = await scopeOf(context.sql, context.access, { cluster });
   const window = { since: wait.from, until: wait.lasts ? undefined : wait.until };
   const coverage = scope.coverage({ cluster, namespace, resources, ...window });
-  const common = {
-    group,
-    generation: generation.generation,
-    at,
-    stretches,
-    stretch,
-    lasts: wait.lasts,
-    coverage,
-    wait,
-  };
-  if (!stretch) return { ...common, hold: undefined, ended: undefined, lacks: [] };
+  const common = { group, generation: generation.generation, stretches, stretch, lasts: wait.lasts, coverage, wait };
+  if (!stretch) return { ...common, at: first, hold: undefined, ended: undefined, lacks: [] };
 
-  const waiter = { priority: group.priority ?? 0, queuedAt: wait.from };
-  const standing = holdsOf(wait)(at);
-  const found = await withHolders(
-    context,
-    group,
-    standing?.kind === stretch.hold.kind ? standing : stretch.hold,
-    at,
-    waiter,
-  );
+  const { at, ...found } = await heldAt(context, group, wait, stretch, first, question.at !== undefined);
   const ahead = await aheadAt(context, group, found.hold, at);
-  const isFirst = found.hold.kind === 'Behind' && ahead.length === 0;
-  const hold = isFirst ? holdWith('NotAdmitted', { queue: found.hold.queue, routine: true }) : found.hold;
+  // What the queue's figures alone suggest must be borne out by its groups, since those figures lag.
+  const isUnfounded =
+    found.hold.kind === 'Behind' ? ahead.length === 0 : found.hold.said === null && isUnheld(found.hold);
+  const hold = isUnfounded ? holdWith('NotAdmitted', { queue: found.hold.queue, routine: true }) : found.hold;
   const { queues } = wait;
   const { to } = stretch;
   const letIn = [generation.admittedAt, generation.boundAt].some(
@@ -162,5 +179,5 @@ export async function admissionFacts(
     ({ version }) => version?.system === 'kueue' && holdsQuota(version) && !version.reserved,
   );
   const lacks = [...(isBlind ? (['queues'] as const) : []), ...(isOld ? (['requests'] as const) : [])];
-  return { ...common, hold, ahead, ended, lacks };
+  return { ...common, at, hold, ahead, ended, lacks };
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { GroupExplanation } from '../../domain/gang/responses.js';
+import { isTrivial } from '../../domain/gang/stretches.js';
 import type { Group } from '../../domain/group/responses.js';
 import { groupExplanationOf } from '../../domain/story/group-explanation.js';
 import { findGroup, groupsOf } from '../groups/rows.js';
@@ -18,13 +19,17 @@ export async function explainGroup(
 ): Promise<GroupExplanation> {
   const facts = await admissionFacts(context, group, question);
   const { generation, at, stretch, wait } = facts;
-  if (stretch?.hold.kind !== 'Nodes') return groupExplanationOf(facts);
+  // Volcano may say only how the gang stands, though no node has room. The replay then has to show it.
+  const isUnsaid = stretch?.hold.kind === 'Scheduler' && stretch.hold.reason === 'Gang' && !isTrivial([stretch]);
+  if (!stretch || (stretch.hold.kind !== 'Nodes' && !isUnsaid)) return groupExplanationOf(facts);
   const minCount = wait.progress.findLast((point) => point.at <= at)?.minCount ?? group.minCount;
   const exact = question.at !== undefined;
   const { placement, ended } = await placementOf(context, group, { generation, at, exact, stretch, minCount });
+  if (isUnsaid && (placement?.fitting ?? null) === null) return groupExplanationOf(facts);
   const { coverage = facts.coverage, at: replayedAt = at } = placement?.next ?? {};
   return groupExplanationOf({
     ...facts,
+    hold: { ...stretch.hold, kind: 'Nodes' },
     placement,
     ended,
     at: replayedAt,
