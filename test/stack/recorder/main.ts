@@ -1,6 +1,8 @@
 import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { parseArgs, promisify } from 'node:util';
+import { playStories, QUEUE_PLANE } from '../../slow/queues/play.js';
+import { KUEUE, type QueueSystem, VOLCANO } from '../../slow/queues/systems.js';
 import { startControlPlane, type ControlPlane, type ControlPlaneOptions } from '../services/control-plane.js';
 import { installKubectl } from '../services/tools.js';
 import { playPodStories, STORY_USERS } from '../stories/index.js';
@@ -33,6 +35,15 @@ interface Recording {
 
 const DEMO_KINDS = (Object.keys(WATCHED) as Watched[]).filter((name) => name !== 'core-events');
 
+const recordingOf = (system: QueueSystem): Recording => ({
+  folder: `test/fixtures/recordings/${system.name}`,
+  options: { ...QUEUE_PLANE, auditLog: false },
+  async make(plane) {
+    const { pending, stop } = await system.start(plane);
+    return playStories(plane, system, { pending }).finally(stop);
+  },
+});
+
 const RECORDINGS: Record<string, Recording> = {
   pods: {
     folder: 'test/fixtures/recordings/pods',
@@ -44,6 +55,8 @@ const RECORDINGS: Record<string, Recording> = {
         'kubectl-dump.yaml': await dump(plane, 'yaml'),
       })),
   },
+  kueue: recordingOf(KUEUE),
+  volcano: recordingOf(VOLCANO),
   demo: {
     folder: 'apps/cli/demo',
     options: { users: DEMO_USERS, controllers: true, auditPolicy: path.resolve('deploy/audit-policy.yaml') },

@@ -1,10 +1,12 @@
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import path from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { eventually } from '../../support/wait.js';
 import type { Kube, KubeObject } from '../kube.js';
 import type { ControlPlane } from '../services/control-plane.js';
+import { KUEUE_API } from '../services/kueue.js';
+import { VOLCANO_API, VOLCANO_JOB_API } from '../services/volcano.js';
 
 export const WATCHED = {
   pods: '/api/v1/pods',
@@ -24,7 +26,21 @@ export const WATCHED = {
   poddisruptionbudgets: '/apis/policy/v1/poddisruptionbudgets',
 };
 
+/** Served only beside Kueue or Volcano. */
+const OF_QUEUES = {
+  'kueue-workloads': `${KUEUE_API}/workloads`,
+  clusterqueues: `${KUEUE_API}/clusterqueues`,
+  localqueues: `${KUEUE_API}/localqueues`,
+  cohorts: `${KUEUE_API}/cohorts`,
+  resourceflavors: `${KUEUE_API}/resourceflavors`,
+  'volcano-jobs': `${VOLCANO_JOB_API}/jobs`,
+  'volcano-podgroups': `${VOLCANO_API}/podgroups`,
+  'volcano-queues': `${VOLCANO_API}/queues`,
+};
+const PATHS = { ...WATCHED, ...OF_QUEUES };
+
 export type Watched = keyof typeof WATCHED;
+export type Recordable = keyof typeof PATHS;
 
 /** Texts by file name. */
 export type Files = Record<string, string>;
@@ -33,7 +49,8 @@ const wholeLines = (text: string): string => text.slice(0, text.lastIndexOf('\n'
 
 /** Starts a watch. The function that it returns waits until the stream has caught up with a list, and ends it. */
 async function tape(kube: Kube, resource: string): Promise<() => Promise<string>> {
-  const stream = await kube.open('GET', `${resource}?watch=true`);
+  // A custom resource answers 429 until its cache is filled.
+  const stream = await eventually(() => kube.open('GET', `${resource}?watch=true`), { everyMs: 1000 });
   let text = '';
   stream.setEncoding('utf8').on('data', (chunk) => (text += chunk));
   const hasCaughtUp = async (): Promise<boolean> => {
@@ -54,15 +71,16 @@ async function tape(kube: Kube, resource: string): Promise<() => Promise<string>
   };
 }
 
-/** The raw watch streams and the audit log of all that happens during `play`, and the files that it returns. */
+/** The raw watch streams and any audit log of all that happens during `play`, and the files that it returns. */
 export async function record(
   plane: ControlPlane,
-  resources: Watched[],
+  resources: Recordable[],
   play: () => Promise<Files | void>,
 ): Promise<Files> {
-  const tapes = await Promise.all(resources.map((name) => tape(plane.kube, WATCHED[name])));
+  const tapes = await Promise.all(resources.map((name) => tape(plane.kube, PATHS[name])));
   const files = { ...(await play()) };
   for (const [index, name] of resources.entries()) files[`${name}.watch.jsonl`] = await tapes[index]();
+  if (!existsSync(plane.auditLog)) return files;
   return { ...files, 'audit.jsonl': wholeLines(readFileSync(plane.auditLog, 'utf8')) };
 }
 

@@ -10,6 +10,8 @@ import { freePort, LOOPBACK, type Service, startService } from './process.js';
 
 export const KUEUE_API = '/apis/kueue.x-k8s.io/v1beta2';
 const NAMESPACE = 'kueue-system';
+/** Kueue is not ready until these have its conversion webhook. */
+const CONVERTED = ['localqueues', 'clusterqueues', 'cohorts', 'workloads', 'multikueueclusters'];
 
 export const installKueue = (): Promise<GoTools> => installGoTools('kueue', 'sigs.k8s.io/kueue');
 
@@ -40,7 +42,8 @@ async function register({ kube }: ControlPlane, source: string, port: number, ca
     manifestsIn(path.join(components, 'crd/bases', file)),
   );
   const webhook = { conversionReviewVersions: ['v1'], clientConfig: clientConfig('/convert') };
-  for (const { spec } of definitions) if (spec.versions.length > 1) spec.conversion = { strategy: 'Webhook', webhook };
+  for (const { spec } of definitions)
+    if (CONVERTED.includes(spec.names.plural)) spec.conversion = { strategy: 'Webhook', webhook };
   await defineResources(kube, definitions);
   for (const configuration of manifestsIn(path.join(components, 'webhook/manifests.yaml'))) {
     await kube.create({

@@ -10,8 +10,8 @@ export const VOLCANO_JOB_API = '/apis/batch.volcano.sh/v1alpha1';
 export const installVolcano = (): Promise<GoTools> => installGoTools('volcano', 'volcano.sh/volcano');
 
 export interface Volcano {
-  /** How many of a queue's PodGroups are in a phase. Volcano gives this as a metric, and no longer in the Queue's status. */
-  count(queue: string, phase: 'pending' | 'inqueue'): Promise<number>;
+  /** How many of a queue's PodGroups are `Pending`. Volcano gives this as a metric, and no longer in the Queue's status. */
+  pending(queue: string): Promise<number>;
   stop(): Promise<void>;
 }
 
@@ -49,8 +49,8 @@ export async function startVolcano({ directory, kube, kubeconfig }: ControlPlane
     { directory, isReady: async () => (await metrics()).includes('queue_name="default"') },
   );
   return {
-    async count(queue, phase) {
-      const series = `volcano_queue_pod_group_${phase}_count{queue_name="${queue}"} `;
+    async pending(queue) {
+      const series = `volcano_queue_pod_group_pending_count{queue_name="${queue}"} `;
       const line = (await metrics()).split('\n').find((text) => text.startsWith(series));
       if (!line) throw new Error(`Volcano has no metric ${series}`);
       return Number(line.slice(series.length));
