@@ -22,6 +22,8 @@ export interface Stage {
   said: string | null;
   /** Its scheduler has written nothing at all about it. */
   ignored: boolean;
+  /** Some Event about it is on record. */
+  hasEvents: boolean;
 }
 
 export interface Hold {
@@ -33,7 +35,7 @@ export interface Hold {
   shutQueue: ShutQueue | null;
   said: string | null;
   checks: string[];
-  /** For `Members`: its queue had admitted it. */
+  /** For `Members`, and for a queue that held back its Pods: it had been admitted. */
   admitted: boolean;
   /** It is how every group spends a few seconds, and tells nothing unless it lasts. */
   routine: boolean;
@@ -110,7 +112,9 @@ function beforeAdmission(stage: Stage, queues: QueuesAt, recorded: boolean): Hol
   if (said !== null && !refusal && reason !== 'Quota') return holdWith('Refused', { queue, said });
   // Only the head of a strict queue is tried, so of the others Kueue says nothing.
   if (status?.strategy === 'StrictFIFO' && (status.pending ?? 0) > 1) return holdWith('Behind', { queue });
-  const byQueue = heldByQueue(queues, requests);
+  // A queue's figures lag, and can count the group itself. They speak only where a refusal may have gone unrecorded.
+  const mayBeUnheard = version?.system !== 'kueue' && !stage.hasEvents;
+  const byQueue = (reason === 'Quota' || mayBeUnheard) && heldByQueue(queues, requests);
   if (byQueue) return { ...byQueue, said: refusal ? null : said };
   return reason === 'Quota' ? shortOf([], queue, said) : holdWith('NotAdmitted', { queue, routine: true });
 }
@@ -128,6 +132,10 @@ export function holdOf(stage: Stage, queues: QueuesAt | undefined, recorded: boo
   // Volcano and KAI test the queue again for each Pod, and skip one that fails without saying so.
   const byQueue =
     queues && version?.system !== 'kueue' && heldByQueue(queues, bound === 0 ? requestsOf(version) : undefined);
-  if (byQueue) return byQueue;
+  if (byQueue) return { ...byQueue, admitted: true };
   return reason === 'Quota' ? shortOf([], queue, said) : holdWith('Scheduler', { reason, queue, routine: true });
 }
+
+/** What is left to say where a queue's figures suggested a cause that its groups do not bear out. */
+export const unfounded = ({ queue, admitted }: Hold): Hold =>
+  holdWith(admitted ? 'Scheduler' : 'NotAdmitted', { queue, reason: admitted ? 'Queued' : null, routine: true });

@@ -4,7 +4,7 @@ import type { QueueStatus } from '../queue/model.js';
 import { amountOf, unitsHeldBy, unitsOf } from '../replay/amounts.js';
 import type { NodeInfo } from '../replay/model.js';
 import type { SaidShortfall } from './refusals.js';
-import type { QuotaShortfall } from './responses.js';
+import type { GroupExplanation, QuotaShortfall } from './responses.js';
 
 /** The sum of some Pods' requests. */
 export function totalOf(batches: readonly { count: number; requests?: Resources }[]): Resources {
@@ -18,6 +18,12 @@ export function totalOf(batches: readonly { count: number; requests?: Resources 
 export function requestsOf(version: GroupVersion | undefined): Resources | undefined {
   const sets = version?.podSets?.map(({ count, template }) => ({ count, requests: template?.requests }));
   return sets ? totalOf(sets) : version?.minResources;
+}
+
+export function partialAdmission({ podSets = [], reserved = [] }: GroupVersion): GroupExplanation['partial'] {
+  const asked = podSets.reduce((sum, { count }) => sum + count, 0);
+  const admitted = reserved.reduce((sum, { count = asked }) => sum + count, 0);
+  return admitted > 0 && admitted < asked ? { admitted, asked } : null;
 }
 
 function excess(resource: string, wanted: number, room: number): number | null {
@@ -48,6 +54,7 @@ export function shortfallOf(
     requested,
     quota: isKueue ? nominal : limit,
     used,
+    limit,
     short: said.short ?? (counted || null),
     most,
     holders: [],

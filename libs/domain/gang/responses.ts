@@ -45,6 +45,8 @@ export interface QuotaShortfall {
   /** The queue's own quota, and how much its groups held, with what they had borrowed. */
   quota: number | null;
   used: number | null;
+  /** The most that the queue may use, with what it borrows. Null if it sets no such limit itself. */
+  limit: number | null;
   /** How much more had to be free. */
   short: number | null;
   /** Set only if the request is more than this, the most that the queue could ever give. */
@@ -93,6 +95,8 @@ export interface GroupExplanation {
   ahead: Rival[];
   shutQueue: ShutQueue | null;
   placement: GangPlacement | null;
+  /** Set if Kueue admitted fewer Pods than it asked for. */
+  partial: { admitted: number; asked: number } | null;
   /** What its system said of that cause. */
   said: string | null;
   /** What ended that cause. */

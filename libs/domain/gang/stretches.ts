@@ -38,7 +38,7 @@ export interface Stretch {
   final?: true;
 }
 
-type Dated = Omit<Stage, 'bound' | 'ignored'> & { at: Instant };
+type Dated = Omit<Stage, 'bound' | 'ignored' | 'hasEvents'> & { at: Instant };
 
 /**
  * Kueue says why it does not admit only in the reservation's condition. On eviction it repeats there why that was, and
@@ -84,13 +84,14 @@ function stagesOf(wait: GroupWait): Dated[] {
 export function holdsOf(wait: GroupWait): (at: Instant) => Hold | undefined {
   const { entries, progress, queue, queues } = wait;
   const stages = stagesOf(wait);
-  const noticed = entries.find(({ kind, message }) => kind !== 'StateChanged' && message)?.at;
+  const ignored = !entries.some(({ kind, message }) => kind !== 'StateChanged' && message);
+  const hasEvents = entries.some(({ kind }) => kind === 'GroupEvent');
   return (at) => {
     const stage = stages.findLast((each) => each.at <= at)!;
     if (stage.at === '' || !isWaiting(stage.state)) return undefined;
     const bound = progress.findLast((point) => point.at <= at)?.bound ?? 0;
     const standing = queues && queuesAt(queues, stage.version?.queue, queue, at);
-    return holdOf({ ...stage, bound, ignored: noticed === undefined }, standing, queues?.recorded ?? false);
+    return holdOf({ ...stage, bound, ignored, hasEvents }, standing, queues?.recorded ?? false);
   };
 }
 

@@ -31,7 +31,8 @@ export function hoursOf({ gpuHours, coreHours }: ResourceHours): Phrase {
 
 function preemptorName(nameLookup: NameLookup, uid: string): Phrase {
   const known = nameLookup.get(uid);
-  return known?.type === 'group' ? groupPhrase({ ...known, job: known.job ?? null }) : nameOf(nameLookup, uid);
+  if (known?.type === 'group') return groupPhrase({ ...known, job: known.job ?? null });
+  return say`${nameOf(nameLookup, uid)}${known?.workload && ` of ${known.workload.replace('/', ' ')}`}`;
 }
 
 export const isPause = ({ reason, cause }: GenerationEnding): boolean =>

@@ -50,11 +50,13 @@ const queueName = (queue: string | null): string => (queue === null ? 'its queue
 
 function inUse(shortfall: QuotaShortfall | undefined, queue: string | null, own: string): Phrase {
   if (!shortfall) return say`${queueName(queue)} had too little quota free`;
-  const { flavor, resource, short, quota, cohort, holders } = shortfall;
+  const { flavor, resource, short, quota, cohort, holders, limit, used, requested } = shortfall;
   const lack = short === null ? `short of ${resource}` : `${sized(resource, short)} short`;
   const where = flavor && ` in flavor ${flavor}`;
-  const lead =
-    quota === 0 && cohort !== null
+  const isCapped = cohort !== null && limit !== null && (used ?? 0) + (requested ?? 0) > limit;
+  const lead = isCapped
+    ? say`${queueName(queue)} may use at most ${sized(resource, limit)} with its borrowing limit, and was ${lack}${where}`
+    : quota === 0 && cohort !== null
       ? say`${queueName(queue)} could only borrow, and its cohort ${cohort} was ${lack}${where}`
       : say`the quota of ${queueName(queue)} was ${lack}${where}`;
   return say`${lead}${holders.length > 0 && say`, while ${whoHeld(shortfall, own, HOLDERS_IN_CAUSE)}`}`;

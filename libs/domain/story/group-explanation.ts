@@ -25,6 +25,7 @@ export interface GroupExplanationFacts extends Omit<Told, 'hold' | 'own'> {
   /** The one that `at` lies in. */
   stretch: Stretch | undefined;
   lasts: boolean;
+  partial?: GroupExplanation['partial'];
   ended: Happening | undefined;
   lacks: GroupExplanation['lacks'];
   coverage: Coverage;
@@ -146,6 +147,7 @@ export function groupExplanationOf(facts: GroupExplanationFacts): GroupExplanati
     ahead: [...ahead],
     shutQueue: hold?.shutQueue ?? null,
     placement,
+    partial: facts.partial ?? null,
     said: hold?.said ?? null,
     ended: placement?.next.ended ?? turnOf(ended ? [ended] : []),
     lacks,

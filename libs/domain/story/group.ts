@@ -197,19 +197,23 @@ function holdouts(facts: GroupFacts): StorySection[] {
   ]);
 }
 
-function members({ group: { members: counts, minCount, policy } }: GroupFacts): StorySection[] {
+function members({ group: { members: counts, minCount, policy }, explanation }: GroupFacts): StorySection[] {
   const need =
     policy === 'basic'
       ? 'Each is placed by itself'
       : minCount === null
         ? 'How many it needs is not on record'
         : `It needs ${minCount}`;
+  const partial = explanation?.partial;
   const { total, live, gated, bound, running, succeeded } = counts;
   // Those that succeeded count as bound and running too.
   const states = Object.entries({ live, gated, bound: bound - succeeded, running: running - succeeded, succeeded })
     .filter(([name, count]) => count > 0 || name === 'live')
     .map(([name, count]) => say`${count} ${name}`);
-  return section('members', 'Members', [say`${total} in all: ${joined(states, ', ')}. ${need}`]);
+  return section('members', 'Members', [
+    say`${total} in all: ${joined(states, ', ')}. ${need}`,
+    partial && `Kueue admitted it with ${partial.admitted} of the ${partial.asked} Pods that it asked for`,
+  ]);
 }
 
 function extraLine({ count, pod, cause }: NonNullable<GroupFacts['extra']>): Phrase {

@@ -7,6 +7,8 @@ export interface Character {
   namespace: string;
   name: string;
   priority: number | null;
+  /** Of a Pod, as `Kind/name`. */
+  workload?: string | null;
   /** Of a group. */
   job?: GroupJob | null;
 }

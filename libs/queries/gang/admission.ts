@@ -3,9 +3,9 @@ import { PodtrailError } from '../../domain/errors.js';
 import { mayLack } from '../../domain/explanation/causes/before-nodes.js';
 import { distinct } from '../../domain/explanation/terms.js';
 import { admissionEndedBy } from '../../domain/gang/ended.js';
-import { type Hold, holdWith } from '../../domain/gang/holds.js';
+import { type Hold, unfounded } from '../../domain/gang/holds.js';
 import { queuesAt } from '../../domain/gang/queues.js';
-import { againstNodes } from '../../domain/gang/quota.js';
+import { againstNodes, partialAdmission } from '../../domain/gang/quota.js';
 import type { GroupCauseKind } from '../../domain/gang/causes.js';
 import type { Rival } from '../../domain/gang/responses.js';
 import { aheadOf, type Contender, holdersOf, type Occupant } from '../../domain/gang/rivals.js';
@@ -33,6 +33,9 @@ export interface GroupQuestion {
 /** Under these, who else waited in the queue bears on when the group's turn comes. */
 const IN_LINE: readonly GroupCauseKind[] = ['QuotaInUse', 'Behind', 'NotAdmitted'];
 const OF_THE_QUEUE: readonly GroupCauseKind[] = [...IN_LINE, 'OverQuota', 'QueueStopped', 'ClusterFull'];
+
+/** After this many stretches were found to have no cause, the rest of their kind are taken to have none. */
+const MAX_TRIES = 4;
 
 export async function generationAsked(
   { sql }: QueryContext,
@@ -79,7 +82,8 @@ export async function withHolders(
   const parent = hold.shortfalls[0]?.cohort;
   const cohort = parent ? await queuesOfCohort(sql, cluster, parent, at) : [];
   const queues = distinct([hold.queue, ...cohort.map((queue) => queue.name)]);
-  const occupants = await occupantsOf(context, group, queues, at);
+  // What a group holds keeps out only its further members.
+  const occupants = (await occupantsOf(context, group, queues, at)).filter(({ id }) => !waiter || id !== group.id);
   const shortfalls = hold.shortfalls.map((one) =>
     one.most === null ? { ...one, holders: holdersOf(one, occupants, cohort, waiter) } : one,
   );
@@ -105,14 +109,9 @@ async function heldAt(
   exact: boolean,
 ): Promise<Held & { at: Instant }> {
   const standing = holdsOf(wait)(at);
+  const isSame = standing?.kind === stretch.hold.kind && (standing.said === null) === (stretch.hold.said === null);
   const waiter = { priority: group.priority ?? 0, queuedAt: wait.from };
-  const found = await withHolders(
-    context,
-    group,
-    standing?.kind === stretch.hold.kind ? standing : stretch.hold,
-    at,
-    waiter,
-  );
+  const found = await withHolders(context, group, isSame ? standing : stretch.hold, at, waiter);
   if (exact || stretch.final || !isUnheld(found.hold)) return { ...found, at };
   return heldAt(context, group, wait, stretch, stretch.from, true);
 }
@@ -125,6 +124,36 @@ function stretchAsked(wait: GroupWait, stretches: Stretch[], at?: Instant): { st
   };
 }
 
+interface Settled {
+  stretches: Stretch[];
+  stretch?: Stretch;
+  at: Instant;
+  found?: Held;
+  ahead: Rival[];
+}
+
+/** Finds the stretch to explain. One that rests on a queue's figures alone loses its cause unless other groups bear it out. */
+async function settle(
+  context: QueryContext,
+  group: Group,
+  wait: GroupWait,
+  all: Stretch[],
+  asked?: Instant,
+): Promise<Settled> {
+  for (let [stretches, tries] = [all, 1]; ; tries++) {
+    const { stretch, at: first } = stretchAsked(wait, stretches, asked);
+    if (!stretch) return { stretches, at: first, ahead: [] };
+    const { at, ...found } = await heldAt(context, group, wait, stretch, first, asked !== undefined);
+    const ahead = await aheadAt(context, group, found.hold, at);
+    const { kind, said } = found.hold;
+    const isUnfounded = kind === 'Behind' ? ahead.length === 0 : said === null && isUnheld(found.hold);
+    if (!isUnfounded) return { stretches, stretch, at, found, ahead };
+    const isDoubted = (each: Stretch): boolean =>
+      each === stretch || (tries >= MAX_TRIES && each.hold.kind === kind && each.hold.said === null);
+    stretches = stretches.map((each) => (isDoubted(each) ? { ...each, hold: unfounded(each.hold) } : each));
+  }
+}
+
 /** For a group that the caller may see. `only` picks the stretches of which the longest is to be explained. */
 export async function admissionFacts(
   context: QueryContext,
@@ -135,8 +164,13 @@ export async function admissionFacts(
   const { cluster, namespace, system, uid } = group;
   const generation = await generationAsked(context, group, question);
   const wait = await readWait(context, group, generation);
-  const stretches = stretchesOf(wait).filter(only);
-  const { stretch, at: first } = stretchAsked(wait, stretches, question.at);
+  const { stretches, stretch, at, found, ahead } = await settle(
+    context,
+    group,
+    wait,
+    stretchesOf(wait).filter(only),
+    question.at,
+  );
   const resources = [
     ...POD_RESOURCES,
     wait.resource,
@@ -146,15 +180,22 @@ export async function admissionFacts(
   const scope = await scopeOf(context.sql, context.access, { cluster });
   const window = { since: wait.from, until: wait.lasts ? undefined : wait.until };
   const coverage = scope.coverage({ cluster, namespace, resources, ...window });
-  const common = { group, generation: generation.generation, stretches, stretch, lasts: wait.lasts, coverage, wait };
-  if (!stretch) return { ...common, at: first, hold: undefined, ended: undefined, lacks: [] };
+  const latest = wait.entries.findLast(({ admission }) => admission === 'Admitted');
+  const granted = latest && latest.at >= wait.from ? wait.versions.get(latest.observations[0] ?? '') : undefined;
+  const partial = granted && partialAdmission(granted);
+  const common = {
+    group,
+    generation: generation.generation,
+    stretches,
+    stretch,
+    lasts: wait.lasts,
+    partial,
+    coverage,
+    wait,
+  };
+  if (!stretch || !found) return { ...common, at, hold: undefined, ended: undefined, lacks: [] };
 
-  const { at, ...found } = await heldAt(context, group, wait, stretch, first, question.at !== undefined);
-  const ahead = await aheadAt(context, group, found.hold, at);
-  // What the queue's figures alone suggest must be borne out by its groups, since those figures lag.
-  const isUnfounded =
-    found.hold.kind === 'Behind' ? ahead.length === 0 : found.hold.said === null && isUnheld(found.hold);
-  const hold = isUnfounded ? holdWith('NotAdmitted', { queue: found.hold.queue, routine: true }) : found.hold;
+  const { hold } = found;
   const { queues } = wait;
   const { to } = stretch;
   const letIn = [generation.admittedAt, generation.boundAt].some(

@@ -28,8 +28,8 @@ export async function nameLookupOf(
   const nameLookup = new Map<string, Character>();
   if (uids.length === 0) return nameLookup;
   const refs = clusters.flatMap((cluster) => uids.map((uid) => ({ cluster, uid })));
-  for (const { uid, namespace, name, priority } of await podsAmong(sql, access, refs).rows()) {
-    nameLookup.set(uid, { type: 'pod', id: uid, namespace, name, priority });
+  for (const { uid, namespace, name, priority, workload } of await podsAmong(sql, access, refs).rows()) {
+    nameLookup.set(uid, { type: 'pod', id: uid, namespace, name, priority, workload });
   }
   if (nameLookup.size === uids.length) return nameLookup;
   const rest = uids.filter((uid) => !nameLookup.has(uid));

@@ -143,6 +143,24 @@ describe('the cause that lasted', () => {
     expect(main(waitOf('kueue', [says(0, "flavor a doesn't match node affinity")])).kind).toBe('Refused');
   });
 
+  it("is not a queue's use that Kueue never spoke of, which may be the group's own", () => {
+    const full = {
+      quotas: [{ flavor: 'a', resource: GPU, nominal: 8 }],
+      usage: [{ flavor: 'a', resource: GPU, used: 8 }],
+    };
+    expect(main(waitOf('kueue', [], [[-9, full]])).kind).toBe('NotAdmitted');
+    expect(main(waitOf('volcano', [], [[-9, quota(8, 8)]])).kind).toBe('QuotaInUse');
+    expect(main(waitOf('volcano', [event(1, 'pod group is not ready')], [[-9, quota(8, 8)]])).kind).toBe('NotAdmitted');
+  });
+
+  it('is the borrowing limit, where that is reached', () => {
+    const row = { flavor: 'a', resource: GPU };
+    const guest = { parent: 'c', quotas: [{ ...row, nominal: 2, borrowingLimit: 8 }], usage: [{ ...row, used: 4 }] };
+    expect(told(waitOf('kueue', [says(0, inUse('a', 2))], [[-9, guest]]))).toBe(
+      'queue q may use at most 10 GPUs with its borrowing limit, and was 2 GPUs short in flavor a',
+    );
+  });
+
   it('is not what another condition says', () => {
     const message = 'Not all pods are ready or succeeded';
     const conditions = [{ type: 'PodsReady', status: 'False', message }];
