@@ -21,6 +21,8 @@ import { ObservationView } from './views/observation.js';
 import { OverviewView } from './views/overview.js';
 import { PodView } from './views/pod.js';
 import { PodsView } from './views/pods.js';
+import { QueueView } from './views/queue.js';
+import { QueuesView } from './views/queues.js';
 import { RolloutView } from './views/rollout.js';
 import { WaitsView } from './views/waits.js';
 import { WorkloadView } from './views/workload.js';
@@ -34,6 +36,8 @@ const views = [
   { path: 'groups', Component: GroupsView },
   { path: 'groups/waits', Component: GroupWaitsView },
   { path: 'groups/:id', Component: GroupView },
+  { path: 'queues', Component: QueuesView },
+  { path: 'queues/:name', Component: QueueView },
   { path: 'nodes', Component: NodesView },
   { path: 'nodes/:name', Component: NodeView },
   { path: 'findings', Component: FindingsView },

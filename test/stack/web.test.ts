@@ -8,7 +8,7 @@ import { runCli, startServer, type TestServer } from '../support/cli.js';
 import { eventually } from '../support/wait.js';
 import { scratchDirectory } from './services/process.js';
 import { launchBrowser, openPage, settled, violationsOf } from './web/browser.js';
-import { drainedNode, restartedGang, twoWaits } from './web/histories.js';
+import { drainedNode, kueueStory, restartedGang, twoWaits } from './web/histories.js';
 import { startIssuer } from './web/issuer.js';
 
 const MARKUP = '<img src=/planted onerror=alert(1)><b id=planted>bold</b>';
@@ -259,6 +259,7 @@ describe('the page, on the demo', () => {
       '/groups': group.name,
       '/groups/waits': 'By tenant',
       [`/groups/${group.id}`]: '4 members',
+      '/queues': 'No queue is on record',
       '/nodes': 'CPU requested',
       '/nodes/cache-a1': 'What happened',
       '/findings': 'no scheduler checked',
@@ -637,7 +638,9 @@ describe('the page, behind sign-in', () => {
       );
     await listed('Gen 1 rank-0', 'Gen 1 rank-1 Failed', 'Gen 2 rank-2');
     expect(paramsOf(page).cluster).toBe('second');
-    expect(await region(page, 'Generations').getByRole('link').allInnerTexts()).toEqual(['rank-1']);
+    expect(await region(page, 'Generations').locator('.prose a').allInnerTexts()).toEqual([
+      expect.stringContaining('rank-1'),
+    ]);
     await page.getByLabel('Order').selectOption('Failed first');
     await listed('Gen 1 rank-1 Failed', 'Gen 1 rank-0', 'Gen 2 rank-2');
     await type(page, 'Member or node', 'k-2');
@@ -652,5 +655,24 @@ describe('the page, behind sign-in', () => {
     expect(await page.getByLabel('Cluster').inputValue()).toBe('main');
     await eventually(() => expect(paramsOf(page).cluster).toBe('main'));
     expect(await link(page, 'shop/newcomer').count()).toBe(0);
+  });
+
+  it("leads from a search to a queue's borrowing, to who waited, and to who held the quota", async () => {
+    await bring('queued', kueueStory('reclaim'));
+    const page = await signedIn('/pods?cluster=queued&q=cq/guest');
+    await link(page, 'reclaim-guest').click();
+    const gpus = region(page, /^nvidia.com\/gpu/);
+    await gpus.getByText('Show as a table').click();
+    await eventually(async () => expect(await gpus.innerText()).toMatch(/Borrowed\tQuota\n.*\t0\t8\t0\n/s));
+    await settled(page);
+    expect(await violationsOf(page)).toEqual([]);
+
+    await region(page, 'Who waited').locator('tr', { hasText: 'Still waiting' }).getByRole('link').click();
+    expect(await region(page, 'Why it waited').innerText()).toMatch(/8 short.*job-lender-\w+ held 8 in reclaim-owner/s);
+    expect(await region(page, 'Generations').innerText()).toMatch(/preempted by Job reclaim\/lender/);
+    await settled(page);
+    expect(await violationsOf(page)).toEqual([]);
+    await link(page, 'Job borrower').click();
+    await heading(page, /^borrower$/);
   });
 });

@@ -8,7 +8,7 @@ import { useTheme, useZone } from '../state/preferences.js';
 import { useCluster, useHref } from '../state/scope.js';
 import { signOut } from '../state/session.js';
 
-const TABS = ['Overview', 'Pods', 'Groups', 'Nodes', 'Findings', 'Waits', 'Nominations', 'Rollout', 'Ledger'];
+const TABS = ['Overview', 'Pods', 'Groups', 'Queues', 'Nodes', 'Findings', 'Waits', 'Nominations', 'Rollout', 'Ledger'];
 const pathOf = (tab: string): string[] => (tab === 'Overview' ? [] : [tab.toLowerCase()]);
 
 function SearchBox(): ReactNode {
@@ -37,7 +37,7 @@ function SearchBox(): ReactNode {
         name="q"
         type="search"
         aria-label="Find a Pod"
-        placeholder="Find a Pod, workload, group or node"
+        placeholder="Find a Pod, workload, queue or node"
         autoComplete="off"
         spellCheck={false}
       />

@@ -10,6 +10,11 @@ export function formatCount(count: number | null): string {
   return count === null ? NONE : NUMBER.format(count);
 }
 
+/** Some is never shown as none. */
+export function formatHours(hours: number): string {
+  return hours > 0 && hours < 0.005 ? '<0.01' : formatCount(hours);
+}
+
 export function plural(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
@@ -54,6 +59,11 @@ export const capital = (text: string): string => text.charAt(0).toUpperCase() + 
 /** `WastedPreemption` as "Wasted preemption". */
 export function words(name: string): string {
   return capital(name.replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`));
+}
+
+/** Volcano ends a group's name with a whole uid, of which the start tells it apart. */
+export function shortName(name: string): string {
+  return name.replace(/(?<=-[\da-f]{8})(-[\da-f]{4}){3}-[\da-f]{12}$/, '…');
 }
 
 export function fileName(parts: readonly (string | undefined)[], extension: string): string {

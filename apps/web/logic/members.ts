@@ -1,4 +1,6 @@
+import type { Group } from '../../../libs/client/api.js';
 import { type JudgedMember, lossOf } from '../../../libs/domain/group/losses.js';
+import { formatCount } from './format.js';
 import { toMs } from './time.js';
 
 const NATURAL = new Intl.Collator('en', { numeric: true });
@@ -34,4 +36,14 @@ export function chooseMembers<One extends JudgedMember>(
     .filter(({ name, node }) => name.includes(part) || node?.includes(part))
     .filter((one) => generation === undefined || String(one.generation) === generation)
     .sort(ORDERS.get(order) ?? (() => 0));
+}
+
+/** Those that succeeded count as running too. */
+export function memberNote({
+  live,
+  running,
+  succeeded,
+}: Pick<Group['members'], 'live' | 'running' | 'succeeded'>): string {
+  const done = succeeded > 0 ? `, ${formatCount(succeeded)} succeeded` : '';
+  return `${formatCount(live)} live, ${formatCount(running - succeeded)} running${done}`;
 }

@@ -1,4 +1,11 @@
-import type { CauseKind, GroupState, Incident, ReasonCategory, WaitPhase } from '../../../libs/client/api.js';
+import type {
+  CauseKind,
+  GroupCause,
+  GroupState,
+  Incident,
+  ReasonCategory,
+  WaitPhase,
+} from '../../../libs/client/api.js';
 import { words } from './format.js';
 
 export interface Look {
@@ -82,6 +89,30 @@ export const GROUP_STATES: Record<GroupState, Look> = {
   Cancelled: look('Cancelled', PHASES.queued.colour),
 };
 
+export const GROUP_CAUSES: Record<GroupCause['kind'], Look> = {
+  QueueMissing: look('Queue missing', REASONS.NoNodes.colour),
+  QueueStopped: look('Queue stopped', REASONS.NodeUnschedulable.colour),
+  OverQuota: look('Larger than the quota', REASONS.Quota.colour),
+  QuotaInUse: look('Quota in use', REASONS.Quota.colour),
+  ClusterFull: look('Not enough in the cluster', REASONS.InsufficientResource.colour),
+  Behind: look('Behind others', PHASES.gated.colour),
+  AdmissionCheck: look('Admission check', PHASES.autoscaler.colour),
+  Backoff: look('Backing off', PHASES.queued.colour),
+  Refused: look('Refused', REASONS.BindError.colour),
+  NotAdmitted: look('Not yet admitted', PHASES.queued.colour),
+  Members: look('Short of members', PHASES.group.colour),
+  Nodes: look('No nodes for it', REASONS.InsufficientResource.colour),
+  Scheduler: look('With the scheduler', REASONS.NodeName.colour),
+};
+
+export const QUEUE_STAGES = {
+  waiting: look('Waiting', REASONS.InsufficientResource.colour),
+  unplaced: look('Admitted, no nodes', PHASES.group.colour),
+  running: look('Running', PHASES.holding.colour),
+};
+
+export const QUOTA_COLOURS = { used: '#4f8ef0', borrowed: '#a855c9', nominal: '#ee756d', limit: '#8a94a6' };
+
 export function lookOf({ phase, category }: { phase: Phase; category?: ReasonCategory | null }): Look {
   return phase === 'blocked' && category ? REASONS[category] : PHASES[phase];
 }
@@ -94,10 +125,11 @@ export function lookOfIncident({ kind, causeKind }: Pick<Incident, 'kind' | 'cau
 export type Tone = 'good' | 'waiting' | 'bad' | 'note' | 'plain';
 
 const TONES: Record<Exclude<Tone, 'plain'>, string[]> = {
-  good: ['Bound', 'Running', 'Succeeded', 'Started', 'Ready', 'go', 'match', 'Fits', 'agrees'],
+  good: ['Bound', 'Running', 'Succeeded', 'Started', 'Ready', 'go', 'match', 'Fits', 'agrees', 'Open'],
   waiting: [
     ...['Pending', 'PendingGroup', 'WaitingCapacity', 'FilterFailed', 'Gated', 'StartBlocked', 'WriteConflict'],
     ...['Cordoned', 'EvictionRefused', 'ReportStale', 'warning', 'unknown', 'unread'],
+    ...['Held', 'Draining', 'Closed', 'Inactive'],
   ],
   bad: ['Failed', 'Preempted', 'Evicted', 'Rejected', 'UpdateRejected', 'NotReady', 'critical', 'stop', 'mismatch'],
   note: ['Nominated', 'ScaleUp', 'Feasible', 'info', 'note'],

@@ -15,8 +15,17 @@ export interface Share {
   percent: number;
 }
 
-/** One resource of a node. Each percentage is of the bar's whole width. */
-export interface Room {
+/** Each percentage is of the bar's whole width. */
+export interface BarShape {
+  nodePercent: number;
+  /** The request begins where the shares end. This much of it fits, and this much sticks out. */
+  heldPercent: number;
+  fitsPercent: number;
+  shortPercent: number;
+}
+
+/** One resource of a node. */
+export interface Room extends BarShape {
   resource: string;
   allocatable: number;
   /** Below zero on a node that is overcommitted. */
@@ -24,11 +33,6 @@ export interface Room {
   requested: number;
   /** Largest first. */
   shares: Share[];
-  nodePercent: number;
-  /** The request begins where the shares end. This much of it fits, and this much sticks out. */
-  heldPercent: number;
-  fitsPercent: number;
-  shortPercent: number;
 }
 
 const amountIn = (amounts: Record<string, number>, resource: string): number =>
@@ -44,6 +48,21 @@ export function tellingResource(
   const lacking = obstacles.flatMap(({ resource }) => resource ?? []);
   const usual = cause?.resource ?? Object.keys(requests).find((resource) => resource.includes('/')) ?? 'cpu';
   return lacking.includes(usual) ? usual : (lacking[0] ?? usual);
+}
+
+// Thousandths are the finest that Kubernetes counts, and sums of them are not exact.
+const freeOf = (capacity: number, held: number): number => Math.round((capacity - held) * 1000) / 1000;
+
+export function barShapeOf(capacity: number, held: number, requested: number): BarShape {
+  const fits = Math.min(requested, Math.max(freeOf(capacity, held), 0));
+  const whole = Math.max(capacity / NODE_SHARE, held + requested);
+  const percent = (amount: number): number => (whole > 0 ? (100 * amount) / whole : 0);
+  return {
+    nodePercent: percent(capacity),
+    heldPercent: percent(held),
+    fitsPercent: percent(fits),
+    shortPercent: percent(requested - fits),
+  };
 }
 
 export function roomOf(node: ExplainedNode, requests: Explanation['requests'], resource: string): Room {
@@ -62,21 +81,14 @@ export function roomOf(node: ExplainedNode, requests: Explanation['requests'], r
   const parts = rest.length > 0 ? [...all, summed] : all;
 
   const held = sum(parts.map(({ amount }) => amount));
-  // Thousandths are the finest that Kubernetes counts, and sums of them are not exact.
-  const free = Math.round((allocatable - held) * 1000) / 1000;
-  const fits = Math.min(requested, Math.max(free, 0));
-  const whole = Math.max(allocatable / NODE_SHARE, held + requested);
-  const percent = (amount: number): number => (whole > 0 ? (100 * amount) / whole : 0);
+  const shape = barShapeOf(allocatable, held, requested);
   return {
     resource,
     allocatable,
-    free,
+    free: freeOf(allocatable, held),
     requested,
-    shares: parts.map((part) => ({ ...part, percent: percent(part.amount) })),
-    nodePercent: percent(allocatable),
-    heldPercent: percent(held),
-    fitsPercent: percent(fits),
-    shortPercent: percent(requested - fits),
+    shares: parts.map((part) => ({ ...part, percent: (shape.heldPercent * part.amount) / held })),
+    ...shape,
   };
 }
 

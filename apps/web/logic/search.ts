@@ -23,6 +23,14 @@ export function parseSearch(text: string): Search {
   return { namespace, owner: !kindOf(kind) && kind.endsWith('s') ? name : `${kind}/${name}` };
 }
 
+const QUEUE_KIND = /^(cq|q|queues?|clusterqueues?)(\.[\w.-]+)?\//;
+
+/** The part of a queue's name that a search asks for: a bare name, or one after a queue's kind. */
+export function queueSought(text: string): string | undefined {
+  const name = targetIn(text).replace(QUEUE_KIND, '');
+  return name === '' || name.includes('/') ? undefined : name;
+}
+
 /** The path of the view that an id leads to. */
 export function pathOfId({ uid, groupId }: Search): string[] | undefined {
   return uid ? ['pods', uid] : groupId ? ['groups', groupId] : undefined;

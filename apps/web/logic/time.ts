@@ -62,9 +62,14 @@ export function formatDuration(seconds: number): string {
 }
 
 /** A group that was waiting when the record lost sight of it may have waited longer. */
-export function formatGroupWait({ queueLatencySeconds, lastSeenAt, boundAt, estimated }: Group): string {
-  const about = estimated.includes('queueLatencySeconds') ? 'about ' : '';
-  return `${lastSeenAt && !boundAt ? 'at least ' : about}${formatDuration(queueLatencySeconds)}`;
+type GroupWait = Pick<Group, 'queueLatencySeconds' | 'boundAt' | 'estimated'> & Partial<Pick<Group, 'lastSeenAt'>>;
+
+/** Of a group, or of one of its generations. */
+export function formatGroupWait({ queueLatencySeconds: seconds, lastSeenAt, boundAt, estimated }: GroupWait): string {
+  const isEstimated = estimated.includes('queueLatencySeconds');
+  if (lastSeenAt && !boundAt) return `at least ${formatDuration(seconds)}`;
+  if (isEstimated && !boundAt && seconds < 1) return 'unknown';
+  return `${isEstimated ? 'about ' : ''}${formatDuration(seconds)}`;
 }
 
 export function formatWait({ waitSeconds, minWaitSeconds }: Pick<Pod, 'waitSeconds' | 'minWaitSeconds'>): string {

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
 import { matchPath, useLocation, useNavigate } from 'react-router';
-import type { ClusterInfo } from '../../../libs/client/api.js';
+import type { ClusterInfo, QueueSystem } from '../../../libs/client/api.js';
 import type { Loading } from './queries.js';
 import { client, hasStatus } from './client.js';
 import { currentParams, searchOf, useUrl } from './scope.js';
@@ -12,6 +12,8 @@ type Probe = (asked: Record<'cluster' | 'id' | 'namespace' | 'kind', string>) =>
 const PROBES: Record<string, Probe> = {
   '/pods/:id': ({ cluster, id }) => client.podTimeline({ cluster, uid: id, limit: 1 }),
   '/groups/:id': ({ cluster, id }) => client.groupMembers({ cluster, id, limit: 1 }),
+  '/queues/:id': ({ cluster, id }) =>
+    client.queueTimeline({ cluster, name: id, system: currentParams().system as QueueSystem | undefined }),
   '/nodes/:id': ({ cluster, id }) => client.nodeTimeline({ cluster, name: id, limit: 1 }),
   '/observations/:id': ({ cluster, id }) => client.observation({ cluster, id }),
   '/workloads/:namespace/:kind/:id': ({ id, ...rest }) => client.workloadStory({ ...rest, name: id }),

@@ -1,5 +1,5 @@
-import type { ReactNode } from 'react';
-import type { Entry, GroupEntry, NodeEntry } from '../../../libs/client/api.js';
+import type { Key, ReactNode } from 'react';
+import type { Actor, Entry, GroupEntry, NodeEntry } from '../../../libs/client/api.js';
 import { RuledOutChart } from '../charts/ruled-out.js';
 import { toneOf } from '../logic/palette.js';
 import { formatTime } from '../logic/time.js';
@@ -13,21 +13,28 @@ type AnyEntry = (Entry | GroupEntry | NodeEntry) &
   Pick<NodeEntry, 'podUid' | 'podName' | 'namespace'> &
   Pick<GroupEntry, 'state'>;
 
-const TIME_NOTES = {
+export const TIME_NOTES = {
   cluster: undefined,
   observed: "by the collector's clock",
   estimated: 'time estimated',
 };
 
-function Line({ entry, sentence = '', here }: { entry: AnyEntry; sentence?: string; here?: string }): ReactNode {
-  const { kind, state, actor, podUid, podName, message, displacedByUid, node } = entry;
+/** Who acted, unless the sentence says so. */
+export function actorNotes(actor: Actor | null | undefined, sentence: string): (string | undefined)[] {
   const unsaid = (role: string, name: string | undefined): string | undefined =>
     name && !sentence.includes(name) ? `${role} ${name}` : undefined;
+  return [
+    actor?.user ? unsaid('user', actor.user) : unsaid('manager', actor?.manager),
+    unsaid('impersonated by', actor?.impersonatedBy),
+  ];
+}
+
+function Line({ entry, sentence = '', here }: { entry: AnyEntry; sentence?: string; here?: string }): ReactNode {
+  const { kind, state, actor, podUid, podName, message, displacedByUid, node } = entry;
   const notes = [
     entry.inferred && !sentence.includes('inferred') && 'inferred',
     TIME_NOTES[entry.timeSource],
-    actor?.user ? unsaid('user', actor.user) : unsaid('manager', actor?.manager),
-    unsaid('impersonated by', actor?.impersonatedBy),
+    ...actorNotes(actor, sentence),
   ];
   return (
     <div className={`what ${toneOf(state ?? kind)}`}>
@@ -58,23 +65,32 @@ interface EntriesProps {
   here?: string;
 }
 
-export function Entries({ pages, here }: EntriesProps): ReactNode {
+export function EntryList({ items }: { items: readonly { key: Key; at: string; what: ReactNode }[] }): ReactNode {
   const [zone] = useZone();
-  const lines = pages.flatMap(({ entries, sentences }) =>
-    entries.map((entry, index) => ({ entry, sentence: sentences[index], day: formatTime(entry.at, zone, 'date') })),
-  );
-  if (lines.length === 0) return <Empty title="Nothing is on record in this range" />;
+  const days = items.map(({ at }) => formatTime(at, zone, 'date'));
+  if (items.length === 0) return <Empty title="Nothing is on record in this range" />;
   return (
     <ol className="entries">
-      {lines.map(({ day, ...line }, index) => (
-        <li key={`${line.entry.id} ${line.entry.podUid}`}>
+      {items.map(({ key, at, what }, index) => (
+        <li key={key}>
           <div className="when">
-            <Time at={line.entry.at} part="milli" />
-            {day !== lines[index - 1]?.day && <small>{day}</small>}
+            <Time at={at} part="milli" />
+            {days[index] !== days[index - 1] && <small>{days[index]}</small>}
           </div>
-          <Line {...line} here={here} />
+          {what}
         </li>
       ))}
     </ol>
   );
+}
+
+export function Entries({ pages, here }: EntriesProps): ReactNode {
+  const items = pages.flatMap(({ entries, sentences }) =>
+    entries.map((entry, index) => ({
+      key: `${entry.id} ${entry.podUid}`,
+      at: entry.at,
+      what: <Line entry={entry} sentence={sentences[index]} here={here} />,
+    })),
+  );
+  return <EntryList items={items} />;
 }

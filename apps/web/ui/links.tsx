@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Holder } from '../../../libs/client/api.js';
-import { plural } from '../logic/format.js';
+import type { Group, Holder, QueuedGroup } from '../../../libs/client/api.js';
+import { plural, shortName } from '../logic/format.js';
+import { isQueueSystem } from '../logic/queues.js';
 import { holderNotes } from '../logic/room.js';
 import { type Params, useHref } from '../state/scope.js';
 
@@ -19,6 +20,34 @@ export function PodLink({ uid, namespace, name }: { uid: string; namespace?: str
       {namespace && <span className="muted">{namespace}/</span>}
       {name}
     </Go>
+  );
+}
+
+export function GroupLink({ id, namespace, name, params }: QueuedGroup & { params?: Params }): ReactNode {
+  return (
+    <Go to={['groups', id]} params={params}>
+      <span className="muted">{namespace}/</span>
+      <span title={name}>{shortName(name)}</span>
+    </Go>
+  );
+}
+
+/** Two systems can have queues of one name. */
+export function QueueLink({ name, system, params }: { name: string; system: string; params?: Params }): ReactNode {
+  return (
+    <Go to={['queues', name]} params={{ ...(isQueueSystem(system) && { system }), ...params }}>
+      {name}
+    </Go>
+  );
+}
+
+export function JobLink({ group: { namespace, job } }: { group: Group }): ReactNode {
+  return (
+    job && (
+      <Go to={['workloads', namespace, job.kind, job.name]}>
+        {job.kind} {job.name}
+      </Go>
+    )
   );
 }
 

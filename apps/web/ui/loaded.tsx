@@ -25,7 +25,12 @@ export function Failure({ error, retry }: { error: Error; retry: () => unknown }
       <strong>{TITLES.get(status) ?? 'Something went wrong'}</strong>
       <p>{inPageWords(error.message)}</p>
       {status === 400 && <Link to={`${pathname}?${new URLSearchParams({ cluster })}`}>Clear the filters</Link>}
-      {status === 404 && <Go to={['pods']}>Search the Pods</Go>}
+      {status === 404 &&
+        (pathname.startsWith('/queues/') ? (
+          <Go to={['queues']}>List the queues</Go>
+        ) : (
+          <Go to={['pods']}>Search the Pods</Go>
+        ))}
       {(status >= 500 || status === 429) && <button onClick={() => void retry()}>Try again</button>}
     </div>
   );

@@ -53,21 +53,28 @@ export function Sections({ sections }: { sections: readonly StorySection[] }): R
   ));
 }
 
-/** Short sections in one card, each beside its title. */
+/** Short sections, each beside its title. */
+export function Told({ sections }: { sections: readonly StorySection[] }): ReactNode {
+  if (sections.length === 0) return null;
+  return (
+    <dl className="facts told">
+      {sections.map(({ title, lines }, index) => (
+        <div key={index}>
+          <dt>{title}</dt>
+          <dd>
+            <Lines lines={lines} />
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
 export function StoryCard({ sections }: { sections: readonly StorySection[] }): ReactNode {
   if (sections.length === 0) return null;
   return (
     <Card title="What happened">
-      <dl className="facts told">
-        {sections.map(({ title, lines }, index) => (
-          <div key={index}>
-            <dt>{title}</dt>
-            <dd>
-              <Lines lines={lines} />
-            </dd>
-          </div>
-        ))}
-      </dl>
+      <Told sections={sections} />
     </Card>
   );
 }

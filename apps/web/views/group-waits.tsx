@@ -63,15 +63,21 @@ function GroupFigureCards({ stats, groupBy }: { stats: GroupStats; groupBy: stri
 }
 
 export function GroupWaitsView(): ReactNode {
-  const [{ groupBy = 'tenant', tenant }] = useUrl();
-  const stats = useAnswer('groupStats', { ...useScope(), groupBy, tenant });
+  const [{ groupBy = 'tenant', tenant, queue }] = useUrl();
+  const stats = useAnswer('groupStats', { ...useScope(), groupBy, tenant, queue });
   return (
     <>
       <Heading title="Waits of groups" />
       <Filters>
         <ScopeFilters />
+        <TextFilter name="queue" label="Queue" />
         <TextFilter name="tenant" label="Tenant" />
-        <SelectFilter name="groupBy" label="Split by" placeholder="Tenant" choices={['size', 'priority', 'system']} />
+        <SelectFilter
+          name="groupBy"
+          label="Split by"
+          placeholder="Tenant"
+          choices={['queue', 'size', 'priority', 'system']}
+        />
       </Filters>
       <Covered from={stats}>{(answer) => <GroupFigureCards stats={answer} groupBy={groupBy} />}</Covered>
     </>

@@ -1,13 +1,14 @@
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
-import type { Group, GroupGeneration, GroupStory, StoryTopic } from '../../../libs/client/api.js';
+import type { Group, GroupStory, StoryTopic } from '../../../libs/client/api.js';
 import { AsTable } from '../charts/as-table.js';
 import { Legend, Track } from '../charts/bars.js';
 import { Lanes } from '../charts/lanes.js';
 import { TimeChart, ZoomButtons } from '../charts/time-chart.js';
-import { formatCount, NONE } from '../logic/format.js';
+import { formatCount, formatHours } from '../logic/format.js';
 import { gapRanges, groupRange, stateStretches } from '../logic/geometry.js';
 import { progressLayers } from '../logic/layers.js';
+import { memberNote } from '../logic/members.js';
 import { GROUP_STATES } from '../logic/palette.js';
 import { formatGroupWait, type Range, toInstant, toMs } from '../logic/time.js';
 import { type Pages, usePages } from '../state/queries.js';
@@ -18,23 +19,15 @@ import { Entries } from '../ui/entries.js';
 import { SelectFilter } from '../ui/filters.js';
 import { FindingsOn } from '../ui/findings.js';
 import { Badge, Card, FactsCard, Figures, Heading } from '../ui/layout.js';
-import { PodLink } from '../ui/links.js';
+import { JobLink, QueueLink } from '../ui/links.js';
 import { Loaded, More } from '../ui/loaded.js';
 import { Sections } from '../ui/story.js';
-import { type Column, Table } from '../ui/table.js';
 import { Time } from '../ui/time.js';
-import { STATE_COLUMNS } from './groups.js';
+import { GroupCause } from './group-cause.js';
+import { Generations } from './group-generations.js';
 
 /** The story's other topics are drawn, or are among the entries. */
 const TOLD: StoryTopic[] = ['blocker', 'preemption'];
-
-const GENERATIONS: Column<GroupGeneration>[] = [
-  ['Generation', ({ generation }) => generation],
-  ['Queued', ({ queuedAt }) => <Time at={queuedAt} />],
-  ['Bound', (row) => (row.boundAt ? <Time at={row.boundAt} about={row.estimated.includes('boundAt')} /> : NONE)],
-  ...STATE_COLUMNS,
-  ['Member that failed it', ({ failedMember }) => (failedMember ? <PodLink {...failedMember} /> : NONE)],
-];
 
 function Life({ pages }: { pages: Pages<GroupStory> }): ReactNode {
   const [{ group, progress, generations, coverage }] = pages;
@@ -109,50 +102,54 @@ function Details({ group }: { group: Group }): ReactNode {
   return <FactsCard title="Details" facts={facts} />;
 }
 
+function Whose({ group }: { group: Group }): ReactNode {
+  const { namespace, job, queue, system } = group;
+  return (
+    <>
+      Group {job && 'of '}
+      <JobLink group={group} /> in {namespace}
+      {queue && ', queue '}
+      {queue && <QueueLink name={queue} system={system} />}
+    </>
+  );
+}
+
 function GroupPage({ pages, more }: { pages: Pages<GroupStory>; more: ReactNode }): ReactNode {
-  const [{ group, story, generations }] = pages;
-  const { members, idle } = group;
+  const [{ group, story, explanation }] = pages;
+  const { members, idle, lost } = group;
+  const explained = new Set(explanation.story.sections.map(({ title }) => title));
   const badge = <Badge word={group.state}>{GROUP_STATES[group.state].label}</Badge>;
   return (
     <>
-      <Heading title={group.name} above={`Group in ${group.namespace}`} badge={badge}>
+      <Heading title={group.name} above={<Whose group={group} />} badge={badge}>
         <ExportBundle name={group.name} query={() => ({ group: group.id })} />
       </Heading>
       <p className="headline">{story.headline}</p>
+      <GroupCause group={group} explanation={explanation} headline={story.headline} />
       <Figures
         figures={[
           ['Bound', formatCount(members.bound), `minCount ${formatCount(group.minCount)}`],
-          [
-            'Members',
-            formatCount(members.total),
-            `${formatCount(members.live)} live, ${formatCount(members.running)} running`,
-          ],
+          ['Members', formatCount(members.total), memberNote(members)],
           ['Wait', formatGroupWait(group), `in generation ${group.generation}`],
           [
             'Preemptions caused',
             formatCount(group.preemptionsCaused),
             `${formatCount(group.preemptionsSuffered)} suffered`,
           ],
-          ['Core-hours held idle', formatCount(idle.coreHours), `${formatCount(idle.gpuHours)} GPU-hours`],
+          ['Core-hours held idle', formatHours(idle.coreHours), `${formatHours(idle.gpuHours)} GPU-hours`],
+          ['GPU-hours lost', formatHours(lost.gpuHours), `${formatHours(lost.coreHours)} core-hours`],
         ]}
       />
+      <Generations story={pages[0]} />
       <Life pages={pages} />
       {more}
-      {(generations.length > 1 || generations[0]?.failedMember) && (
-        <Card title="Generations">
-          <Table
-            label="Each generation"
-            rows={generations.toReversed()}
-            columns={GENERATIONS}
-            keyOf={({ generation }) => String(generation)}
-          />
-        </Card>
-      )}
       <div className="columns sided">
         <Timeline id={group.id} />
         <div className="stack">
           <FindingsOn groupId={group.id} />
-          <Sections sections={story.sections.filter(({ topic }) => TOLD.includes(topic))} />
+          <Sections
+            sections={story.sections.filter(({ topic, title }) => TOLD.includes(topic) && !explained.has(title))}
+          />
           <Details group={group} />
         </div>
       </div>

@@ -9,7 +9,7 @@ import { PagedCard } from '../ui/covered.js';
 import { DownloadCsv } from '../ui/download.js';
 import { type Choice, Filters, ScopeFilters, SelectFilter, TextFilter } from '../ui/filters.js';
 import { Badge, Empty, Heading } from '../ui/layout.js';
-import { Go } from '../ui/links.js';
+import { Go, GroupLink, QueueLink } from '../ui/links.js';
 import { type Column, Table } from '../ui/table.js';
 import { Time } from '../ui/time.js';
 
@@ -18,36 +18,37 @@ const STATES = Object.entries(GROUP_STATES).map(([state, { label }]): Choice => 
 /** Of a group, or of one of its generations. */
 type Standing = Pick<Group, 'state' | 'inferred' | 'reason'>;
 
-function stateBadge({ state, inferred }: Standing): ReactNode {
+export function stateBadge({ state, inferred }: Standing): ReactNode {
   return <Badge word={state}>{`${GROUP_STATES[state].label}${inferred ? ' (inferred)' : ''}`}</Badge>;
 }
 
-export const STATE_COLUMNS: Column<Standing>[] = [
-  ['State', stateBadge],
-  ['Reason', ({ reason }: Standing): string => (reason ? words(reason) : NONE)],
-];
+/** A job's group is named after it, with a hash or a uid. */
+function nameOf(group: Group): ReactNode {
+  return (
+    <>
+      <GroupLink {...group} />
+      <span className="footnote">
+        {group.system}
+        {group.job && `, ${group.job.kind} ${group.job.name}`}
+      </span>
+    </>
+  );
+}
 
 const COLUMNS: Column<Group>[] = [
-  [
-    'Group',
-    ({ id, namespace, name }) => (
-      <Go to={['groups', id]}>
-        <span className="muted">{namespace}/</span>
-        {name}
-      </Go>
-    ),
-  ],
-  ...STATE_COLUMNS,
+  ['Group', nameOf],
+  ['State', stateBadge],
+  ['Reason', ({ reason }) => (reason ? words(reason) : NONE)],
   ['Bound', ({ members }) => formatCount(members.bound), 'number'],
   ['minCount', ({ minCount }) => formatCount(minCount), 'number'],
   ['Wait', formatGroupWait, 'number'],
-  ['System', (group) => group.system],
+  ['Queue', ({ queue, system }) => (queue ? <QueueLink name={queue} system={system} /> : NONE)],
   ['Tenant', (group) => group.tenant],
   ['Created', (group) => <Time at={group.createdAt} />],
 ];
 
-function queryOf({ name, state, tenant, ...params }: Params): Asked<'groups'> {
-  return { ...scopeOf(params), nameContains: name?.toLowerCase(), state, tenant };
+function queryOf({ name, state, tenant, queue, ...params }: Params): Asked<'groups'> {
+  return { ...scopeOf(params), nameContains: name?.toLowerCase(), state, tenant, queue };
 }
 
 export function GroupsView(): ReactNode {
@@ -56,7 +57,7 @@ export function GroupsView(): ReactNode {
   return (
     <>
       <Heading title="Groups">
-        <Go to={['groups', 'waits']} params={{ tenant: params.tenant }}>
+        <Go to={['groups', 'waits']} params={{ tenant: params.tenant, queue: params.queue }}>
           Waits of groups
         </Go>
         <DownloadCsv list="groups" query={queryOf} />
@@ -64,6 +65,7 @@ export function GroupsView(): ReactNode {
       <Filters>
         <ScopeFilters />
         <TextFilter name="name" label="Name" />
+        <TextFilter name="queue" label="Queue" />
         <TextFilter name="tenant" label="Tenant" />
         <SelectFilter name="state" label="State" choices={STATES} />
       </Filters>

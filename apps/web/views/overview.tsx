@@ -3,7 +3,7 @@ import type { Overview } from '../../../libs/client/api.js';
 import { AsTable } from '../charts/as-table.js';
 import { Legend } from '../charts/bars.js';
 import { TimeChart, ZoomButtons } from '../charts/time-chart.js';
-import { fileName, plural } from '../logic/format.js';
+import { fileName, formatCount, plural } from '../logic/format.js';
 import { isHole } from '../logic/gaps.js';
 import { gapRanges } from '../logic/geometry.js';
 import { waitingLayers } from '../logic/layers.js';
@@ -30,7 +30,49 @@ const FINDINGS = 4;
 /** Asks for the Pods that the overview counts, with the range that it drew. */
 const waitedIn = (scope: Scope) => ({ ...scope, waited: 'true', sort: '-windowWaitSeconds' });
 
-function Waiting({ overview, scope, view }: { overview: Overview; scope: Scope; view: Range }): ReactNode {
+interface WaitingProps {
+  overview: Overview;
+  scope: Scope;
+  view: Range;
+}
+
+/** A queue holds a job before it has Pods, so the chart of Pods cannot show it. */
+function WaitingGroups({ overview, scope, view }: WaitingProps): ReactNode {
+  const [, change] = useUrl();
+  const { total, withoutPods, waiting, series } = overview.waitingGroups;
+  if (withoutPods === 0) return null;
+  const layers = waitingLayers({ buckets: overview.buckets, series }, view);
+  const aside = (
+    <>
+      <Go to={['queues']}>Queues</Go>
+      <Go to={['groups', 'waits']} params={{ ...scope, groupBy: 'queue' }}>
+        Waits by queue
+      </Go>
+    </>
+  );
+  return (
+    <Card title="Groups waiting with no Pods" aside={aside}>
+      <p className="muted">
+        {plural(total, 'group')} waited in this range, {formatCount(withoutPods)} of them for some time with no Pods.
+        {waiting > 0 &&
+          ` Of all ${formatCount(total)}, ${formatCount(waiting)} still ${waiting === 1 ? 'waits' : 'wait'}.`}
+      </p>
+      <div className="panel">
+        <TimeChart
+          label="Groups waiting with no Pods over time. The table below has the figures."
+          layers={layers}
+          view={view}
+          gaps={gapRanges(overview.coverage.gaps, view)}
+          onZoom={({ fromMs, toMs }) => change({ since: toInstant(fromMs), until: toInstant(toMs) })}
+        />
+      </div>
+      <Legend parts={layers} />
+      <AsTable label="Groups waiting with no Pods over time" layers={layers} />
+    </Card>
+  );
+}
+
+function Waiting({ overview, scope, view }: WaitingProps): ReactNode {
   const [, change] = useUrl();
   const href = useHref();
   const layers = waitingLayers(overview, view);
@@ -164,6 +206,7 @@ export function OverviewView(): ReactNode {
             <>
               <Incidents scope={cut} view={view} />
               <Waiting overview={answer} scope={shown} view={view} />
+              <WaitingGroups overview={answer} scope={shown} view={view} />
               <div className="columns">
                 <LongestWaits scope={shown} causes={answer.causes} />
                 <FirstFindings scope={cut} />

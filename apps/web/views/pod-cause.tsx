@@ -54,13 +54,10 @@ function Checked({ explanation }: { explanation: Explanation }): ReactNode {
   );
 }
 
-function Explained({ explanation, headline }: { explanation: Explanation; headline: string }): ReactNode {
-  const { cause, check, funnel, story } = explanation;
-  const [{ at }] = useUrl();
-  const isSaid = !at && (story.headline === headline || (!!cause && headline.includes(cause.message)));
+export function Replayed({ explanation }: { explanation: Explanation }): ReactNode {
+  const { cause, check, funnel } = explanation;
   return (
     <>
-      {!isSaid && <p>{story.headline}</p>}
       {check === 'differs' && <Checked explanation={explanation} />}
       <div className="explained">
         {!!funnel[0]?.nodes && (
@@ -74,6 +71,18 @@ function Explained({ explanation, headline }: { explanation: Explanation; headli
         <Answers explanation={explanation} />
       </div>
       {check !== 'differs' && <Checked explanation={explanation} />}
+    </>
+  );
+}
+
+function Explained({ explanation, headline }: { explanation: Explanation; headline: string }): ReactNode {
+  const { cause, story } = explanation;
+  const [{ at }] = useUrl();
+  const isSaid = !at && (story.headline === headline || (!!cause && headline.includes(cause.message)));
+  return (
+    <>
+      {!isSaid && <p>{story.headline}</p>}
+      <Replayed explanation={explanation} />
     </>
   );
 }

@@ -1,9 +1,10 @@
 import { type ReactNode, use } from 'react';
 import type { LookupMatch, NameMatch } from '../../../libs/client/api.js';
 import { targetIn } from '../../../libs/domain/story/search.js';
+import { queueSought } from '../logic/search.js';
 import { current, useAnswer } from '../state/queries.js';
 import { SeveralClusters, useCluster } from '../state/scope.js';
-import { Go } from '../ui/links.js';
+import { Go, QueueLink } from '../ui/links.js';
 import { Sections } from '../ui/story.js';
 
 type Match = LookupMatch | NameMatch;
@@ -33,6 +34,23 @@ function Matches({ title, matches, more }: { title: string; matches: readonly Ma
   );
 }
 
+const MAX_QUEUES = 10;
+
+function Queues({ part }: { part: string }): ReactNode {
+  const found = current(useAnswer('queues', { nameContains: part, limit: MAX_QUEUES }));
+  return (
+    !!found?.items.length && (
+      <p className="row notice note suggestions">
+        Queues:
+        {found.items.map(({ name, system }) => (
+          <QueueLink key={`${system} ${name}`} name={name} system={system} />
+        ))}
+        {found.nextCursor && <span className="muted">There are more. Type more of the name.</span>}
+      </p>
+    )
+  );
+}
+
 interface SuggestionsProps {
   text: string;
   namespace?: string;
@@ -49,7 +67,9 @@ export function Suggestions({ text, namespace, guess }: SuggestionsProps): React
   const anywhere = current(
     useAnswer('lookup', { target, namespace, partial: true, cluster: use(SeveralClusters) ? undefined : here }),
   );
-  if (!local) return null;
+  const queue = queueSought(text);
+  const queues = queue && <Queues part={queue} />;
+  if (!local) return <>{queues}</>;
   const exact = [...local.matches, ...local.others].filter(({ type }) => type !== 'pod');
   const taken = new Set(exact.map(keyOf));
   const partly = local.containing?.items.filter((match) => !taken.has(keyOf(match))) ?? [];
@@ -59,6 +79,7 @@ export function Suggestions({ text, namespace, guess }: SuggestionsProps): React
   const elsewhere = new Map(found.filter(({ cluster }) => cluster !== here).map((match) => [keyOf(match), match]));
   return (
     <>
+      {queues}
       {local.traces?.map(({ story }) => (
         <Sections
           key={story.headline}

@@ -36,6 +36,11 @@ export function WorkloadView(): ReactNode {
         {(course) => (
           <>
             <p className="headline">{course.story.headline}</p>
+            {course.groupId && (
+              <p>
+                <Go to={['groups', course.groupId]}>Its group: who held the quota, each generation and each member</Go>
+              </p>
+            )}
             <Course course={course} />
             <StoryCard sections={course.story.sections.filter(({ topic }) => !APART.includes(topic))} />
             <Card title="Its newest Pods" aside={all}>

@@ -1,3 +1,5 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
 import { podLine } from '../../store/api/story.js';
 
 const at = (second: number) => new Date(Date.UTC(2026, 0, 5, 10, 0, second)).toISOString().replace('.000', '');
@@ -94,4 +96,22 @@ export function drainedNode(): string {
     node('MODIFIED', '3', 20, { unschedulable: true, taints: [cordon] }),
     podLine('ml', 'trainer', 1, { metadata: leaving, spec, status: { conditions: [...boundAt(2), evicted] } }),
   ].join('');
+}
+
+/** One story of the recording of Kueue, whose namespace and cluster-wide objects are named after it. */
+export function kueueStory(story: string): string {
+  const folder = new URL('../../fixtures/recordings/kueue/', import.meta.url);
+  const isOfStory = (line: string): boolean => {
+    const { namespace, name } = JSON.parse(line).object.metadata;
+    return namespace ? namespace === story : name?.startsWith(story);
+  };
+  return readdirSync(folder)
+    .filter((file) => file.endsWith('.watch.jsonl.gz'))
+    .flatMap((file) =>
+      gunzipSync(readFileSync(new URL(file, folder)))
+        .toString()
+        .split('\n'),
+    )
+    .filter((line) => line && isOfStory(line))
+    .join('\n');
 }
