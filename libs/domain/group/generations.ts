@@ -58,7 +58,8 @@ export class Generations {
     current.ending =
       stop && endingOf(stop, current.ending && current.ending.reason === stop.reason ? current.ending.at : at);
     current.endedAt = hasEnded(verdict.state) ? (current.endedAt ?? at) : null;
-    if (object && holdsQuota(object) && !current.endedAt) current.admittedAt ??= at;
+    // Volcano may bind a gang before it writes that it has admitted it.
+    if (object && holdsQuota(object) && !current.endedAt) current.admittedAt ??= current.boundAt ?? at;
     if (machine.wasBound) this.lastBound = current;
     if (ended?.startedAt && ended.ending !== 'Succeeded' && this.lastBound) this.cutShort.push([ended, this.lastBound]);
     if (current.waitEndedAt) return current;

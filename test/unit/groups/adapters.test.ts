@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { GROUP_OBJECTS } from '../../../libs/domain/group/resources.js';
+import { volcanoJob } from '../../../libs/domain/kinds/volcano-job.js';
 import { groupLinksOf } from '../../../libs/kube/groups/index.js';
 import { slim as slimObject } from '../../../libs/kube/kinds/index.js';
 import { ChangeFilter } from '../../../libs/kube/slim/change-filter.js';
@@ -180,6 +181,54 @@ it('refuses an object without a uid', () => {
   expect(() => slim('batch/v1', 'Job', { metadata: { uid: null } })).toThrow(/no metadata.uid/);
 });
 
+describe('what a gang asks for', () => {
+  const container = { env: [{ name: 'TOKEN', value: 'secret' }], resources: { limits: { 'nvidia.com/gpu': '4' } } };
+  const template = {
+    metadata: { labels: { app: 'a' } },
+    spec: { containers: [container], nodeSelector: { gpu: 'h100' } },
+  };
+  const podSet = {
+    name: 'main',
+    count: 2,
+    template: { requests: { 'nvidia.com/gpu': 4 }, nodeSelector: { gpu: 'h100' } },
+  };
+
+  it('is kept of a Workload, with what it holds and the checks that it awaits', () => {
+    const assignment = { name: 'main', count: 2, flavors: { cpu: 'big' }, resourceUsage: { cpu: '500m' } };
+    const admissionChecks = [
+      { name: 'budget', state: 'Ready' },
+      { name: 'nodes', state: 'Pending' },
+    ];
+    const { podSets, reserved, checks } = slim('kueue.x-k8s.io/v1beta2', 'Workload', {
+      spec: { podSets: [{ name: 'main', count: 2, template }] },
+      status: { admission: { podSetAssignments: [assignment] }, admissionChecks },
+    });
+    expect({ podSets, reserved, checks }).toEqual({
+      podSets: [podSet],
+      reserved: [{ name: 'main', count: 2, flavors: { cpu: 'big' }, usage: { cpu: 0.5 } }],
+      checks: ['nodes'],
+    });
+  });
+
+  it('is left out whole if it is too large', () => {
+    const podSets = Array(900).fill({ name: 'main', count: 2, template });
+    expect(slim('kueue.x-k8s.io/v1beta2', 'Workload', { spec: { podSets } }).podSets).toBeUndefined();
+  });
+
+  it("is kept of Volcano's Job, which is not taken for Kubernetes'", () => {
+    const policies = [
+      { events: ['PodEvicted'], action: 'RestartJob' },
+      { event: 'TaskCompleted', action: 'CompleteJob' },
+    ];
+    const job = slim('batch.volcano.sh/v1alpha1', 'Job', {
+      spec: { tasks: [{ name: 'main', replicas: 2, template, policies }] },
+      status: { retryCount: 1, state: { phase: 'Restarting', lastTransitionTime: time(1) } },
+    });
+    expect(job).toMatchObject({ type: 'volcanoJob', onEviction: ['RestartJob'], retries: 1, phaseAt: time(1) });
+    expect(job.podSets).toEqual([podSet]);
+  });
+});
+
 it('gives only bounded, storable values, whatever the fields hold', () => {
   const junk = fc.oneof(
     fc.constantFrom('a\0b', '\ud800', 'x'.repeat(99_000), 'True', -1, 2 ** 40, 0.5, 3, [], {}),
@@ -200,7 +249,7 @@ it('gives only bounded, storable values, whatever the fields hold', () => {
       type: fc.oneof(junk, fc.constantFrom('Evicted', 'QuotaReserved')),
     }),
   );
-  const parts = many(shape(keys('name count minMember policy')));
+  const parts = many(shape(keys('name count minMember policy replicas template policies')));
   const bodies = fc.record({
     metadata: fc.record({
       ...keys('labels annotations deletionTimestamp managedFields'),
@@ -210,10 +259,15 @@ it('gives only bounded, storable values, whatever the fields hold', () => {
       ...keys('minMember minSubGroup queue queueName priority minResources schedulingPolicy'),
       workloadRef: shape(keys('name podGroup podGroupReplicaKey')),
       podSets: parts,
+      tasks: parts,
       podGroups: parts,
       subGroups: parts,
     }),
-    status: shape({ ...keys('phase admission'), conditions, schedulingConditions: conditions }),
+    status: shape({
+      ...keys('phase admission admissionChecks state retryCount'),
+      conditions,
+      schedulingConditions: conditions,
+    }),
   });
   const storable = (value): boolean =>
     typeof value === 'string'
@@ -222,12 +276,16 @@ it('gives only bounded, storable values, whatever the fields hold', () => {
         ? value !== null && Object.values(value).length > 0 && Object.values(value).every(storable)
         : value === true || Number.isFinite(value);
   fc.assert(
-    fc.property(bodies, fc.constantFrom(...GROUP_OBJECTS), (body, { group, versions, kind }) => {
-      for (const kept of [...slimAll(`${group}/${versions[0]}`, kind, body), ...groupLinksOf(body)]) {
-        expect(storable(kept)).toBe(true);
-        expect(JSON.stringify(kept).length).toBeLessThan(120_000);
-      }
-    }),
+    fc.property(
+      bodies,
+      fc.constantFrom(...GROUP_OBJECTS, ...volcanoJob.resources),
+      (body, { group, versions, kind }) => {
+        for (const kept of [...slimAll(`${group}/${versions[0]}`, kind, body), ...groupLinksOf(body)]) {
+          expect(storable(kept)).toBe(true);
+          expect(JSON.stringify(kept).length).toBeLessThan(120_000);
+        }
+      },
+    ),
     { seed: 4, numRuns: 300 },
   );
 });
