@@ -146,3 +146,47 @@ describe('the story of a group', () => {
     expect(JSON.stringify(own)).not.toMatch(/secret|holder\b/);
   });
 });
+
+describe('a report', () => {
+  const titlesIn = async (cluster: string) =>
+    (await handlersOf(store.db).incidents('all', { cluster })).items.map(({ title }) => title).sort();
+
+  it("has Kueue's troubles, and no suspension", async () => {
+    expect(await titlesIn('kueue')).toEqual(
+      [
+        /^Group pod-group\/train waited for quota in queue pod-group-cq$/,
+        /^Job group-preempted\/high preempted group group-preempted\/low$/,
+        /^Job half-ready\/train waited: the nodes could take 1 of 2/,
+        /^Job job-fails\/train failed/,
+        /^Job no-queue\/train waited: .*did not exist/,
+        /^Job overtaken\/big waited for quota/,
+        /^Job pod-retried\/train had its member \S+ fail$/,
+        /^Job preempt\/high preempted Job preempt\/low$/,
+        /^Job preempted-early\/high preempted Job preempted-early\/low$/,
+        /^Job quota-wait\/train waited for quota/,
+        /^Job reclaim\/lender reclaimed its quota from Job reclaim\/borrower$/,
+        /^Job stopped-queue\/train waited: .*stopped/,
+        /^Job stopped-queue\/train was evicted/,
+        /^Job strict-fifo\/big and 1 other waited for quota/,
+        /^Job sweep\/trials failed/,
+        /^Job too-big\/train waited for more quota than/,
+      ].map((title) => expect.stringMatching(title)),
+    );
+  });
+
+  it("has Volcano's troubles, and no rollout, suspension or launcher's clean-up", async () => {
+    expect(await titlesIn('volcano')).toEqual(
+      [
+        /^Job capability\/train waited for quota/,
+        /^Job closed-queue\/train waited: .*closed/,
+        /^Job elastic-quota\/train waited for quota/,
+        /^Job half-preempted\/high preempted Job half-preempted\/low$/,
+        /^Job lacks-room\/train waited: the nodes could take 2 of 3/,
+        /^Job one-fails\/train failed with its member train-worker-0$/,
+        /^Job preempt\/high preempted Job preempt\/low$/,
+        /^Job restart\/train had its member train-worker-0 fail$/,
+        /^Job too-big\/train waited: .*512 GPUs/,
+      ].map((title) => expect.stringMatching(title)),
+    );
+  });
+});

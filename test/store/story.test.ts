@@ -227,6 +227,7 @@ describe('jobs in a queue', () => {
       const owners = [{ kind: 'Job', name, uid: `vc-${name}` }];
       script.group({ owners, ownerApiGroup: 'batch.volcano.sh', minCount: 2, queue: name, admission: 'Queued' });
     }
+    script.write('volcanoJob', 'lone', { queue: 'sim', phase: 'Pending' });
     return shared.record(cluster, recording, ...script.records);
   });
 
@@ -255,6 +256,12 @@ describe('jobs in a queue', () => {
     const told = await ask.groupStory('all', { id: groupId! });
     expect([told.group.name, story.headline]).toEqual([`job-${name}-1a2b3`, told.story.headline]);
     expect(story.headline).toContain('quota');
+  });
+
+  it("are told by Volcano's job alone if its PodGroup is not on record", async () => {
+    const { story } = await ask.workloadStory('all', { cluster, namespace: 'ml', kind: 'vcjob', name: 'lone' });
+    expect(story.headline).toBe('Job ml/lone was Pending in queue sim when last seen, with no Pods on record.');
+    expect(linesOn(story, 'lacks')).toEqual([expect.stringContaining('Its PodGroup is not on record')]);
   });
 
   it('are one incident for each queue, and one for a preemption with its cost', async () => {

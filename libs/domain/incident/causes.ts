@@ -59,6 +59,7 @@ function outageWords({ account }: Trouble<'outage'>): Part[] {
 function waitWords(pod: Pod | undefined, explanation: Explanation | undefined, withHolders: boolean): Part[] {
   if (!pod) return [];
   const [who, { blocker }] = [podLink(pod), pod];
+  if (explanation?.queued) return [say`${who} waited: ${explanation.queued.message}`];
   const cause = !pod.cause || explanation?.cause?.kind === pod.cause.kind ? explanation?.cause : pod.cause;
   const said = blocker && say`${who} waited, and the scheduler said ${quoted(blocker.text)}`;
   if (!isTelling(cause))

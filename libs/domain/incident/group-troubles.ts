@@ -63,7 +63,7 @@ function waitOf({ group, states }: GroupFacts, generation: GroupGeneration, cont
   const id = `${group.id} ${generation.generation}`;
   const refusal = refused && seconds < NOTABLE_SECONDS ? spans.at(-1) : undefined;
   const reason = refusal?.reason ?? longestReason(spans, now);
-  return { type: 'group', id, from, to, notable, ties, group, generation, reason, refusedAt: refusal?.from };
+  return { type: 'group', id, from, to, notable, ties, group, generation, reason };
 }
 
 /** Whoever suspends or deletes a job means to, unless that was Kueue giving up, or a member went from under a gang. */

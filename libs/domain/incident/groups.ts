@@ -12,7 +12,7 @@ import { leadingCause } from '../story/group-headline.js';
 import { groupPhrase } from '../story/group-name.js';
 import type { StoryLine } from '../story/responses.js';
 import { groupCause } from '../story/sentences.js';
-import { capital, joined, lasting, line, type Part, type Phrase, quoted, say, timed } from '../story/words.js';
+import { capital, joined, lasting, line, type Part, type Phrase, say, timed } from '../story/words.js';
 import { plural } from '../text.js';
 import { secondsBetween } from '../time.js';
 import { PROMPT } from '../wait/model.js';
@@ -118,20 +118,13 @@ function stopCause(stop: Trouble<'stop'>, found: Case, insight: Insight): Part {
   return say`${capital(stopWords(stop, insight))}${exit && ` (${exit})`}`;
 }
 
-function waitCause(
-  { id, group, reason, refusedAt }: Trouble<'group'>,
-  found: Case,
-  { groupExplanations }: Insight,
-): Part {
+function waitCause({ id, group, reason }: Trouble<'group'>, found: Case, { groupExplanations }: Insight): Part {
   const told = groupExplanations.get(id);
   // Where the group's explanation has nothing better, that of a member follows.
   const { witness } = found;
   const byMember = witness?.groupIds.includes(group.id) && witness.blocker && witness.minWaitSeconds >= NOTABLE_SECONDS;
   const cause = leadingCause(told)?.message ?? (!byMember && (told?.cause?.message ?? (reason && groupCause(reason))));
-  // Volcano's last word is a routine one, whatever it refused for.
-  const isTelling = group.system !== 'volcano' && group.generation === 1;
-  const said = refusedAt && !leadingCause(told) && isTelling && group.message;
-  return cause && say`${capital(groupPhrase(group))} waited: ${cause}${said && `. Its system said ${quoted(said)}`}`;
+  return cause && say`${capital(groupPhrase(group))} waited: ${cause}`;
 }
 
 /** Of the member that the nodes could not take, if the incident begins with its group's wait for them. */
@@ -154,7 +147,8 @@ export function groupCauses(found: Case, insight: Insight): Phrase[] {
   return [...new Map(sentences.map((each) => [each.text, each])).values()];
 }
 
-function shortCause({ kind, queue, message }: GroupCause): string {
+/** To follow "waited". */
+export function shortCause({ kind, queue, message }: GroupCause): string {
   const where = queue ? `queue ${queue}` : 'its queue';
   if (kind === 'QuotaInUse') return ` for quota in ${where}`;
   if (kind === 'OverQuota') return ` for more quota than ${where} can give`;

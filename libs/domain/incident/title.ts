@@ -11,7 +11,7 @@ import { plural } from '../text.js';
 import { isTelling } from '../wait/model.js';
 import { workloadName } from '../workload/names.js';
 import type { Case } from './cases.js';
-import { groupWaitTitle, stopTitle } from './groups.js';
+import { groupWaitTitle, shortCause, stopTitle } from './groups.js';
 import { sufferersOf } from './impact.js';
 import type { Insight } from './insight.js';
 import { ofType, type Trouble } from './trouble.js';
@@ -32,6 +32,7 @@ function outageTitle(found: Case, { account }: Trouble<'outage'>): Phrase {
 
 /** To follow "waited": the one fact that tells this wait from others of its kind. */
 function waitTitle(pod: Pod, explanation: Explanation | undefined): string {
+  if (explanation?.queued) return shortCause(explanation.queued);
   const cause = pod.cause ?? explanation?.cause;
   const plain = heldWords(pod) || ' for a node';
   if (!isTelling(cause) || explanation?.check === 'differs') return plain;

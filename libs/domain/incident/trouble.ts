@@ -31,8 +31,8 @@ interface Details {
   /** Its Pods could not be made, or could not start. */
   holdup: { course: WorkloadCourse; cause: WorkloadCause };
   failure: { course: WorkloadCourse; ending: WorkloadEnding };
-  /** A generation's wait, with the reason that lasted longest. Of a short one it is the last, given at `refusedAt`. */
-  group: { group: Group; generation: GroupGeneration; reason: GroupReason | undefined; refusedAt?: Instant };
+  /** A generation's wait, with the reason that lasted longest. Of a short one it is the last. */
+  group: { group: Group; generation: GroupGeneration; reason: GroupReason | undefined };
   /** A generation was cut short. `retry` is the one that took its work up again. */
   stop: { group: Group; generation: GroupGeneration; ending: GenerationEnding; retry: GroupGeneration | undefined };
   finding: { finding: Finding };

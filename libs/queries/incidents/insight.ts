@@ -35,6 +35,11 @@ async function explanationOf(
   now: Instant,
 ): Promise<Explanation | undefined> {
   const at = pod && explainedAt(pod, window, now);
+  // What its group's queue held has no cause of its own.
+  if (!at && pod && pod.groupIds.length > 0 && pod.failedAttempts > 0) {
+    const explanation = await explainPod(context, pod, { limit: 1 });
+    return explanation.queued ? explanation : undefined;
+  }
   // The scheduler writes no failure for a Pod that it has placed, and that waits for its volume.
   if (!at)
     return pod?.outcome === 'Pending' && pod.failedAttempts === 0 && pod.causes.length === 0
@@ -94,8 +99,8 @@ export async function insightInto(context: QueryContext, found: Case, window: Wi
   const preemptors = ofType(found.troubles, 'stop').flatMap(({ ending }) => ending.preemptedBy?.uid ?? []);
   const nameLookup = await nameLookupOf(context.sql, context.access, [found.cluster], [...losses, ...preemptors]);
   const groupExplanations = new Map<string, GroupExplanation>();
-  for (const { id, group, generation, refusedAt: at } of waitsToExplain(found))
-    groupExplanations.set(id, await explainGroup(context, group, { generation: generation.generation, at }));
+  for (const { id, group, generation } of waitsToExplain(found))
+    groupExplanations.set(id, await explainGroup(context, group, { generation: generation.generation }));
   const explain = (pod: Pod | undefined): Promise<Explanation | undefined> =>
     explanationOf(context, isToldByGroup(pod, found, groupExplanations) ? undefined : pod, window, found.now);
   return {

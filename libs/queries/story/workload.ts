@@ -19,7 +19,7 @@ import { podsQuery, theOnly } from '../pods.js';
 import { defineQuery, type QueryContext } from '../query.js';
 import { courseFactsOf, podsOfWorkload } from '../workloads/course.js';
 import { groupHolding } from '../workloads/groups.js';
-import { eventsOfWorkload } from '../workloads/history.js';
+import { eventsOfWorkload, volcanoJobOf } from '../workloads/history.js';
 import { lostPodsOf } from '../workloads/pods.js';
 import { whyOf } from '../workloads/why.js';
 import { foldsWhere } from './folds.js';
@@ -109,6 +109,8 @@ export const workloadStoryQuery = defineQuery({
       preemptions,
       nameLookup: await nameLookupOf(sql, access, [cluster], [...folds.map(({ entry }) => entry), ...preemptions]),
       groups,
+      volcanoJob:
+        kind === 'Job' && !holding && !course.recorded ? await volcanoJobOf(context, workload, window) : undefined,
       findings: (await findingsByRef(sql, access, pods)).flat().filter(({ at }) => liesIn(window, at)),
       coverage,
     };

@@ -65,6 +65,20 @@ export async function historyOfWorkload(
   return history?.versions ?? [];
 }
 
+/** The latest version, up to the window's end, of the Volcano job of this name. */
+export async function volcanoJobOf(
+  context: QueryContext,
+  { cluster, namespace, name }: WorkloadRef,
+  { until }: Window,
+): Promise<ObjectOf<'volcanoJob'> | undefined> {
+  const [history] = await visibleHistories(
+    context,
+    { cluster, namespace, type: 'volcanoJob', names: [name] },
+    { until },
+  );
+  return history?.versions.at(-1)?.object;
+}
+
 /** Of a CronJob, by name. One that was started by hand counts if its name begins with the CronJob's. */
 export async function jobsOf(
   context: QueryContext,

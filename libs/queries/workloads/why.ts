@@ -1,3 +1,4 @@
+import type { Explanation } from '../../domain/explanation/responses.js';
 import type { Pod, Window } from '../../domain/responses.js';
 import { addSeconds } from '../../domain/time.js';
 import { touches } from '../../domain/wait/main-blocker.js';
@@ -28,6 +29,18 @@ function failureOf(pod: Pod, { kind }: WorkloadCause, window: Window): string | 
   return kind === 'Other' ? undefined : pod.causes.find((span) => span.kind === kind && touches(span, window))?.at;
 }
 
+/** A queue holds a Pod by a gate, or with words that give no cause. Its group knows more, though not yet as the Pod is made. */
+async function queuedExplanation(
+  context: QueryContext,
+  pod: Pod,
+  { kind }: WorkloadCause,
+): Promise<Explanation | undefined> {
+  const mayBeQueued =
+    pod.groupIds.length > 0 && (kind === 'Gated' || kind === 'Other') && (pod.cause?.kind ?? 'Other') === kind;
+  const explanation = mayBeQueued ? await explainPod(context, pod, { limit: 1 }) : undefined;
+  return explanation?.queued ? explanation : undefined;
+}
+
 export async function whyOf(
   context: QueryContext,
   course: WorkloadCourse,
@@ -46,9 +59,13 @@ export async function whyOf(
     // One Pod can be typical of two causes, and then the first is explained.
     if (!pod || typical.has(pod.uid)) continue;
     const at = failureOf(pod, causes[index]!, window);
-    typical.set(pod.uid, { pod, explanation: at ? await explainPod(context, pod, { at, limit: 1 }) : undefined });
+    const queued = await queuedExplanation(context, pod, causes[index]!);
+    typical.set(pod.uid, {
+      pod,
+      explanation: queued ?? (at ? await explainPod(context, pod, { at, limit: 1 }) : undefined),
+    });
   }
-  const pod = typical.get(cause?.podUid ?? '')?.pod;
+  const { pod, explanation } = typical.get(cause?.podUid ?? '') ?? {};
   const revisions = pod && workload.kind === 'Deployment' ? await servingAt(own, addSeconds(pod.createdAt, 1)) : [];
   const names = [...new Set(course.causes.flatMap(({ quotas }) => quotas.map(({ quota }) => quota)))];
   const refusals = course.causes.filter(({ kind }) => kind === 'Quota');
@@ -63,7 +80,7 @@ export async function whyOf(
     shortfall,
     cause,
     typical,
-    unexplained: pod && cause?.kind === 'Other' ? await historyOf(context.sql, pod) : undefined,
+    unexplained: pod && cause?.kind === 'Other' && !explanation?.queued ? await historyOf(context.sql, pod) : undefined,
     serving: revisions.filter(({ owner }) => owner !== pod?.owner?.name),
     quotaHolders: await quotaHoldersOf(context, workload, cause),
     quotaChanges: names.length > 0 ? await quotaChangesOf(context, workload, names, { since, until }) : [],

@@ -1,5 +1,6 @@
 import type { Explanation, Trigger } from '../../explanation/responses.js';
 import type { Group } from '../../group/responses.js';
+import type { ObservationOf } from '../../observation.js';
 import type { Pod } from '../../responses.js';
 import type { StoryFacts } from '../../story/caveats.js';
 import type { PodFold } from '../../story/folds.js';
@@ -46,6 +47,8 @@ export interface WorkloadFacts extends StoryFacts, Focus, Pick<CourseFacts, 'his
   folds: readonly PodFold[];
   preemptions: readonly Preemption[];
   groups: readonly Group[];
+  /** Of a Volcano job whose PodGroup is not on record, its own latest version. */
+  volcanoJob?: ObservationOf<'volcanoJob'>;
 }
 
 /** In seconds. A Pod that was lost and replaced sooner than this, with nothing in its way, is not what to lead with. */

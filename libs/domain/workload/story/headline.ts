@@ -98,8 +98,15 @@ function impact(shortfall: Shortfall, facts: WorkloadFacts): Phrase {
   return say`${name} ${live ? 'has had' : 'had'} ${ready} of ${desired} Pods ${state}${during}`;
 }
 
-function reason(shortfall: Shortfall, { cause, lostPods, course }: WorkloadFacts): Part {
-  if (cause) return cause.message;
+/** Only the explanation of a Pod knows that it was its group's queue that held it. */
+function causeWords(cause: WorkloadCause, { typical }: WorkloadFacts): string {
+  const explanation = typical.get(cause.podUid ?? '')?.explanation;
+  return (explanation?.queued && explanation.cause?.message) ?? cause.message;
+}
+
+function reason(shortfall: Shortfall, facts: WorkloadFacts): Part {
+  const { cause, lostPods, course } = facts;
+  if (cause) return causeWords(cause, facts);
   const lost = lostPods.filter(
     ({ at }) => overlaps({ from: at, to: null }, shortfall) && at.slice(0, 19) >= shortfall.from.slice(0, 19),
   );
@@ -174,6 +181,8 @@ function calm(facts: WorkloadFacts): Phrase {
   const [remark] = facts.remarks;
   if (remark) return say`${name} ${remark.did}${jobs.size > 0 && say`; it started ${runs(facts)}`}`;
   if (jobs.size > 0) return say`${name} started ${runs(facts)}`;
+  const { phase, queue } = facts.volcanoJob ?? {};
+  if (phase) return say`${name} was ${phase}${queue && ` in queue ${queue}`} when last seen, with ${census(facts)}`;
   if (!course.recorded) return say`${name} has ${census(facts)}`;
   const stalled = course.endings.some(({ failed }) => failed);
   if (stalled || facts.history.at(-1)?.object.suspended) return say`${name} ${standing(facts)}`;
@@ -187,7 +196,7 @@ export const failureOfJob = ({ course }: WorkloadFacts): WorkloadEnding | undefi
   course.workload.kind === 'Job' && course.endings.at(-1)?.failed ? course.endings.at(-1) : undefined;
 
 const causeAlone = (cause: WorkloadCause, facts: WorkloadFacts): Phrase =>
-  say`${workloadName(facts.course.workload)} was held up${lastingWords(cause, secondsWithin([cause], facts.window, facts.now), facts)}: ${cause.message}`;
+  say`${workloadName(facts.course.workload)} was held up${lastingWords(cause, secondsWithin([cause], facts.window, facts.now), facts)}: ${causeWords(cause, facts)}`;
 
 /** Without its object, nothing says that a refusal has ended. So it is told with its time, and with what followed it. */
 function lastRefusal({ from, to, message }: WorkloadCause, { course, newestAt }: WorkloadFacts): Phrase {

@@ -92,9 +92,10 @@ function preemptionSection({ preemptions, nameLookup, typical, cause }: Workload
   return section('preemption', 'Preemption', preemptors > told ? preemptionChains(preemptions, nameLookup) : []);
 }
 
-function lackedWords({ course, jobs }: WorkloadFacts): Part {
+function lackedWords({ course, jobs, volcanoJob }: WorkloadFacts): Part {
   const { kind } = course.workload;
   if (course.recorded) return undefined;
+  if (volcanoJob) return 'Its PodGroup is not on record, and only that says why Volcano kept a job waiting';
   const missing = WORKLOAD_TYPES.has(kind)
     ? `The ${kind} itself is not on record`
     : `podtrail does not record a ${kind} itself`;
