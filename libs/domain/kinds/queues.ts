@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { ofKueue, QUEUE_RESOURCES } from '../queue/resources.js';
 import * as f from './fields.js';
-import { type ApiResource, watchedKind } from './kind.js';
+import { watchedKind } from './kind.js';
 
 /** Only Kueue has flavors. */
 const place = { flavor: f.name };
@@ -54,14 +55,10 @@ const queueFields = {
 /** A cluster may lack the CRD, and a role that was written for an earlier release does not grant it. */
 const OPTIONAL = { need: 'optional', snapshots: true, discovered: true } as const;
 
-const ofKueue = (kind: string, plural: string): [ApiResource] => [
-  { group: 'kueue.x-k8s.io', versions: ['v1beta2', 'v1beta1'], plural, kind },
-];
-
 export const clusterQueue = watchedKind({
   schema: f.shape(f.versionOf('clusterQueue'), queueFields),
   subject: 'clusterQueue',
-  resources: ofKueue('ClusterQueue', 'clusterqueues'),
+  resources: [QUEUE_RESOURCES.kueue],
   namespaced: false,
   ...OPTIONAL,
 });
@@ -69,7 +66,7 @@ export const clusterQueue = watchedKind({
 export const volcanoQueue = watchedKind({
   schema: f.shape(f.versionOf('volcanoQueue'), queueFields),
   subject: 'volcanoQueue',
-  resources: [{ group: 'scheduling.volcano.sh', versions: ['v1beta1'], plural: 'queues', kind: 'Queue' }],
+  resources: [QUEUE_RESOURCES.volcano],
   namespaced: false,
   ...OPTIONAL,
 });
@@ -77,7 +74,7 @@ export const volcanoQueue = watchedKind({
 export const kaiQueue = watchedKind({
   schema: f.shape(f.versionOf('kaiQueue'), queueFields),
   subject: 'kaiQueue',
-  resources: [{ group: 'scheduling.run.ai', versions: ['v2'], plural: 'queues', kind: 'Queue' }],
+  resources: [QUEUE_RESOURCES.kai],
   namespaced: false,
   ...OPTIONAL,
 });
@@ -89,7 +86,7 @@ export const localQueue = watchedKind({
     { clusterQueue: f.name, stopPolicy, writers: f.objectWriters },
   ),
   subject: 'localQueue',
-  resources: ofKueue('LocalQueue', 'localqueues'),
+  resources: [ofKueue('LocalQueue', 'localqueues')],
   namespaced: true,
   ...OPTIONAL,
 });
@@ -98,7 +95,7 @@ export const localQueue = watchedKind({
 export const cohort = watchedKind({
   schema: f.shape(f.versionOf('cohort'), shared),
   subject: 'cohort',
-  resources: ofKueue('Cohort', 'cohorts'),
+  resources: [ofKueue('Cohort', 'cohorts')],
   namespaced: false,
   ...OPTIONAL,
 });
@@ -114,7 +111,7 @@ export const flavor = watchedKind({
     writers: f.objectWriters,
   }),
   subject: 'flavor',
-  resources: ofKueue('ResourceFlavor', 'resourceflavors'),
+  resources: [ofKueue('ResourceFlavor', 'resourceflavors')],
   namespaced: false,
   ...OPTIONAL,
 });

@@ -1,5 +1,6 @@
-import { resourceOfType } from '../kinds/index.js';
+import { resourceName } from '../kinds/kind.js';
 import type { ObjectOf } from '../objects/model.js';
+import { QUEUE_RESOURCES } from './resources.js';
 
 export const QUEUE_SYSTEMS = ['kueue', 'volcano', 'kai'] as const;
 export type QueueSystem = (typeof QUEUE_SYSTEMS)[number];
@@ -14,7 +15,7 @@ export type StoredUse = NonNullable<QueueObject['usage']>[number];
 export const hasQueues = (system: string): system is QueueSystem => Object.hasOwn(QUEUE_TYPES, system);
 
 /** As coverage names a system's cluster-wide queues. */
-export const queueResourceOf = (system: QueueSystem): string => resourceOfType(QUEUE_TYPES[system]);
+export const queueResourceOf = (system: QueueSystem): string => resourceName(QUEUE_RESOURCES[system]);
 
 /**
  * Only an `Open` queue admits. `Held` lets what it has admitted run on, and `Draining` evicts it. `Closed` is
