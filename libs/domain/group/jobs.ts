@@ -69,7 +69,7 @@ function reportOfVolcanoJob(job: VolcanoJob, previous?: VolcanoJob): Stamped | u
     return { what: 'failed', reason: 'Deactivated', cause: 'Terminated', ...acted(/^Terminate/) };
   // A restart that uses up its retries can only fail.
   if (retries >= maxRetry && (phase === 'Restarting' || (phase === 'Failed' && retries > 0)))
-    return { what: 'failed', message: `It has used up its retries (maxRetry is ${maxRetry})`, time };
+    return { what: 'failed', cause: 'maxRetry', message: `It has used up its retries (maxRetry is ${maxRetry})`, time };
   if (phase === 'Failed') return { what: 'failed', time };
   if (job.removed || job.terminating) return { what: 'deleted' };
   if (isAborted(job))

@@ -327,6 +327,8 @@ export class GroupMachine implements Situation {
     if (live + succeeded < min) return { state: 'PendingGroup', reason: 'TooFewMembers' };
     if (live + succeeded - gated < min) return { state: 'PendingGroup', reason: 'MembersGated' };
     if (feasible >= min) return { state: 'Feasible', reason: null };
-    return { state: 'WaitingCapacity', reason: this.memberSet.blocker ?? 'Queued' };
+    const { blocker = 'Queued' } = this.memberSet;
+    // Volcano says that the gang is not ready of members that it has not tried, as when their queue is over its share.
+    return { state: 'WaitingCapacity', reason: blocker === 'Gang' && object.system === 'volcano' ? 'Queued' : blocker };
   }
 }

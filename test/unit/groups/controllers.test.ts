@@ -210,6 +210,11 @@ const STORIES: [string, Story, ...string[]][] = [
     refused(OVER_CAPABILITY, { ...GPU_LIMIT, phase: 'Closed' }).queue('volcanoQueue', { phase: 'Open' }),
     'WaitingCapacity/Quota',
   ],
+  [
+    'Volcano has tried none of its members',
+    enqueued().made('ab').refuse('ab', 'pod group is not ready, 2 Pending, 2 minAvailable'),
+    'WaitingCapacity/Queued',
+  ],
   ['it is aborted', volcano().remove('ab').vcjob('Aborting').removeGroup(), 'Cancelled/Deactivated'],
   ['it is aborted while it waits', enqueued().vcjob('Aborting').removeGroup(), 'Cancelled/Deactivated'],
   [
