@@ -119,7 +119,7 @@ describe('the cause that lasted', () => {
       [30, quota(8, 8, { phase: 'Closing' })],
       [40, quota(8, 0, { phase: 'Closing' })],
     ]);
-    expect(stretchesOf(wait).map(({ hold }) => hold.kind)).toEqual(['QuotaInUse', 'QueueStopped']);
+    expect(stretchesOf(wait).map(({ hold }) => hold.kind)).toEqual(['NotAdmitted', 'QuotaInUse', 'QueueStopped']);
     expect(main(wait).shutQueue).toMatchObject({ state: 'Closing', since: at(30) });
   });
 
