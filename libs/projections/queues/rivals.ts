@@ -108,8 +108,9 @@ const lineageKey = ({ system, queue }: Party, at: Instant): string => `${system}
 async function lineagesOf(tx: Sql, cluster: string, asked: readonly [Party, Instant][]): Promise<Map<string, Lineage>> {
   const distinct = new Map(asked.map(([party, at]) => [lineageKey(party, at), { party, at }]));
   const lineages = new Map([...distinct.keys()].map((key) => [key, [] as Lineage[number][]]));
-  let next = [...distinct].flatMap(([key, { party, at }]) =>
-    hasQueues(party.system) ? { key, at, type: QUEUE_TYPES[party.system] as string, name: party.queue } : [],
+  let next: { key: string; at: Instant; type: string; name: string | null }[] = [...distinct].flatMap(
+    ([key, { party, at }]) =>
+      hasQueues(party.system) ? { key, at, type: QUEUE_TYPES[party.system], name: party.queue } : [],
   );
   for (let depth = 0; next.length > 0 && depth < MAX_DEPTH; depth++) {
     const step = next;
