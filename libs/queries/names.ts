@@ -9,7 +9,7 @@ import type { Select } from '../db/select.js';
 import { NodeEntries } from '../db/entities.js';
 import type { Sql } from '../db/sql.js';
 import { podOwnership, REFUSAL_OWNERSHIP, seesCluster, visible, wholeClusters } from './access.js';
-import { actedAs, ownedBy, refusedOwner } from './pod-filters.js';
+import { actedAs, ownedBy, refusedOwner, splitOwner } from './pod-filters.js';
 
 type Query = Readonly<Record<string, unknown>>;
 
@@ -86,6 +86,11 @@ const owner: Named = [
   (search, name) => [
     search.has('pods', (qb) => ownedBy(qb, name)),
     search.has('entries', (qb) => qb.andWhere(`e.kind = 'CreateRefused'`).andWhere(refusedOwner(qb, name))),
+    // A job that is queued has no Pods.
+    search.has('groups', (qb) => {
+      const [kind, job] = splitOwner(name);
+      qb.equals('p.job_name', job).equals('lower(p.job_kind)', kind?.toLowerCase());
+    }),
   ],
 ];
 const user: Named = [
