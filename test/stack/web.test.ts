@@ -658,8 +658,12 @@ describe('the page, behind sign-in', () => {
   });
 
   it("leads from a search to a queue's borrowing, to who waited, and to who held the quota", async () => {
-    await bring('queued', kueueStory('reclaim'));
-    const page = await signedIn('/pods?cluster=queued&q=cq/guest');
+    await bring('queued', [kueueStory('reclaim'), kueueStory('behind')].join('\n'));
+    const page = await signedIn('/pods?cluster=queued&q=job/big');
+    await link(page, 'Job behind/big').waitFor();
+    await shown(page, 'No Pod matches');
+    expect(await page.locator('main').innerText()).not.toContain('never on record');
+    await type(page, 'Find a Pod', 'cq/guest');
     await link(page, 'reclaim-guest').click();
     const gpus = region(page, /^nvidia.com\/gpu/);
     await gpus.getByText('Show as a table').click();

@@ -13,7 +13,8 @@ interface QuotaProps {
 
 function Share({ share: { holder, amount }, shortfall, system }: QuotaProps & { share: QuotaShare }): ReactNode {
   const size = formatAmount(shortfall.resource, amount);
-  if (!holder) return `${size} in use by no group on record`;
+  if (!holder)
+    return shortfall.queue === null ? `Other Pods held ${size}` : `${size} reported in use, with no holder on record`;
   const { id, namespace, name, queue, count, borrowing } = holder;
   return (
     <>
@@ -30,7 +31,7 @@ function Share({ share: { holder, amount }, shortfall, system }: QuotaProps & { 
   );
 }
 
-function figuresOf({ queue, cohort, resource, requested, quota, used, short, most }: QuotaShortfall): string {
+function figuresOf({ queue, cohort, resource, requested, quota, used, limit, short, most }: QuotaShortfall): string {
   const amount = (value: number): string => formatAmount(resource, value);
   const whose = queue === null ? 'The nodes had' : cohort === null ? 'The quota was' : "The queue's own quota was";
   const sentences = [
@@ -39,7 +40,12 @@ function figuresOf({ queue, cohort, resource, requested, quota, used, short, mos
     most === null &&
       quota !== null &&
       `${whose} ${amount(quota)}${used === null ? '' : `, with ${amount(used)} in use`}.`,
-    most === null && short !== null && `It was ${amount(short)} short.`,
+    most === null &&
+      limit !== null &&
+      quota !== null &&
+      limit > quota &&
+      `The queue could borrow up to ${amount(limit - quota)}.`,
+    most === null && short !== null && `The group was ${amount(short)} short.`,
   ];
   return sentences.filter(Boolean).join(' ');
 }

@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { Link, NavLink, useLocation, useNavigate } from 'react-router';
 import type { ClusterInfo, Info } from '../../../libs/client/api.js';
-import { parseSearch, pathOfId } from '../logic/search.js';
+import { isForQueues, parseSearch, pathOfId, queueSought } from '../logic/search.js';
 import { storedToken } from '../state/client.js';
 import { useLive } from '../state/live.js';
 import { useTheme, useZone } from '../state/preferences.js';
@@ -26,6 +26,7 @@ function SearchBox(): ReactNode {
   }, []);
   const search = (form: FormData): void => {
     const q = (form.get('q') as string).trim();
+    if (isForQueues(q)) return void navigate(href(['queues'], { name: queueSought(q), since: '', until: '' }));
     const path = pathOfId(parseSearch(q));
     // A name is searched for in the whole record, whatever was being looked at.
     void navigate(path ? href(path, { cluster: '' }) : href(['pods'], { q, namespace: '', since: '', until: '' }));

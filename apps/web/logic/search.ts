@@ -23,7 +23,10 @@ export function parseSearch(text: string): Search {
   return { namespace, owner: !kindOf(kind) && kind.endsWith('s') ? name : `${kind}/${name}` };
 }
 
-const QUEUE_KIND = /^(cq|q|queues?|clusterqueues?)(\.[\w.-]+)?\//;
+const QUEUE_KIND = /^(cq|queues?|clusterqueues?)(\.[\w.-]+)?\//;
+
+/** Whether a search is for queues alone, as `cq/team-a` is. */
+export const isForQueues = (text: string): boolean => QUEUE_KIND.test(targetIn(text));
 
 /** The part of a queue's name that a search asks for: a bare name, or one after a queue's kind. */
 export function queueSought(text: string): string | undefined {

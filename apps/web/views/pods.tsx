@@ -76,7 +76,8 @@ export function PodsView(): ReactNode {
               range={params}
               empty={
                 <Empty title="No Pod matches">
-                  Names match from their start. Try fewer letters, a wider range or fewer filters.
+                  Names match from their start. Try fewer letters, a wider range or fewer filters. A job that waits in a
+                  queue has no Pods yet.
                 </Empty>
               }
             />

@@ -5,7 +5,7 @@ import { secondsOf } from '../../../apps/web/logic/geometry.js';
 import { memberNote } from '../../../apps/web/logic/members.js';
 import { otherCount, quotaLayers, stopStretches, tellingSeries } from '../../../apps/web/logic/queues.js';
 import { unitOf, waitReason, waitStretches } from '../../../apps/web/logic/queues.js';
-import { queueSought } from '../../../apps/web/logic/search.js';
+import { isForQueues, queueSought } from '../../../apps/web/logic/search.js';
 import { lastingCauses, quotaRoomOf } from '../../../apps/web/logic/shortfall.js';
 import { formatGroupWait, toInstant, toMs } from '../../../apps/web/logic/time.js';
 import type { GroupCauseSpan, QueueChange, QueueWait, QuotaHolder } from '../../../libs/client/api.js';
@@ -111,7 +111,7 @@ describe('the bar of a quota that was short', () => {
   });
   const shortfall = (more: Partial<QuotaShortfall>): QuotaShortfall => ({
     ...{ queue: 'own', cohort: null, flavor: null, resource: GPU, holders: [] },
-    ...{ requested: 8, quota: 8, used: 0, short: 8, most: null, ...more },
+    ...{ requested: 8, quota: 8, limit: 8, used: 0, short: 8, most: null, ...more },
   });
 
   it('keeps its proportions and stays within its width', () => {
@@ -152,6 +152,7 @@ it("offers the stretches of a group's wait that lasted, each by an instant withi
 it('searches for a queue by a bare name or by its kind, and not for a name of another kind', () => {
   const texts = ['Team-A', 'cq/team-a', 'clusterqueue team-a', 'queue.scheduling.volcano.sh/team-a', 'job/team-a', ''];
   expect(texts.map(queueSought)).toEqual(['team-a', 'team-a', 'team-a', 'team-a', undefined, undefined]);
+  expect(texts.map(isForQueues)).toEqual([false, true, true, true, false, false]);
 });
 
 it('does not round lost hours to none', () => {
