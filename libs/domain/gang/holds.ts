@@ -95,6 +95,7 @@ function beforeAdmission(stage: Stage, queues: QueuesAt, recorded: boolean): Hol
   // Kueue leaves these words in place until the Workload is next tried, which in a strict queue can be long.
   if (refusal?.shut && !open.includes(refusal.shut.kind))
     return { ...shutBy({ ...refusal.shut, since: null, actor: null }, queue), said };
+  if (refusal?.ofNamespace) return holdWith('Refused', { queue, said });
   if (refusal && !refusal.shut) {
     // Volcano speaks of a queue's quota even if the queue has none, and only the cluster's size limits it.
     if (!refusal.ofCluster && (version?.system !== 'volcano' || reason === 'Quota'))
@@ -107,7 +108,7 @@ function beforeAdmission(stage: Stage, queues: QueuesAt, recorded: boolean): Hol
     return holdWith('ClusterFull', { queue, shortfalls, said });
   }
   // Volcano passes over a job whose queue does not exist, without a word.
-  if (version?.system === 'volcano' && recorded && ignored && queue !== null && !status)
+  if (version?.system === 'volcano' && recorded && ignored && queue !== null && !queues.born)
     return shutBy({ kind: wideKindOf('volcano'), name: queue, state: 'Missing', since: null, actor: null }, queue);
   if (said !== null && !refusal && reason !== 'Quota') return holdWith('Refused', { queue, said });
   // Only the head of a strict queue is tried, so of the others Kueue says nothing.

@@ -1,4 +1,5 @@
 // The queues that stand between a group and its admission, as they were at an instant.
+import { bornAt } from '../objects/lives.js';
 import type { DatedObject, ObjectOf } from '../objects/model.js';
 import type { QueueObject, QueueStatus, QueueSystem } from '../queue/model.js';
 import { queueStatusOf, standingOf } from '../queue/status.js';
@@ -21,6 +22,8 @@ export interface QueuesAt {
   /** Of the cluster-wide one. */
   name: string | null;
   status: QueueStatus | undefined;
+  /** It is on record as made by then, even if its state of that time is not. */
+  born: boolean;
   shut: ShutQueue | null;
   /** The kinds of those that are on record as open. */
   open: string[];
@@ -63,6 +66,7 @@ export function queuesAt(record: QueueRecord, named: string | undefined, usual: 
   return {
     name,
     status: held && !held.removed ? queueStatusOf(held.object) : undefined,
+    born: versions.some(({ object }) => bornAt(object) <= at),
     shut: standings.find(({ state }) => state !== 'Open') ?? null,
     open: standings.filter(({ state }) => state === 'Open').map(({ kind }) => kind),
   };

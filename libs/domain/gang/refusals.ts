@@ -9,6 +9,8 @@ export interface Refusal {
   shortfalls: SaidShortfall[];
   /** It is the cluster that lacks these, and no quota. */
   ofCluster: boolean;
+  /** It is the namespace's ResourceQuota, which Volcano's plugin `resourcequota` tests, and no queue's. */
+  ofNamespace?: true;
   shut: Pick<ShutQueue, 'kind' | 'name' | 'state'> | null;
 }
 
@@ -50,6 +52,8 @@ export const isRoutine = (message: string): boolean => ROUTINE.test(message);
 
 /** Undefined for words that name no quota and no queue. */
 export function refusalIn(message: string): Refusal | undefined {
+  if (message.includes('resource quota insufficient, requested'))
+    return { shortfalls: [], ofCluster: false, ofNamespace: true, shut: null };
   const [, kind, name, fault] = KUEUE_QUEUE.exec(message) ?? [];
   if (kind && name) {
     const state = fault === 'is inactive' || fault === 'is stopped' ? 'Inactive' : 'Missing';

@@ -28,8 +28,10 @@ export interface Rival {
 
 export interface QuotaHolder extends Rival {
   amount: number;
-  /** Its queue is another of the cohort, and used more than its own quota. */
+  /** All of that was borrowed. */
   borrowing: boolean;
+  /** How much its queue had borrowed, if that is another of the cohort. Null for those that are not named. */
+  queueBorrowed: number | null;
   /** It came to the same queue later, with no higher priority. */
   overtook: boolean;
 }

@@ -64,18 +64,26 @@ export function holdersOf(
   waiter?: Pick<Contender, 'priority' | 'queuedAt'>,
 ): QuotaHolder[] {
   const { queue: own, flavor, resource } = shortfall;
-  const isBorrowing = ({ name, quotas }: QueueStatus): boolean =>
-    name !== own && quotas.some((row) => row.flavor === flavor && row.resource === resource && !!row.borrowed);
-  const borrowers = new Set(cohort.filter(isBorrowing).map(({ name }) => name));
+  const borrowedBy = (queue: string): number => {
+    const quotas = queue === own ? [] : (cohort.find(({ name }) => name === queue)?.quotas ?? []);
+    return quotas.find((row) => row.flavor === flavor && row.resource === resource)?.borrowed ?? 0;
+  };
+  const heldIn = new Map<string, number>();
+  for (const each of occupants) heldIn.set(each.queue, (heldIn.get(each.queue) ?? 0) + heldBy(each, shortfall));
   const overtook = ({ queue, priority, createdAt }: Contender): boolean =>
     !!waiter && queue === own && priority <= waiter.priority && createdAt > waiter.queuedAt;
   const holding = occupants
-    .map((occupant) => ({ occupant, amount: heldBy(occupant, shortfall), borrowing: borrowers.has(occupant.queue) }))
+    .map((occupant) => {
+      const queueBorrowed = borrowedBy(occupant.queue);
+      const borrowing = queueBorrowed > 0 && queueBorrowed >= heldIn.get(occupant.queue)!;
+      return { occupant, amount: heldBy(occupant, shortfall), borrowing, queueBorrowed };
+    })
     .filter(({ amount }) => amount > 0)
     // Its own queue and those that borrow stand in its way before those that only use their own share.
     .sort(
       (a, b) =>
-        Number(b.borrowing || b.occupant.queue === own) - Number(a.borrowing || a.occupant.queue === own) ||
+        Number(b.queueBorrowed > 0 || b.occupant.queue === own) -
+          Number(a.queueBorrowed > 0 || a.occupant.queue === own) ||
         b.amount - a.amount ||
         compareText(a.occupant.id, b.occupant.id),
     );
@@ -85,7 +93,15 @@ export function holdersOf(
   return [
     ...seen.map(({ occupant, ...share }) => ({ ...named(occupant), ...share, overtook: overtook(occupant) })),
     ...(rest.length > 0
-      ? [{ ...unnamed(rest.length), amount: sum, borrowing: rest.every((each) => each.borrowing), overtook: false }]
+      ? [
+          {
+            ...unnamed(rest.length),
+            amount: sum,
+            borrowing: rest.every((each) => each.borrowing),
+            queueBorrowed: null,
+            overtook: false,
+          },
+        ]
       : []),
   ];
 }

@@ -3,6 +3,7 @@ import { isShortOfRoom } from '../explanation/shown.js';
 import { exactly } from '../explanation/terms.js';
 import type { GroupCause } from '../gang/causes.js';
 import type { Hold } from '../gang/holds.js';
+import { refusalIn } from '../gang/refusals.js';
 import type { GangPlacement, QuotaHolder, QuotaShortfall, Rival, ShutQueue } from '../gang/responses.js';
 import type { GroupReason } from '../group/model.js';
 import { plural } from '../text.js';
@@ -28,8 +29,12 @@ export function rivalName({ id, namespace, name, job, count }: Rival): Phrase {
 export function whoHeld({ holders, resource, queue }: QuotaShortfall, own: string, most = Infinity): Phrase {
   const share = (holder: QuotaHolder): Phrase => {
     const elsewhere = holder.queue !== null && holder.queue !== queue && ` of queue ${holder.queue}`;
+    const part =
+      !holder.borrowing &&
+      !!holder.queueBorrowed &&
+      ` (its queue had borrowed ${sized(resource, holder.queueBorrowed)})`;
     const name = holder.id === own ? 'its own gang' : rivalName(holder);
-    return say`${name}${elsewhere} ${holder.borrowing ? 'had borrowed' : 'held'} ${sized(resource, holder.amount)}`;
+    return say`${name}${elsewhere} ${holder.borrowing ? 'had borrowed' : 'held'} ${sized(resource, holder.amount)}${part}`;
   };
   const rest = holders.slice(most).reduce((sum, { count }) => sum + count, 0);
   return listed([
@@ -130,15 +135,16 @@ export function causeWords({ hold, own, ahead = [], placement }: Told): Phrase {
     case 'Backoff':
       return say`it had been evicted, and was not yet back in its queue`;
     case 'Refused':
+      if (refusalIn(said!)?.ofNamespace) return say`its namespace's ResourceQuota kept it out: ${quoted(said!)}`;
       return say`${queueName(queue)} refused it with ${quoted(said!)}`;
     case 'NotAdmitted':
-      return say`${queueName(queue)} had not admitted it, and gave no reason`;
+      return say`${queueName(queue)} had not admitted it, and no reason is on record`;
     case 'Members':
       return say`${(reason && INCOMPLETE[reason]) ?? (admitted ? 'it was admitted, but too few of its Pods existed' : 'too few of its members existed')}`;
     case 'Nodes':
       return say`${(placement && placementWords(placement)) || `its members were blocked by ${obstacle({ category: reason as never, resource: null })}`}`;
     case 'Scheduler':
-      return say`${reason === null ? 'enough members had room, but were not yet bound' : 'its scheduler had not placed its members, and gave no reason'}`;
+      return say`${reason === null ? 'enough members had room, but were not yet bound' : 'its scheduler had not placed its members, and no reason is on record'}`;
   }
 }
 

@@ -21,6 +21,7 @@ import { generationSection, hoursOf } from './generations.js';
 import { earlierEnding, explainedStanding, leadingCause } from './group-headline.js';
 import { blockerOfMembers, causeOfMembers, heldBack } from './held-back.js';
 import { type Preemption, victimsOf } from './preemptions.js';
+import { queuedLines } from './queue-timeline.js';
 import { did, groupCause, when } from './sentences.js';
 import { failureWorded, summedBy } from './waits.js';
 import { dated, detail, joined, lasting, line, link, listed, type Part, type Phrase } from './words.js';
@@ -211,7 +212,9 @@ function members({ group: { members: counts, minCount, policy }, explanation }: 
     .filter(([name, count]) => count > 0 || name === 'live')
     .map(([name, count]) => say`${count} ${name}`);
   return section('members', 'Members', [
-    say`${total} in all: ${joined(states, ', ')}. ${need}`,
+    total === 0
+      ? `No Pod of this attempt is on record. ${need}`
+      : say`${total} in all: ${joined(states, ', ')}. ${need}`,
     partial && `Kueue admitted it with ${partial.admitted} of the ${partial.asked} Pods that it asked for`,
   ]);
 }
@@ -244,11 +247,12 @@ export function groupStory(facts: GroupFacts): Story {
   const { id, system, tenant, namespace, priority, cluster, preemptionsSuffered: suffered } = group;
   const own = (entries: readonly GroupEntry[]) =>
     entries.map((entry) => line(say`The group ${did(entry, nameLookup)}`, when(entry)));
+  const later = facts.entries.filter(({ kind }) => kind !== 'GroupCreated');
   // At one instant a change of state follows the change of a member that caused it.
   const timeline = inOrder([
     ...own(facts.entries.filter(({ kind }) => kind === 'GroupCreated')),
     ...facts.members.map((fold) => podFoldLine(fold, nameLookup)),
-    ...own(settled(facts.entries, (entry) => entry).filter(({ kind }) => kind !== 'GroupCreated')),
+    ...(group.queue === null ? own(settled(later, (entry) => entry)) : queuedLines(later, group.queue, nameLookup)),
   ]);
   const queues = distinct([tenant === namespace ? null : tenant, group.queue]);
   const queue = queues.length > 0 && `queue ${queues.join(' of ')}`;

@@ -17,5 +17,14 @@ export function asQueued(pod: Pod, own: Explanation, group: GroupExplanation, at
     : say`${podLink(pod)} ${waitedFor(pod, cause, own.coverage)}`;
   const story = { headline: stopped(headline).text, sections: group.story.sections };
   // Kueue alone may lift its gate.
-  return { ...own, cause, queued, remedies: [], began: null, ended: group.ended ?? own.ended, story };
+  return {
+    ...own,
+    cause,
+    queued,
+    coverage: own.coverage.complete ? group.coverage : own.coverage,
+    remedies: [],
+    began: null,
+    ended: group.ended ?? own.ended,
+    story,
+  };
 }

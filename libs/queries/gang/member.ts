@@ -4,7 +4,9 @@ import { heldByQueue } from '../../domain/gang/holds.js';
 import { queuesAt } from '../../domain/gang/queues.js';
 import { isTrivial, type Stretch } from '../../domain/gang/stretches.js';
 import type { Group } from '../../domain/group/responses.js';
-import { hasQueues } from '../../domain/queue/model.js';
+import { objectKindOf } from '../../domain/group/resources.js';
+import { resourceName } from '../../domain/kinds/kind.js';
+import { hasQueues, queueResourceOf } from '../../domain/queue/model.js';
 import type { Pod } from '../../domain/responses.js';
 import { groupExplanationOf, type GroupExplanationFacts } from '../../domain/story/group-explanation.js';
 import type { GroupExplanation } from '../../domain/gang/responses.js';
@@ -13,7 +15,7 @@ import { PROMPT } from '../../domain/wait/model.js';
 import type { Diagnosed } from '../explanation/shown.js';
 import { groupsById } from '../groups/rows.js';
 import type { QueryContext } from '../query.js';
-import { scopeOf } from '../coverage.js';
+import { POD_RESOURCES, scopeOf } from '../coverage.js';
 import { admissionFacts, generationAsked, withHolders } from './admission.js';
 import { readQueues } from './wait.js';
 
@@ -53,9 +55,12 @@ async function skipped(
   const held = heldByQueue(queuesAt(record, queue, queue, at), pod.requests);
   if (!held) return undefined;
   const { hold } = await withHolders(context, group, held, at);
-  const coverage = (await scopeOf(context.sql, context.access, { cluster })).coverage({ cluster, resources: [] });
+  const scope = await scopeOf(context.sql, context.access, { cluster });
+  const resources = [...POD_RESOURCES, resourceName(objectKindOf(system, false)), queueResourceOf(system)];
+  const coverage = scope.coverage({ cluster, resources, since: at, until: at });
+  const { generation } = await generationAsked(context, group, { at });
   const none = { stretches: [], stretch: undefined, lasts: false, ended: undefined, lacks: [] };
-  return { ...none, group, generation: group.generation, at, hold, coverage };
+  return { ...none, group, generation, at, hold, coverage };
 }
 
 /** Undefined unless the Pod's group is in a queue, and that is why the Pod waited. */

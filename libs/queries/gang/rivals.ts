@@ -92,7 +92,7 @@ export async function occupantsOf(
   });
 }
 
-/** The ClusterQueues under the same root as a cohort. */
+/** The ClusterQueues under the same root as a cohort. A later state's use says nothing of that time. */
 export async function queuesOfCohort(sql: Sql, cluster: string, cohort: string, at: Instant): Promise<QueueStatus[]> {
   const moment = { at, rv: null };
   const cohorts = await objectsAt(sql, { cluster, type: 'cohort' }, moment);
@@ -105,6 +105,6 @@ export async function queuesOfCohort(sql: Sql, cluster: string, cohort: string, 
   };
   const queues = await objectsAt(sql, { cluster, type: 'clusterQueue' }, moment);
   return queues
-    .map(({ object }) => queueStatusOf(object))
+    .map(({ object, standsIn }) => queueStatusOf(standsIn ? { ...object, usage: undefined } : object))
     .filter(({ parent }) => parent && rootOf(parent) === rootOf(cohort));
 }

@@ -42,7 +42,7 @@ async function statesOf<Type extends ObjectType>(
   return new Map(histories.map(({ name, versions }) => [name, versions]));
 }
 
-/** `named` are the queues that the group's object named. Who changed a cluster-wide queue is not for a tenant to see. */
+/** `named` are the queues that the group's object named. Who changed a queue is not for a tenant to see. */
 export async function readQueues(
   { sql, access }: QueryContext,
   { cluster, namespace, system }: Pick<Group, 'cluster' | 'namespace'> & { system: QueueSystem },
@@ -57,7 +57,7 @@ export async function readQueues(
   const [oldest] = await sql.query<{ at: Instant }>(OLDEST_READ, [cluster, type, names, window.since, window.until]);
   const wide = await statesOf(sql, { cluster, type, names }, { ...window, since: oldest?.at ?? window.since });
   if (grantedNamespaces(access, cluster) !== 'all')
-    for (const version of [...wide.values()].flat()) delete version.actor;
+    for (const version of [...wide.values(), ...local.values()].flat()) delete version.actor;
   const any = 'SELECT FROM object_records WHERE cluster = $1 AND type = $2 AND born <= $3 LIMIT 1';
   return { system, local, wide, recorded: (await sql.query(any, [cluster, type, window.since])).length > 0 };
 }

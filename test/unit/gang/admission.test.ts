@@ -161,6 +161,20 @@ describe('the cause that lasted', () => {
     );
   });
 
+  it("is the namespace's ResourceQuota, where Volcano says so", () => {
+    const refused = event(1, 'resource quota insufficient, requested: cpu=8, used: cpu=4, limited: cpu=10');
+    expect(told(waitOf('volcano', [refused]))).toMatch(/^its namespace's ResourceQuota kept it out/);
+  });
+
+  it('is a missing queue only if the queue was not yet made', () => {
+    const seenLater = (created: number) => {
+      const wait = waitOf('volcano', [], [[200, { created: at(created) }]]);
+      Object.assign(wait.queues!.wide.get('q')![0], { change: 'found' });
+      return main(wait).kind;
+    };
+    expect([-50, 150].map(seenLater)).toEqual(['NotAdmitted', 'QueueMissing']);
+  });
+
   it('is not what another condition says', () => {
     const message = 'Not all pods are ready or succeeded';
     const conditions = [{ type: 'PodsReady', status: 'False', message }];
@@ -243,6 +257,19 @@ describe('the other groups', () => {
       { name: 'b', amount: 6, borrowing: true },
       { name: 'a', amount: 2, borrowing: false },
     ]);
+  });
+
+  it('have borrowed only what is beyond their own quota', () => {
+    const row = { flavor: 'h100', resource: GPU };
+    const other = {
+      type: 'clusterQueue',
+      name: 'b',
+      parent: 'c',
+      quotas: [{ ...row, nominal: 8 }],
+      usage: [{ ...row, used: 12 }],
+    };
+    const holders = holdersOf(shortfall, [occupant('big', 12, { queue: 'b' })], [queueStatusOf(other as never)]);
+    expect(holders).toMatchObject([{ amount: 12, borrowing: false, queueBorrowed: 4 }]);
   });
 
   it('are one sum with no names, where the caller may not see them', () => {
