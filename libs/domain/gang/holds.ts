@@ -104,6 +104,9 @@ function beforeAdmission(stage: Stage, queues: QueuesAt, recorded: boolean): Hol
         queue,
         said,
       );
+    // Volcano tests the cluster first, so its words can hide a quota that is short too.
+    const alsoShort = refusal.ofCluster && heldByQueue(queues, requests);
+    if (alsoShort) return { ...alsoShort, said };
     const shortfalls = refusal.shortfalls.map((one) => shortfallOf(one, null, undefined, requests));
     return holdWith('ClusterFull', { queue, shortfalls, said });
   }

@@ -47,7 +47,7 @@ function quotaLine(shortfall: QuotaShortfall, own: string, isClosest: boolean): 
   const had =
     quota === null
       ? most !== null && say`${size(most)} was the most to be had`
-      : say`${whose} ${most !== null && 'only '}${size(quota)}${cohort !== null ? ' of its own' : most !== null && ' in all'}${most === null && used !== null && say`, with ${size(used)} in use`}`;
+      : say`${whose} ${most !== null && 'only '}${size(quota)}${cohort !== null ? ' of its own' : most !== null && ' in all'}${most === null && used !== null && say`, with ${size(used)} in use${queue === null && ', besides what Volcano had promised to other groups'}`}`;
   const figures = listed([asked, had].filter(Boolean));
   const held =
     holders.length > (isClosest ? HOLDERS_IN_CAUSE : 0) &&

@@ -175,6 +175,12 @@ describe('the cause that lasted', () => {
     expect([-50, 150].map(seenLater)).toEqual(['NotAdmitted', 'QueueMissing']);
   });
 
+  it('is the quota that is short, though Volcano spoke first of the cluster', () => {
+    const steps = [event(1, `resource in cluster is overused: overused ${GPU}`)];
+    const kinds = [8, 0].map((used) => main(waitOf('volcano', steps, [[-9, quota(8, used)]])).kind);
+    expect(kinds).toEqual(['QuotaInUse', 'ClusterFull']);
+  });
+
   it('is not what another condition says', () => {
     const message = 'Not all pods are ready or succeeded';
     const conditions = [{ type: 'PodsReady', status: 'False', message }];
