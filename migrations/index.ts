@@ -23,6 +23,7 @@ import { workloads } from './1798500004000-workloads.js';
 import { overstays } from './1798500005000-overstays.js';
 import { groupCourses } from './1798600001000-group-courses.js';
 import { groupSources } from './1798600001001-group-sources.js';
+import { queueTurns } from './1798600001002-queue-turns.js';
 
 export const MIGRATIONS = [
   record,
@@ -50,4 +51,5 @@ export const MIGRATIONS = [
   overstays,
   groupCourses,
   groupSources,
+  queueTurns,
 ];

@@ -4,6 +4,7 @@ import type { EraseQuery, ErasureReport } from '../domain/admin.js';
 import { lastTimeOf } from '../domain/endings.js';
 import { erasedStretch, erasureName, isErasable, remainderOf, sharesText } from '../domain/erasure.js';
 import { PodtrailError } from '../domain/errors.js';
+import { QUEUE_KINDS } from '../domain/group/queues.js';
 import { isWatchedKind, resourceOf } from '../domain/kinds/index.js';
 import type { Recorded } from '../domain/observation.js';
 import { type Subject, subjectKey, subjectOf } from '../domain/subject.js';
@@ -90,8 +91,9 @@ async function neighboursOf(tx: Sql, subject: Subject, id: string): Promise<Reco
 function gapResourcesOf({ observation }: Recorded): string[] {
   if (observation.type === 'request') return [observation.resource];
   if (!isWatchedKind(observation)) return ['pods'];
-  // A gang's deadline rests on its Job, and no answer about a gang asks for the coverage of Jobs.
-  return observation.type === 'job' ? [resourceOf(observation), 'pods'] : [resourceOf(observation)];
+  // A gang's story rests on its job and its queues, and its answers do not ask for the coverage of those.
+  const ofGangs = ['job', 'volcanoJob', ...QUEUE_KINDS].includes(observation.type);
+  return ofGangs ? [resourceOf(observation), 'pods'] : [resourceOf(observation)];
 }
 
 /** The heartbeat repeats the cluster's now, since an erasure tells nothing new about the cluster. */

@@ -178,14 +178,16 @@ export class GroupMachine implements Situation {
   private retry(at: Instant, nextRun = false): void {
     const { eviction, memberSet } = this;
     // One restart is one generation, however often its object is made again.
-    if (this.wasBound || this.stop || hasEnded(this.verdict.state)) this.generation++;
+    const goesOn = !this.wasBound && !this.stop && !hasEnded(this.verdict.state);
+    if (!goesOn) this.generation++;
     this.verdict = { state: 'PendingGroup', reason: null };
     this.wasBound = this.resumed = false;
     this.memberDeadline = this.stop = this.eviction = null;
     this.refusals.forget(at);
     if (nextRun) this.run = new Run(this.context.jobCourses);
     if (this.removed) {
-      this.left = memberSet;
+      // A Pod of this restart may seem older than the removal, or be so. Its group is found by name all the same.
+      if (!goesOn || nextRun) this.left = memberSet;
       this.object = this.statedSize = null;
       this.removed = this.run.suspended = false;
     } else if (this.object) this.run.noteObject(this.object);

@@ -50,9 +50,11 @@ export function queueStepsOf(versions: readonly Recorded<AnyQueue>[]): QueueStep
     const [gist, { created }] = [queueGistOf(record)!, record.observation];
     const written = roughTimeOf(record);
     if (index > 0 || !created) return { ...gist, at: (at = later(at, written)), observations: [record.id] };
-    // A LocalQueue's ClusterQueue never changes, and nothing shows that a queue was closed before it was seen so.
-    const born = { ...gist, open: true, at: (at = instant(created)), observations: [] };
-    return gist.open ? born : [born, { ...gist, at: (at = later(at, written)), observations: [record.id] }];
+    // A LocalQueue's ClusterQueue never changes, and nothing shows how else a queue stood before it was seen.
+    const born = { clusterQueue: gist.clusterQueue, open: true, at: (at = instant(created)), observations: [] };
+    return gist.open && !gist.limited
+      ? born
+      : [born, { ...gist, at: (at = later(at, written)), observations: [record.id] }];
   });
 }
 

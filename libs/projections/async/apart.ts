@@ -7,6 +7,17 @@ import { Underived } from './underived.js';
 
 export type Step = (tx: Sql, changes: Changes, changeSet: ChangeSet) => Promise<void>;
 
+/**
+ * An async projection. Only one runs at a time, on committed data. What it leaves in the tables must depend
+ * only on the set of observations, never on how they were split into rounds.
+ */
+export interface Projection {
+  /** The tables that it alone fills. A rebuild empties them. */
+  tables: readonly string[];
+  /** It adds to `revised` if it changes what the scheduler's filters are replayed on. */
+  derive: Step;
+}
+
 /** An error of our own code, or a row that Postgres refuses. A lost connection or a deadlock is no object's fault. */
 function liesInTheData(error: unknown): boolean {
   const { code } = error as { code?: string };

@@ -6,7 +6,8 @@ import { Entries, Pods } from '../../db/entities.js';
 import { limitsOf, replaceFindings } from '../findings.js';
 import { entriesOf, entryOf, type EntryRow, podOf, type PodRow } from '../rows.js';
 import type { Sql } from '../../db/sql.js';
-import type { Projection, PodChange } from './projection.js';
+import type { Projection } from './apart.js';
+import type { PodChange } from './projection.js';
 
 const RULE = 'preemption';
 const PREEMPTOR = `detail ->> 'preemptorUid'`;

@@ -2,8 +2,6 @@ import type { EntryKind } from '../../domain/entry.js';
 import type { Revision } from '../../domain/state/revision.js';
 import type { Subject } from '../../domain/subject.js';
 import type { Instant } from '../../domain/time.js';
-import type { Sql } from '../../db/sql.js';
-import type { ChangeSet } from '../change-set.js';
 
 export interface PodChange {
   key: string;
@@ -45,15 +43,4 @@ export interface Changes {
   revised?: Revision[];
   /** Some causes are still to be worked out. */
   causesDue?: boolean;
-}
-
-/**
- * An async projection. Only one runs at a time, on committed data. What it leaves in the tables must depend
- * only on the set of observations, never on how they were split into rounds.
- */
-export interface Projection {
-  /** The tables that it alone fills. A rebuild empties them. */
-  tables: readonly string[];
-  /** It adds to `revised` if it changes what the scheduler's filters are replayed on. */
-  derive: (tx: Sql, changes: Changes, changeSet: ChangeSet) => Promise<void>;
 }

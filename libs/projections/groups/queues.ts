@@ -21,13 +21,24 @@ export const QUEUE_STEPS = new DerivedTable<QueueRow, Pick<QueueRow, 'subject' |
   ['at'],
 );
 
-// A queue has a new version for each change in its use, so only the few that matter here are read.
+const ORDER = `coalesce(r.born, '-infinity'), r.gone, r.rv, r.observation`;
+
+// A queue has a new version for each change in its use. So this lists its few gists, and leaps from each turn to the
+// first later version that has another.
 const TURNS = `
-  SELECT subject, encode(observation, 'hex') AS id FROM (
-    SELECT subject, observation, gist, lag(gist) OVER own AS before, row_number() OVER own AS place FROM object_records
-    WHERE subject = ANY($1::uuid[]) AND gist IS NOT NULL
-    WINDOW own AS (PARTITION BY subject ORDER BY born, gone, rv, observation)) r
-  WHERE gist IS DISTINCT FROM before ORDER BY subject, place`;
+  WITH RECURSIVE gists (subject, gist) AS (
+    SELECT unnest($1::uuid[]), ''::text
+    UNION ALL SELECT g.subject, (SELECT min(gist) FROM object_records r WHERE r.subject = g.subject AND r.gist > g.gist)
+    FROM gists g WHERE g.gist IS NOT NULL
+  ), turns (subject, place, gist, born, gone, rv, observation) AS (
+    SELECT unnest($1::uuid[]), 0, ''::text, '-infinity'::timestamptz, false, -1::numeric, ''::bytea
+    UNION ALL SELECT t.subject, t.place + 1, n.* FROM turns t, LATERAL (
+      SELECT f.* FROM gists g, LATERAL (
+        SELECT r.gist, ${ORDER} FROM object_records r
+        WHERE r.subject = g.subject AND r.gist = g.gist AND (${ORDER}) > (t.born, t.gone, t.rv, t.observation)
+        ORDER BY ${ORDER} LIMIT 1) f
+      WHERE g.subject = t.subject AND g.gist <> t.gist ORDER BY 2, 3, 4, 5 LIMIT 1) n)
+  SELECT subject, encode(observation, 'hex') AS id FROM turns WHERE place > 0 ORDER BY subject, place`;
 
 const AFFECTED = `
   SELECT subject FROM groups WHERE queue_subjects && $1::text[] AND (ended_at IS NULL OR ended_at >= $2)`;

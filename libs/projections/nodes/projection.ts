@@ -1,7 +1,8 @@
 import { chunksOf } from '../../domain/collections.js';
 import type { Revision } from '../../domain/state/revision.js';
 import { subjectKey } from '../../domain/subject.js';
-import type { Changes, Projection } from '../async/projection.js';
+import type { Projection } from '../async/apart.js';
+import type { Changes } from '../async/projection.js';
 import type { Sql } from '../../db/sql.js';
 import { judgeAllOutages, judgeOutages } from '../outages/judge.js';
 import { dependentsOf, judgeDependents } from './dependents.js';

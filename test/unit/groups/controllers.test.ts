@@ -215,6 +215,21 @@ const STORIES: [string, Story, ...string[]][] = [
     enqueued().made('ab').refuse('ab', 'pod group is not ready, 2 Pending, 2 minAvailable'),
     'WaitingCapacity/Queued',
   ],
+  [
+    'its first new Pod seems older than the removal of its PodGroup',
+    volcano()
+      .finish('a', 'Failed')
+      .remove('ab')
+      .vcjob('Restarting', { retries: 1 })
+      .made('c')
+      .removeGroup()
+      .podGroup()
+      .group({ admission: 'Admitted' })
+      .made('d')
+      .bind('cd'),
+    'Failed/MemberFailed',
+    'Bound#2',
+  ],
   ['it is aborted', volcano().remove('ab').vcjob('Aborting').removeGroup(), 'Cancelled/Deactivated'],
   ['it is aborted while it waits', enqueued().vcjob('Aborting').removeGroup(), 'Cancelled/Deactivated'],
   [
@@ -413,4 +428,12 @@ it.each<[string, string | undefined]>([
     .split(' ')
     .map((each) => ({ uid: each[0], group: each[0].toLowerCase(), at: at(Number(each.slice(1))) }));
   expect(preemptorAmong(nominees, at(0))).toBe(uid);
+});
+
+it('does not take a queue to have lacked a capability before it was first seen', () => {
+  const writers = { spec: { manager: 'test', at: second(99) } };
+  const story = new Story('volcano').queue('volcanoQueue', { writers }).podGroup();
+  expect(statesOf(fold(story.event('group', 'train', 'Unschedulable', OVER_CAPABILITY).records))).toContain(
+    'WaitingCapacity/Quota',
+  );
 });
