@@ -115,6 +115,9 @@ it('keeps a deleted LocalQueue for as long as a group that went through it', asy
 });
 
 describe('a starved gang', () => {
+  const message = 'insufficient unused quota for nvidia.com/gpu in flavor h100, 4 more needed';
+  const REFUSED = { admission: 'Quota', conditions: [{ type: 'QuotaReserved', status: 'False', message }] };
+
   /** The records of one type come last, in a round of their own. */
   const withLast = (type: string, { records }: Script) =>
     [false, true].map((last) => records.filter(({ observation }) => (observation.type === type) === last));
@@ -122,7 +125,12 @@ describe('a starved gang', () => {
   it('names the first rival of its cohort, by id if it is of another namespace', async () => {
     const script = new Script('cohort', { system: 'kueue', name: '' });
     for (const name of ['ours', 'sibling']) put(script, 'clusterQueue', name, { parent: 'all' });
-    gang(script, 'ml', 'big', { clusterQueue: 'ours', admission: 'Quota' }).wait(2000);
+    gang(script, 'ml', 'big', { clusterQueue: 'ours', ...REFUSED }).wait(2000);
+    const reserved = [{ name: 'main', flavors: { 'nvidia.com/gpu': 'a100' } }];
+    gang(script, 'ml', 'other-flavor', { clusterQueue: 'ours', admission: 'Admitted', reserved }).join('a').bind('a');
+    gang(script, 'ml', 'no-gpus', { clusterQueue: 'ours', admission: 'Admitted' })
+      .join('b', { requests: { cpu: 1 } })
+      .bind('b');
     for (const queue of ['stranger', 'sibling'])
       gang(script, 'secret', queue, { clusterQueue: queue, admission: 'Admitted' }).join([queue]).bind([queue]);
     const [first, last] = withLast('clusterQueue', script.mark());
@@ -137,7 +145,7 @@ describe('a starved gang', () => {
 
   it('knows a rival by its LocalQueue, if no queue is on record', async () => {
     const script = new Script('no-queues', { system: 'kueue', name: '' });
-    gang(script, 'ml', 'big', { queue: 'main', admission: 'Quota' }).wait(2000);
+    gang(script, 'ml', 'big', { queue: 'main', ...REFUSED }).wait(2000);
     for (const queue of ['other', 'main'])
       gang(script, 'ml', queue, { queue, clusterQueue: `${queue}-cq`, admission: 'Admitted' })
         .join([queue])

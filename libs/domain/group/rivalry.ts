@@ -1,3 +1,4 @@
+import type { Refusal } from '../gang/refusals.js';
 import type { ObjectOf } from '../objects/model.js';
 import type { Labels } from '../observation.js';
 import { hasQueues, type QueueObject } from '../queue/model.js';
@@ -54,6 +55,27 @@ export function lackAt(
   if (reason === 'Quota') return 'quota';
   const isKeptOut = (admittedAt ?? NEVER) > at && (system === 'kueue' || (hasQueues(system) && reason === 'Queued'));
   return isKeptOut ? undefined : 'nodes';
+}
+
+/** A resource that a gang asks for or holds. `flavor` is null if it has none, or that is not known. */
+export interface Claim {
+  resource: string;
+  flavor: string | null;
+}
+
+/**
+ * Whether what a rival took is what a queue refused a gang. Nobody takes a flavor that could never hold the gang, nor
+ * another namespace's ResourceQuota. If the queue names no resource, the rival must have taken all that the gang `asks`.
+ */
+export function tookQuota(refusal: Refusal | undefined, asks: readonly Claim[], taken: readonly Claim[]): boolean {
+  if (refusal?.ofNamespace) return false;
+  const isTaken = ({ resource, flavor }: Claim): boolean =>
+    taken.some((each) => each.resource === resource && (!flavor || !each.flavor || each.flavor === flavor));
+  const shortfalls = refusal?.shortfalls ?? [];
+  if (shortfalls.length === 0)
+    return asks.length > 0 && asks.every(({ resource }) => isTaken({ resource, flavor: null }));
+  const tooSmall = shortfalls.filter(({ most }) => most !== null).map(({ flavor }) => flavor);
+  return shortfalls.some((shortfall) => !tooSmall.includes(shortfall.flavor) && isTaken(shortfall));
 }
 
 /** A queue, and then the cohorts or queues above it, as far as they are on record. */

@@ -11,11 +11,13 @@ import {
   sharedPool,
   type Stake,
   type TakenNode,
+  tookQuota,
 } from '../../domain/group/rivalry.js';
 import { hasQueues, QUEUE_TYPES } from '../../domain/queue/model.js';
 import { candidateOf, historyOf } from '../../domain/state/attempt.js';
 import { type Instant, NEVER } from '../../domain/time.js';
 import { observationsById, observationsOf } from '../../eventstore/observations.js';
+import { claimsOf, refusalsOf } from './claims.js';
 import { turnsOf } from './turns.js';
 
 /** A generation, with its group. */
@@ -164,13 +166,21 @@ export async function firstRivals<Wait extends Party>(
   const members = forNodes.length > 0 ? await membersOf(tx, distinct(forNodes.map(([wait]) => wait))) : undefined;
   const nodes = members?.size ? await nodesOf(tx, cluster, distinct(forNodes.map(([, bind]) => bind))) : undefined;
 
+  const poolOf = (pair: Pair<Wait>): Stake | undefined => {
+    const [wait, bind] = pair;
+    if (lackOf(pair) !== 'quota') return undefined;
+    if (isInOneQueue(wait, bind)) return { kind: 'queue', name: bind.queue! };
+    const [ours, theirs] = pair.map((party) => lineages.get(lineageKey(party, bind.boundAt)));
+    return isQueuedAlike(pair) ? sharedPool(ours!, theirs!) : undefined;
+  };
+  const pooled = pairs.filter(poolOf);
+  const refusalAt = pooled.length > 0 ? await refusalsOf(tx, distinct(pooled.map(([{ id }]) => id))) : undefined;
+  const claims = refusalAt && (await claimsOf<Party>(tx, distinct(pooled.flat())));
+
   const stakeOf = (pair: Pair<Wait>): Stake | undefined => {
-    const [[wait, bind], lack] = [pair, lackOf(pair)];
+    const [[wait, bind], lack, pool] = [pair, lackOf(pair), poolOf(pair)];
     const at = bind.boundAt;
-    if (lack === 'quota' && isInOneQueue(wait, bind)) return { kind: 'queue', name: bind.queue! };
-    if (lack === 'quota' && isQueuedAlike(pair)) {
-      return sharedPool(lineages.get(lineageKey(wait, at))!, lineages.get(lineageKey(bind, at))!);
-    }
+    if (pool) return tookQuota(refusalAt!(wait.id, at), claims!.get(wait)!, claims!.get(bind)!) ? pool : undefined;
     const waiting =
       lack === 'nodes' ? members?.get(wait)?.filter(({ from, to }) => from <= at && at < (to ?? NEVER)) : [];
     const node = nodes?.get(bind)?.find((taken) => waiting?.some(({ allows }) => allows(taken)));

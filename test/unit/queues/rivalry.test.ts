@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { lackAt, mayUse, sharedPool } from '../../../libs/domain/group/rivalry.js';
+import { refusalIn } from '../../../libs/domain/gang/refusals.js';
+import { lackAt, mayUse, sharedPool, tookQuota } from '../../../libs/domain/group/rivalry.js';
 import { at } from '../../support/builders.js';
 
 it.each([
@@ -18,6 +19,26 @@ it.each([
     { at: at(20), reason: 'Quota' as const },
   ];
   expect(lackAt({ system, admittedAt }, turns, at(10))).toBe(lack);
+});
+
+const SHORT = 'insufficient unused quota for gpu in flavor h100, 4 more needed';
+const NEVER_FITS = 'insufficient quota for gpu in flavor a100, request > maximum capacity (16 > 8)';
+
+it.each([
+  [SHORT, 'gpu@h100', true],
+  [SHORT, 'gpu', true],
+  [SHORT, 'cpu@h100', false],
+  [SHORT, 'gpu@a100', false],
+  [`${NEVER_FITS}, ${SHORT}`, 'gpu@a100', false],
+  [`${NEVER_FITS}, ${SHORT}`, 'gpu@h100', true],
+  ['queue resource quota insufficient: insufficient cpu', 'cpu', true],
+  ['resource quota insufficient, requested: gpu=8', 'cpu gpu', false],
+  ['over its limit', 'cpu', false],
+  ['over its limit', 'cpu gpu', true],
+])('"%s" is the doing of one that took %s: %s', (message, taken, expected) => {
+  const claims = (text: string) =>
+    text.split(' ').map((claim) => ({ resource: claim.split('@')[0], flavor: claim.split('@')[1] ?? null }));
+  expect(tookQuota(refusalIn(message), claims('cpu gpu'), claims(taken))).toBe(expected);
 });
 
 const lineage = (type: string, names: string, limited = ''): any =>
