@@ -23,14 +23,15 @@ export async function waitingIn(ask: Askers, queue: string, at?: string): Promis
 }
 
 async function faultsOf(ask: Askers, id: string, truth: Truth): Promise<string[]> {
-  const { group = {}, states = [], never = [], says = [], cause } = truth;
+  const { group = {}, states = [], never = [], says = [], denies, cause } = truth;
   const timeline = await ask.groupTimeline({ id, only: 'group', limit: 1000 });
   const { namespace, name } = timeline.group;
   const entries = timeline.entries.map(({ kind, state, reason, generation }) => ({ kind, state, reason, generation }));
   const expected = { namespace, name, group, states, never, findings: [] };
   const faults = groupMismatches(expected, { group: timeline.group, entries, findings: [] });
-  const text = says.length > 0 ? textOf((await ask.groupStory({ id, limit: 1 })).story) : '';
+  const text = says.length > 0 || denies ? textOf((await ask.groupStory({ id, limit: 1 })).story) : '';
   for (const words of says) if (!words.test(text)) faults.push(`${name}: no ${words} in\n${text}`);
+  if (denies?.test(text)) faults.push(`${name}: ${denies} in\n${text}`);
   const given = cause && (await ask.groupExplanation({ id })).cause;
   if (given?.kind !== cause) faults.push(`${name}: the cause is ${JSON.stringify(given)}, not ${cause}`);
   return faults;
@@ -53,7 +54,7 @@ export function checkStories({ stories }: QueueSystem, played: () => Played): vo
 
   it('looking back, counts as many waiting groups at each step as the queue did', async () => {
     const { ask, files } = played();
-    const steps: Step[] = JSON.parse(files['steps.json']);
+    const steps = (JSON.parse(files['steps.json']) as Step[]).filter(({ story }) => !stories[story].undated);
     const counted: object[] = [];
     for (const step of steps) counted.push({ ...step, waiting: await waitingIn(ask, step.queue, step.at) });
     expect(steps.filter(({ waiting }) => waiting > 0).length).toBeGreaterThan(3);
@@ -73,19 +74,27 @@ function reportedWaits(events: string): Map<string, number[]> {
   return waits;
 }
 
+async function waitsForQuota(ask: Askers, id: string): Promise<number[]> {
+  const { generations } = await ask.groupTimeline({ id, only: 'group', limit: 1 });
+  const seconds: number[] = [];
+  for (const [index, { generation, queue, queuedAt, admittedAt }] of generations.entries()) {
+    // A generation that only replaces a failed Pod keeps the admission of the one before.
+    if (!admittedAt || generations[index - 1]?.reason === 'MemberFailed') continue;
+    // Kueue counts an evicted Workload's wait only from when its queue is open again.
+    const waits = index > 0 ? (await ask.queueTimeline({ name: queue! })).waits : [];
+    const stopped = waits.find((wait) => wait.group.id === id && wait.generation === generation)?.stoppedSeconds ?? 0;
+    seconds.push((Date.parse(admittedAt) - Date.parse(queuedAt)) / 1000 - stopped);
+  }
+  return seconds;
+}
+
 export function checkKueueWaits(played: () => Played): void {
   it(`gives each wait for quota within ${TOLERANCE_SECONDS} s of what Kueue reports`, async () => {
     const { ask, files } = played();
     const reported = reportedWaits(files['events.watch.jsonl']);
     const faults: string[] = [];
     for (const { id, namespace, name } of (await ask.groups({ limit: 1000 })).items) {
-      const { generations } = await ask.groupTimeline({ id, only: 'group', limit: 1 });
-      // A generation that only replaces a failed Pod keeps the admission of the one before.
-      const ours = generations.flatMap(({ queuedAt, admittedAt }, index) =>
-        admittedAt && generations[index - 1]?.reason !== 'MemberFailed'
-          ? (Date.parse(admittedAt) - Date.parse(queuedAt)) / 1000
-          : [],
-      );
+      const ours = await waitsForQuota(ask, id);
       const theirs = reported.get(`${namespace}/${name}`) ?? [];
       const isClose = (seconds: number, index: number): boolean => Math.abs(seconds - ours[index]) <= TOLERANCE_SECONDS;
       if (ours.length !== theirs.length || !theirs.every(isClose))

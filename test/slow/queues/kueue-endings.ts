@@ -124,7 +124,9 @@ export const KUEUE_ENDINGS: Record<string, Story<KueueScene>> = {
       await scene.workload('train', 'Finished');
       await scene.step(0);
     },
-    groups: { 'job-train': life([runs(), fails('DeadlineExceeded')], { says: [/deadline/i] }) },
+    groups: {
+      'job-train': life([runs(), fails('DeadlineExceeded')], { says: [/deadline had passed/], denies: /GPUs short/ }),
+    },
   },
   overtime: {
     truth: 'Train is still running at its maximum execution time, so Kueue deactivates it.',

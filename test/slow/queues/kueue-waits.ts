@@ -45,6 +45,7 @@ export const KUEUE_WAITS: Record<string, Story<KueueScene>> = {
   },
   'given-up': {
     truth: 'Train waits for the quota that holder uses, and its owner deletes it.',
+    undated: true,
     async play(scene) {
       await scene.setUp();
       await scene.run('holder');
@@ -137,7 +138,7 @@ export const KUEUE_WAITS: Record<string, Story<KueueScene>> = {
       await scene.running('train', 2);
       await scene.step(0);
     },
-    groups: { 'job-holder': RUNS, 'job-train': life([runs()], { group: { minCount: 2 } }) },
+    groups: { 'job-holder': RUNS, 'job-train': life([runs()], { group: { minCount: 2 }, denies: /GPUs short/ }) },
   },
   checked: {
     truth: 'Both jobs get quota at once, and wait for an admission check. It passes train and rejects greedy.',

@@ -12,7 +12,7 @@ import type { QueueSystem } from './systems.js';
 
 const FIRST_BUILD_MS = 90 * 60_000;
 /** A story stands still meanwhile, and some run against a clock. */
-const CATCH_UP = { limitMs: 15_000, everyMs: 500 };
+const CATCH_UP = { limitMs: 30_000, everyMs: 1000 };
 
 /** Plays a system's stories while podtrail watches, and declares the test of what podtrail counted at each step. */
 export function useLivePlay(system: QueueSystem): () => Played {

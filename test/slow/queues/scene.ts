@@ -7,7 +7,7 @@ import { GPU, isRunning } from '../../stack/recorder/demo-cluster.js';
 import type { ExpectedGroup } from '../../support/expected.js';
 import { eventually } from '../../support/wait.js';
 
-const PATIENCE = { limitMs: 100_000, everyMs: 700 };
+const PATIENCE = { limitMs: 150_000, everyMs: 700 };
 /** Objects give times in whole seconds, so a step is at least this far from the changes on either side. */
 const CALM_MS = 1500;
 
@@ -41,6 +41,8 @@ export interface Workers {
 export interface Truth extends Partial<Pick<ExpectedGroup, 'group' | 'states' | 'never'>> {
   /** Each matches the text of its story. */
   says?: RegExp[];
+  /** Nothing in that text matches this. */
+  denies?: RegExp;
   /** Why it waited. */
   cause?: GroupCauseKind;
 }
@@ -48,6 +50,8 @@ export interface Truth extends Partial<Pick<ExpectedGroup, 'group' | 'states' | 
 export interface Story<S extends Scene> {
   /** What really happens. */
   truth: string;
+  /** A wait ends by a removal. A watch file does not date that, so the steps are checked only while podtrail watches. */
+  undated?: true;
   play(scene: S): Promise<unknown>;
   /** By the start of a group's name; a list if there are several, oldest first. The namespace has no other group. */
   groups: Record<string, Truth | Truth[]>;

@@ -26,7 +26,7 @@ const COMMON: Recordable[] = ['pods', 'nodes', 'events', 'jobs'];
 
 export const KUEUE: QueueSystem<KueueScene> = {
   name: 'kueue',
-  // Those that wait for a clock begin first.
+  // Those that wait for a timeout begin first.
   stories: { ...KUEUE_ENDINGS, ...KUEUE_WAITS },
   watched: [...COMMON, 'deployments', 'kueue-workloads', 'clusterqueues', 'localqueues', 'cohorts', 'resourceflavors'],
   install: installKueue,

@@ -9,8 +9,10 @@ const on = (event: string, action: string, more: object = {}) => ({ spec: { poli
 
 export const VOLCANO_STORIES: Record<string, Story<VolcanoScene>> = {
   capability: {
-    truth: "The queue may use 8 of the node's 16 GPUs, and holder uses them. Train has no Pods until holder completes.",
+    truth: 'The queue may use 8 GPUs of many, and holder uses them. Train has no Pods until holder completes.',
     async play(scene) {
+      // Volcano lets a job into its queue only if the whole cluster has room. This gives every story that.
+      await scene.node('spare', 256);
       await scene.setUp(16, CAPPED);
       await scene.run('holder');
       await scene.step(0);
