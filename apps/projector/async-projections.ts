@@ -37,11 +37,14 @@ export class AsyncProjections extends Worker implements ReportsReadiness {
   protected async work(): Promise<void> {
     const before = this.backlog;
     this.backlog = await this.store.backlog();
+    const writes = this.store.writes;
     const started = performance.now();
     const worked = this.backlog > 0 && (await inSpan('derive', { root: true }, () => this.store.derive()));
     this.trouble = undefined;
     const catchingUp = worked && Math.min(before, this.backlog) > LARGE_BACKLOG;
-    const rest = Math.min(MAX_PAUSE_MS, Math.max(PAUSE_MS, 3 * (performance.now() - started)));
+    // With nothing coming in, a rest would gather nothing.
+    const earned = writes === this.store.writes ? 0 : 3 * (performance.now() - started);
+    const rest = Math.min(MAX_PAUSE_MS, Math.max(PAUSE_MS, earned));
     if (!catchingUp) await this.pause(rest);
   }
 }

@@ -21,6 +21,8 @@ import { isPoison, writeTransaction } from '../db/write-transaction.js';
 import { hashEnvelopes } from '../eventstore/hash.js';
 
 export class Store implements ObservationLog {
+  /** How many batches this process has written. */
+  writes = 0;
   /** One write at a time, so that this process never races with itself. */
   private readonly writing = new Mutex();
   private readonly recent = new RecentPods();
@@ -54,6 +56,7 @@ export class Store implements ObservationLog {
       });
     const appended = await this.bulk.during(batch.length, () => this.writing.runExclusive(write));
     appended.faults.forEach(this.onFault);
+    this.writes++;
     this.stored.add(appended.stored);
     return appended;
   }
