@@ -4,6 +4,7 @@ import { compareText, compareVersions } from '../order.js';
 import { type Instant, instant, later, type Timestamp } from '../time.js';
 import type { GroupEntry, GroupEntryKind } from './model.js';
 import type { GroupEvent } from './events.js';
+import { holdsQuota } from './reports.js';
 
 type Version = Recorded<GroupVersion>;
 type Dating = Pick<GroupEvent, 'at' | 'timeSource'>;
@@ -57,10 +58,14 @@ function fieldsOf(version: GroupVersion): Partial<GroupEntry> {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 }
 
+/** What an entry has no field for, but must cite a version for: an explanation reads only those that are cited. */
+const unshown = (version: GroupVersion): string =>
+  JSON.stringify([version.deactivated, version.evicted, holdsQuota(version), version.checks]);
+
 function changeOf(version: GroupVersion, previous: GroupVersion): [GroupEntryKind, Partial<GroupEntry>] | undefined {
   if (version.deletedAt && !previous.deletedAt) return ['GroupDeleting', {}];
   const fields = fieldsOf(version);
-  const same = version.deactivated === previous.deactivated && version.evicted === previous.evicted;
+  const same = unshown(version) === unshown(previous);
   if (same && JSON.stringify(fields) === JSON.stringify(fieldsOf(previous))) return undefined;
   if (previous.minCount !== undefined && previous.minCount !== version.minCount) {
     fields.previousMinCount = previous.minCount;

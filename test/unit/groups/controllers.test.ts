@@ -437,3 +437,12 @@ it('does not take a queue to have lacked a capability before it was first seen',
     'WaitingCapacity/Quota',
   );
 });
+
+it('cites the version in which a Workload gains its quota, though its leading condition stays', () => {
+  const story = workload().says({}, 'PodsReady=False:WaitForStart');
+  const before = fold(story.records)!.entries.length;
+  story.says({ checks: ['provision'] }, 'QuotaReserved=True:QuotaReserved');
+  expect(fold(story.records)!.entries.slice(before)).toMatchObject([
+    { kind: 'GroupUpdated', observations: [story.records.at(-1)!.id] },
+  ]);
+});
