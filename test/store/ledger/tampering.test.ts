@@ -34,6 +34,9 @@ beforeAll(async () => {
     .gang('train', 1, [50, 50], 60)
     .pod('direct', 2, 9, { createdBound: true });
   const shop = { namespace: 'shop', created: second(0) };
+  const link = { system: 'kueue', name: 'low' };
+  const workload = { type: 'group', ...shop, ...link, uid: 'low' };
+  const victim = { type: 'pod', ...shop, name: 'victim', uid: 'victim', groups: [link] };
   world
     .version(0, { type: 'namespace', name: 'shop', uid: 'shop', created: second(0) })
     .version(0, { type: 'pod', ...shop, name: 'pinned', uid: 'pinned', node: 'node-a', createdBound: true })
@@ -41,6 +44,11 @@ beforeAll(async () => {
     .version(0, { type: 'pod', ...shop, name: 'waiting', uid: 'waiting', owners: [{ kind: 'Job', name: 'job' }] })
     .version(0, { type: 'job', ...shop, name: 'job', uid: 'job', activeDeadlineSeconds: 5, startedAt: second(0) })
     .version(0, { type: 'group', ...shop, system: 'kueue', name: 'queued', uid: 'queued', claims: ['job'] })
+    .version(0, { type: 'clusterQueue', name: 'gpus', uid: 'gpus', created: second(0) })
+    .version(0, { ...workload, admission: 'Admitted' })
+    .version(0, victim)
+    .version(4, { ...workload, admission: 'Queued', evicted: 'Preempted' })
+    .version(5, { ...victim, deletion: { deadline: second(5) }, removed: true })
     .event(undefined, 3, 'FailedScheduling', { regarding: { kind: 'Pod', namespace: 'shop', name: 'direct' } })
     .see(0, { type: 'gates', component: 'apiserver', instance: 'a', at: at(0) })
     .see(0, { type: 'setting', name: 'scope', value: 1, at: at(0) })
@@ -196,12 +204,12 @@ describe('tampering in SQL', () => {
   it('catches a value changed in each derived table', async () => {
     const columns = await store.db.query<{ table: string; name: string }>(
       `SELECT DISTINCT ON (table_name) table_name::text AS table, column_name::text AS name FROM information_schema.columns
-       WHERE table_schema = 'public' AND data_type = 'text' ORDER BY table_name, ordinal_position DESC`,
+       WHERE table_schema = 'public' AND data_type IN ('text', 'jsonb') ORDER BY table_name, data_type DESC, ordinal_position DESC`,
     );
     const edits = columns.filter(({ table }) => DERIVED_TABLES.includes(table));
     const { problems } = await verdictAfter(
       edits
-        .map(({ table, name }) => `UPDATE ${table} SET ${name} = 'x' WHERE ctid = (SELECT min(ctid) FROM ${table})`)
+        .map(({ table, name }) => `UPDATE ${table} SET ${name} = '0' WHERE ctid = (SELECT min(ctid) FROM ${table})`)
         .join(';'),
     );
     expect(new Set(problems.map(({ where }) => where))).toEqual(new Set(DERIVED_TABLES));
