@@ -104,11 +104,10 @@ describe('why', () => {
 
   it('finds a gang by its name, and mentions the Job that has it too', async () => {
     const told = await output('why', 'ml/ranker-train');
-    expect(told).toMatch(/^Gang ml\/ranker-train waited .* enough free nvidia.com\/gpu, then was bound/);
+    const headline = /^Gang ml\/ranker-train waited .*: the nodes could take 3 of 4 members; the fourth lacked 2 GPUs;/;
+    expect(told).toMatch(headline);
     expect(told).toContain('also stands for:\n  ml/job/ranker-train');
-    expect(await output('why', 'ml/job/ranker-train')).toMatch(
-      /^Job ml\/ranker-train had no Pod running .* free nvidia.com\/gpu/,
-    );
+    expect(await output('why', 'ml/job/ranker-train')).toMatch(headline);
   });
 
   it.each([
