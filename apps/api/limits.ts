@@ -4,7 +4,7 @@ const MIB = 1024 * 1024;
 export const MAX_TOKEN_LENGTH = 12 * 1024;
 
 export const MAX_GRAPHQL_BYTES = 128 * 1024;
-export const MAX_GRAPHQL_TOKENS = 5000;
+export const MAX_GRAPHQL_TOKENS = 7500;
 export const MAX_GRAPHQL_DEPTH = 12;
 /** Roughly, the values that an answer could hold if every page were full. */
 export const MAX_GRAPHQL_COST = 500_000;

@@ -204,7 +204,7 @@ describe('GraphQL', () => {
     ['cost in a default', `query ($m: Int = 1000) { pods(limit: $m) { ${wide.replace('$n', '$m')} } }`, /costs/],
     ['aliases', `{ ${Array.from({ length: 60 }, (_, n) => `a${n}: coverage { complete }`).join(' ')} }`, /costs/],
     ['fragments', `{ pods { items { ...f0 } } } ${doubling} fragment f30 on Pod { uid }`, /costs/],
-    ['length', `{ ${'a '.repeat(6000)} }`, /tokens/],
+    ['length', `{ ${'a '.repeat(8000)} }`, /tokens/],
     ['nesting', '{ a '.repeat(20_000), /tokens|nested/],
     ['text that is no query', '{"kind": "Document"}', /Syntax/],
   ])('refuses a query for its %s', async (_why, query, message) => {
