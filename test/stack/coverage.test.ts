@@ -153,7 +153,9 @@ it('is complete on no route while the projector is frozen, and has the Pod when 
   await patiently(async () => {
     const open = await visit();
     // An explanation is about a wait that ended before the freeze.
-    expect(verdicts(open)).toEqual(everywhere(open, having('NotProcessed'), { podExplanation: 'complete' }));
+    expect(verdicts(open)).toEqual(
+      everywhere(open, having('NotProcessed'), each(['podExplanation', 'groupExplanation'], 'complete')),
+    );
   });
   const { headers } = await fetch(`${api.url}/api/v1/pods?format=csv`, { method: 'HEAD', headers: bearer(auditor) });
   expect([headers.get('podtrail-coverage'), headers.get('podtrail-gaps')]).toEqual(['incomplete', 'NotProcessed']);
