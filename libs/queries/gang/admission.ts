@@ -16,7 +16,7 @@ import { resourceOfType } from '../../domain/kinds/index.js';
 import { OBSERVATION_VERSION } from '../../domain/observation.js';
 import { hasQueues, queueResourceOf } from '../../domain/queue/model.js';
 import type { GroupExplanationFacts } from '../../domain/story/group-explanation.js';
-import { addSeconds, type Instant, later, secondsBetween } from '../../domain/time.js';
+import { addSeconds, earlier, type Instant, later, secondsBetween } from '../../domain/time.js';
 import { PROMPT } from '../../domain/wait/model.js';
 import { momentAt, stateAt } from '../../projections/state/state.js';
 import { POD_RESOURCES, scopeOf } from '../coverage.js';
@@ -178,7 +178,9 @@ export async function admissionFacts(
     ...(system === 'kueue' ? [resourceOfType('localQueue')] : []),
   ];
   const scope = await scopeOf(context.sql, context.access, { cluster });
-  const window = { since: wait.from, until: wait.lasts ? undefined : wait.until };
+  // An instant outside the wait may lie in a gap that hides another.
+  const { at: asked = wait.from } = question;
+  const window = { since: earlier(wait.from, asked), until: wait.lasts ? undefined : later(wait.until, asked) };
   const coverage = scope.coverage({ cluster, namespace, resources, ...window });
   const latest = wait.entries.findLast(({ admission }) => admission === 'Admitted');
   const granted = latest && latest.at >= wait.from ? wait.versions.get(latest.observations[0] ?? '') : undefined;
