@@ -1,7 +1,7 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { isolatedEnv, startServer, type TestServer } from '../support/cli.js';
+import { isolatedEnv, runCli, startServer, type TestServer } from '../support/cli.js';
 import { run } from '../stack/services/install.js';
 import { scratchDirectory } from '../stack/services/process.js';
 import { installSchemathesis } from '../stack/services/tools.js';
@@ -16,7 +16,19 @@ const CHECKS = [
 
 let server: TestServer;
 
-beforeAll(async () => void (server = await startServer([], { command: 'demo' })));
+beforeAll(async () => {
+  const [demo, kueue] = ['../../apps/cli/demo', '../fixtures/recordings/kueue'].map((folder) =>
+    path.resolve(import.meta.dirname, folder),
+  );
+  // The demo has no queues.
+  const files = [
+    ...readdirSync(demo).map((name) => path.join(demo, name)),
+    path.join(kueue, 'clusterqueues.watch.jsonl.gz'),
+  ];
+  const data = ['--data', scratchDirectory('schemathesis-data').path];
+  expect(await runCli(['import', ...files, '--cluster', 'demo', ...data])).toMatchObject({ code: 0 });
+  server = await startServer(['--no-watch', ...data]);
+});
 afterAll(() => server?.stop());
 
 /** Names that exist, by the start of the routes that take them. Made-up ones alone would get only 404s and empty lists. */
@@ -47,6 +59,7 @@ async function knownValues(): Promise<Record<string, Record<string, (string | nu
     },
     '/groups/': { 'path.id': groups.map(({ id }) => id) },
     '/nodes/': { 'path.name': nodes.map(({ name }) => name) },
+    '/queues/': { 'path.name': (await items('/queues')).map(({ name }) => name) },
     '/observations/': { 'path.id': entries.flatMap(({ observations }) => observations) },
     '/workloads/': { 'path.namespace': [namespace], 'path.kind': [owner.kind], 'path.name': [owner.name] },
     '/ledger/': { 'query.from': [1, 2, 30] },

@@ -1,3 +1,4 @@
+import { podPath } from '../../stack/kube.js';
 import type { Play, Scene } from './scene.js';
 
 const mounting = (claimName: string) => ({
@@ -46,9 +47,13 @@ export const SPEC_PLAYS: Record<string, Play> = {
       const onA = { cpu: '3', spec: { nodeSelector: { 'kubernetes.io/hostname': 'zone-full-a' } } };
       const batch = await scene.deploy('Job', 'batch', onA);
       await scene.when('follows');
+      // The old Pod frees its room when it stops, and is replaced when it is gone. So the batch surely comes first.
+      await scene.deployer.patch(podPath(pod), { metadata: { finalizers: ['example.com/backup'] } });
       await scene.oncall.deletePod(pod);
+      const taker = await scene.demo.kube.bound((await batch.until(1))[0]);
+      await scene.oncall.patch(podPath(pod), { metadata: { finalizers: null } }, 'merge');
       await scene.when('mends');
-      await scene.demo.kube.finish((await batch.until(1))[0]);
+      await scene.demo.kube.finish(taker);
     },
   },
   'local-disk': {
