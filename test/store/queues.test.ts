@@ -1,25 +1,16 @@
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import type { Queries } from '../../apps/api/queries/store.js';
+import { beforeAll, describe, expect, it } from 'vitest';
 import { historiesOf } from '../../libs/projections/objects/read.js';
-import type { Store } from '../../libs/projections/store.js';
 import { prune } from '../../libs/retention/prune.js';
+import { useRecord } from '../support/asking.js';
 import { at, second, watched } from '../support/builders.js';
 import { Script } from '../support/gangs.js';
-import { handlersOf } from '../support/handlers.js';
-import { openTestStore } from '../support/store.js';
 
-let store: Store;
-let ask: Queries;
-beforeAll(async () => {
-  store = await openTestStore();
-  ask = handlersOf(store.db);
-});
-afterAll(() => store.close());
+const shared = useRecord();
 
 async function save(...batches) {
   for (const batch of batches) {
-    await store.write(batch);
-    await store.drain();
+    await shared.store.write(batch);
+    await shared.store.drain();
   }
 }
 
@@ -35,7 +26,7 @@ const gang = (script: Script, namespace: string, name: string, fields: object) =
   Object.assign(script, { namespace, link: { ...script.link, name } }).group({ minCount: 1, ...fields });
 
 const starved = async ({ cluster }: Script) =>
-  (await ask.findings('all', { cluster, kind: 'GroupStarved' })).items.map(({ message }) => message);
+  (await shared.ask.findings('all', { cluster, kind: 'GroupStarved' })).items.map(({ message }) => message);
 
 describe('the queues of a cluster', () => {
   const cluster = 'shared';
@@ -52,33 +43,40 @@ describe('the queues of a cluster', () => {
   });
 
   it('are listed a page at a time, now or as they were', async () => {
-    const first = await ask.queues('all', { cluster, limit: 2 });
-    const rest = await ask.queues('all', { cluster, cursor: first.nextCursor });
+    const first = await shared.ask.queues('all', { cluster, limit: 2 });
+    const rest = await shared.ask.queues('all', { cluster, cursor: first.nextCursor });
     expect([...first.items, ...rest.items]).toMatchObject([
       { name: 'gpus', state: 'Held', groups: { waiting: 2 }, longestWaiting: { name: 'secret-job' } },
       { name: 'gpus', system: 'volcano' },
       { name: 'secret-queue' },
     ]);
-    const [then] = (await ask.queues('all', { cluster, at: at(9) })).items;
+    const [then] = (await shared.ask.queues('all', { cluster, at: at(9) })).items;
     expect(then).toMatchObject({ state: 'Open', groups: { waiting: 1 }, longestWaitSeconds: 5 });
   });
 
   it('need a system where two have one name', async () => {
-    await expect(ask.queueTimeline('all', { cluster, name: 'gpus' })).rejects.toMatchObject({ code: 'BAD_INPUT' });
-    const { changes } = await ask.queueTimeline('all', { cluster, name: 'gpus', system: 'kueue' });
+    await expect(shared.ask.queueTimeline('all', { cluster, name: 'gpus' })).rejects.toMatchObject({
+      code: 'BAD_INPUT',
+    });
+    const { changes } = await shared.ask.queueTimeline('all', { cluster, name: 'gpus', system: 'kueue' });
     expect(changes.at(-1)).toMatchObject({ kind: 'StateChanged', state: 'Held', actor: { manager: 'admin' } });
   });
 
   it("show a tenant its own queue's totals, and no name of another's", async () => {
-    const [list, timeline] = [await ask.queues(tenant, {}), await ask.queueTimeline(tenant, { name: 'gpus' })];
+    const [list, timeline] = [
+      await shared.ask.queues(tenant, {}),
+      await shared.ask.queueTimeline(tenant, { name: 'gpus' }),
+    ];
     expect(list.items).toMatchObject([{ name: 'gpus', groups: { waiting: 2 }, longestWaiting: null }]);
     expect(timeline).toMatchObject({ waits: [{ group: { name: 'ml-job' } }], otherWaits: { count: 1 } });
     expect(JSON.stringify([list, timeline])).not.toMatch(/secret|admin/);
-    await expect(ask.queueTimeline(tenant, { name: 'secret-queue' })).rejects.toMatchObject({ code: 'NOT_FOUND' });
+    await expect(shared.ask.queueTimeline(tenant, { name: 'secret-queue' })).rejects.toMatchObject({
+      code: 'NOT_FOUND',
+    });
   });
 
   it('break down the figures of groups', async () => {
-    const { items } = await ask.groupStats('all', { cluster, groupBy: 'queue' });
+    const { items } = await shared.ask.groupStats('all', { cluster, groupBy: 'queue' });
     expect(items).toMatchObject([{ key: 'gpus', waiting: 2 }]);
   });
 });
@@ -93,11 +91,11 @@ it('has a gap for queues that it may not read, in only the answers that need the
   const spans = [span('podgroups.scheduling.volcano.sh', 'Watched'), span('queues.scheduling.volcano.sh', 'Forbidden')];
   await save(script.note({ type: 'mark', at: at(1), spans }).records);
   const window = { cluster, since: at(-30), until: at(0) };
-  const { items, coverage } = await ask.queues('all', { cluster, at: at(0) });
+  const { items, coverage } = await shared.ask.queues('all', { cluster, at: at(0) });
   expect(items).toMatchObject([{ name: 'q', state: null, groups: { waiting: 1 } }]);
   expect(coverage.gaps).toMatchObject([{ resource: 'queues.scheduling.volcano.sh', reason: 'Forbidden' }]);
-  expect((await ask.groups('all', window)).coverage.gaps).toEqual([]);
-  const gapsOf = async (kind) => (await ask.findings('all', { ...window, kind })).coverage.gaps;
+  expect((await shared.ask.groups('all', window)).coverage.gaps).toEqual([]);
+  const gapsOf = async (kind) => (await shared.ask.findings('all', { ...window, kind })).coverage.gaps;
   expect([await gapsOf('PartialGang'), await gapsOf('GroupStarved')]).toEqual([[], coverage.gaps]);
 });
 
@@ -109,9 +107,9 @@ it('keeps a deleted LocalQueue for as long as a group that went through it', asy
   for (const name of ['used', 'unused']) script.write('localQueue', name, { removed: true });
   const { records } = script.wait(3000).mark();
   await save(records.map((record, index) => watched(record, index)));
-  await prune(store.db, { cluster, before: at(2000) });
-  await store.drain();
-  expect(await historiesOf(store.db, { cluster, type: 'localQueue' })).toMatchObject([{ name: 'used' }]);
+  await prune(shared.store.db, { cluster, before: at(2000) });
+  await shared.store.drain();
+  expect(await historiesOf(shared.store.db, { cluster, type: 'localQueue' })).toMatchObject([{ name: 'used' }]);
 });
 
 describe('a starved gang', () => {
@@ -137,7 +135,7 @@ describe('a starved gang', () => {
     await save(first);
     expect(await starved(script)).toEqual([]);
     await save(last);
-    const [{ id }] = (await ask.groups('all', { cluster: 'cohort', name: 'sibling' })).items;
+    const [{ id }] = (await shared.ask.groups('all', { cluster: 'cohort', name: 'sibling' })).items;
     expect(await starved(script)).toEqual([
       expect.stringContaining(`gang ${id} of another namespace, of no higher priority, took quota of its cohort all.`),
     ]);

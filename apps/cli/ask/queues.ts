@@ -1,7 +1,7 @@
 import type { QueueQuota, QueueSystem } from '../../../libs/domain/queue/model.js';
 import { quotaName, standingWords } from '../../../libs/domain/queue/changes.js';
 import type { Queue, QueueTimeline, QueueWait, QuotaSeries } from '../../../libs/domain/queue/responses.js';
-import { tightestOf } from '../../../libs/domain/queue/status.js';
+import { otherCount, tightestOf } from '../../../libs/domain/queue/status.js';
 import { joinCoverage } from '../../../libs/domain/coverage/gaps.js';
 import { ROUTINE_SECONDS } from '../../../libs/domain/gang/stretches.js';
 import { PodtrailError } from '../../../libs/domain/errors.js';
@@ -40,10 +40,11 @@ function longestWait({ longestWaitSeconds: seconds, longestWaiting: group }: Que
   return seconds === null ? '-' : `${lasting(seconds)}${group ? ` ${group.namespace}/${group.name}` : ''}`;
 }
 
-function waitingNote({ groups: { waiting, held }, pending }: Queue): string {
+function waitingNote(queue: Queue): string {
+  const [{ held }, own] = [queue.groups, otherCount(queue)];
   const notes = [
     held > 0 && `${held} in a stopped or missing LocalQueue`,
-    pending !== null && pending !== waiting - held && `the queue says ${pending}`,
+    own !== undefined && `the queue says ${own}`,
   ];
   return joined(notes, '; ').text.replace(/.+/, ' ($&)');
 }

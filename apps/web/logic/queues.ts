@@ -1,4 +1,4 @@
-import type { Queue, QueueChange, QueueCountPoint, QueueSystem, QueueWait } from '../../../libs/client/api.js';
+import type { QueueChange, QueueCountPoint, QueueSystem, QueueWait } from '../../../libs/client/api.js';
 import type { QuotaPoint, QuotaSeries } from '../../../libs/client/api.js';
 import { formatAmount, words } from './format.js';
 import type { Stretch } from './geometry.js';
@@ -12,13 +12,6 @@ export const QUEUE_WORDS: Record<QueueSystem, Record<'kind' | 'parent' | 'nomina
   volcano: { kind: 'Queue of Volcano', parent: 'Parent', nominal: 'Deserved', limit: 'Capability' },
   kai: { kind: 'Queue of KAI', parent: 'Parent', nominal: 'Quota', limit: 'Limit' },
 };
-
-export const isQueueSystem = (system: string): system is QueueSystem => Object.hasOwn(QUEUE_WORDS, system);
-
-/** The queue's own count, where that is not podtrail's. A queue does not count those that a LocalQueue keeps from it. */
-export function otherCount({ pending, groups }: Pick<Queue, 'pending' | 'groups'>): number | undefined {
-  return pending === null || pending === groups.waiting - groups.held ? undefined : pending;
-}
 
 const peakOf = (points: readonly QuotaPoint[], ...fields: Exclude<keyof QuotaPoint, 'at'>[]): number =>
   Math.max(0, ...points.flatMap((point) => fields.map((field) => point[field] ?? 0)));

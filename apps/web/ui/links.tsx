@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Group, Holder, QueuedGroup } from '../../../libs/client/api.js';
+import { hasQueues } from '../../../libs/domain/queue/model.js';
 import { plural, shortName } from '../logic/format.js';
-import { isQueueSystem } from '../logic/queues.js';
 import { holderNotes } from '../logic/room.js';
 import { type Params, useHref } from '../state/scope.js';
 
@@ -35,7 +35,7 @@ export function GroupLink({ id, namespace, name, params }: QueuedGroup & { param
 /** Two systems can have queues of one name. */
 export function QueueLink({ name, system, params }: { name: string; system: string; params?: Params }): ReactNode {
   return (
-    <Go to={['queues', name]} params={{ ...(isQueueSystem(system) && { system }), ...params }}>
+    <Go to={['queues', name]} params={{ ...(hasQueues(system) && { system }), ...params }}>
       {name}
     </Go>
   );

@@ -1,9 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Queue } from '../../../libs/client/api.js';
 import { quotaName } from '../../../libs/domain/queue/changes.js';
-import { tightestOf } from '../../../libs/domain/queue/status.js';
+import { otherCount, tightestOf } from '../../../libs/domain/queue/status.js';
 import { formatCount, formatSeconds, NONE } from '../logic/format.js';
-import { otherCount } from '../logic/queues.js';
 import { usePages } from '../state/queries.js';
 import { useScope, useUrl } from '../state/scope.js';
 import { PagedCard } from '../ui/covered.js';

@@ -1,4 +1,5 @@
 // The queues that stand between a group and its admission, as they were at an instant.
+import type { AnyQueue } from '../group/queues.js';
 import { bornAt } from '../objects/lives.js';
 import type { DatedObject, ObjectOf } from '../objects/model.js';
 import type { QueueObject, QueueStatus, QueueSystem } from '../queue/model.js';
@@ -6,7 +7,6 @@ import { queueStatusOf, standingOf } from '../queue/status.js';
 import type { Instant } from '../time.js';
 import type { ShutQueue } from './responses.js';
 
-type AnyQueue = QueueObject | ObjectOf<'localQueue'>;
 export type QueueVersions = readonly DatedObject<AnyQueue>[];
 
 /** By name, each queue's states during a wait and some on each side of it. */

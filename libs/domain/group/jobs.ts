@@ -3,11 +3,11 @@ import { groupBy } from '../collections.js';
 import type { TimeSource } from '../entry.js';
 import { VOLCANO_JOBS } from '../kinds/volcano-job.js';
 import type { GroupVersion, JobVersion, ObservationOf, Owner, Recorded } from '../observation.js';
-import { compareText, compareVersions } from '../order.js';
 import { addSeconds, type Instant, instant, type Timestamp } from '../time.js';
 import type { Member } from './member.js';
 import type { GroupJob } from './model.js';
 import type { Report } from './reports.js';
+import { inVersionOrder } from './version-order.js';
 
 type VolcanoJob = ObservationOf<'volcanoJob'>;
 type AnyJob = JobVersion | VolcanoJob;
@@ -125,13 +125,7 @@ export function jobsIn(records: readonly Recorded[]): JobFacts[] {
     .filter(
       (each): each is Recorded<AnyJob> => each.observation.type === 'job' || each.observation.type === 'volcanoJob',
     )
-    .sort(
-      ({ observation: a, id }, { observation: b, id: other }) =>
-        Number(!!a.removed) - Number(!!b.removed) ||
-        compareVersions(a.rv, b.rv) ||
-        Number(!a.writers) - Number(!b.writers) ||
-        compareText(id, other),
-    );
+    .sort(inVersionOrder);
   return [...groupBy(versions, ({ observation }) => observation.uid)]
     .map(([uid, own]) => factsOf(uid, own))
     .filter(({ deadline, ownerUid, course }) => deadline ?? ownerUid ?? course);

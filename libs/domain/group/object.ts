@@ -5,6 +5,7 @@ import { type Instant, instant, later, type Timestamp } from '../time.js';
 import type { GroupEntry, GroupEntryKind } from './model.js';
 import type { GroupEvent } from './events.js';
 import { holdsQuota } from './reports.js';
+import { inVersionOrder } from './version-order.js';
 
 type Version = Recorded<GroupVersion>;
 type Dating = Pick<GroupEvent, 'at' | 'timeSource'>;
@@ -15,13 +16,7 @@ export type Vanished = ReadonlyMap<string, { at: Instant; observations: string[]
 /** Each object that had the group's name, oldest first, as its versions in order. Of two forms the richer speaks. */
 export function incarnationsOf(versions: readonly Version[]): [Version, ...Version[]][] {
   const byUid = new Map<string, [Version, ...Version[]]>();
-  const sorted = versions.toSorted(
-    ({ observation: a, id }, { observation: b, id: other }) =>
-      Number(!!a.removed) - Number(!!b.removed) ||
-      compareVersions(a.rv, b.rv) ||
-      Number(!a.writers) - Number(!b.writers) ||
-      compareText(id, other),
-  );
+  const sorted = versions.toSorted(inVersionOrder);
   for (const version of sorted) {
     const { uid, rv, removed } = version.observation;
     const known = byUid.get(uid);

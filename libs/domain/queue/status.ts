@@ -6,6 +6,7 @@ import {
   type QueueStatus,
   type StoredQuota,
 } from './model.js';
+import type { Queue } from './responses.js';
 
 type Standing = Pick<QueueStatus, 'state' | 'reason' | 'message'>;
 
@@ -80,4 +81,9 @@ export function tightestOf(quotas: readonly QueueQuota[]): QueueQuota | undefine
   const isBounded = ({ nominal, limit }: QueueQuota): number => Number((nominal ?? limit) !== null);
   // Two shares of no quota at all are both infinite, and their difference is not a number.
   return quotas.toSorted((a, b) => share(b) - share(a) || isBounded(b) - isBounded(a) || isDevice(b) - isDevice(a))[0];
+}
+
+/** The queue's own count, where that is not podtrail's. A queue does not count those that a LocalQueue keeps from it. */
+export function otherCount({ pending, groups }: Pick<Queue, 'pending' | 'groups'>): number | undefined {
+  return pending === null || pending === groups.waiting - groups.held ? undefined : pending;
 }
