@@ -26,5 +26,6 @@ export async function connectCluster(
       `No cluster is configured: KUBECONFIG is not set and ~/.kube/config does not exist. Give --kubeconfig FILE, or --in-cluster in a Pod.${otherwise}`,
     );
   }
-  return (await import('../../../libs/kube/watch/connection.js')).connect({ kubeconfig, context, inCluster });
+  const { connect } = await import('../../../libs/kube/watch/connection.js');
+  return connect({ kubeconfig, context, inCluster, environment: process.env });
 }

@@ -2,10 +2,10 @@ import type { Configuration } from '@kubernetes/client-node';
 import type { IncomingMessage } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import { rootCertificates } from 'node:tls';
-import { PodtrailError } from '../../domain/errors.js';
+import { messageOf, PodtrailError } from '../../domain/errors.js';
 import { ClusterClock } from './clock.js';
 import { Credentials } from './credentials.js';
-import { hasStatus, readBody, send, withDeadline } from './http.js';
+import { ApiError, hasStatus, readBody, send, withDeadline } from './http.js';
 import { loadKubeconfig, type ConnectOptions } from './kubeconfig.js';
 
 export const MAX_ANSWER_BYTES = 64 * 1024 * 1024;
@@ -28,6 +28,8 @@ export interface ClusterConnection {
   /** The cluster's name in the kubeconfig; `default` in a Pod. */
   readonly clusterName: string;
   readonly contextName: string;
+  /** The context's, if it names one. */
+  readonly namespace: string | undefined;
   readonly server: string;
   /** Every answer of the API server keeps it right. */
   readonly clock: ClusterClock;
@@ -35,6 +37,8 @@ export interface ClusterConnection {
   request(method: string, path: string, init?: RequestInit): Promise<IncomingMessage>;
   /** The same, parsed, and bounded in time and size. */
   json<T = unknown>(method: string, path: string, signal?: AbortSignal): Promise<T>;
+  /** The credentials, trust and proxy of a request, for what is not plain HTTP. Send them only to `server`. */
+  requestOptions(): Promise<RequestOptions>;
   /** For the library's typed APIs, whose requests then share this connection's credentials, sockets and errors. */
   configuration(timeoutMs: number): Configuration;
   /** Reads another component of the cluster. Credentials go only over TLS, and its certificate is always verified. */
@@ -45,7 +49,7 @@ export interface ClusterConnection {
 /** Reads the configuration and checks it. The cluster is not contacted until the first request. */
 export async function connect(options: ConnectOptions): Promise<ClusterConnection> {
   const config = await loadKubeconfig(options);
-  const { name = '', server = '' } = config.getCurrentCluster() ?? {};
+  const { name = '', server = '', proxyUrl = '' } = config.getCurrentCluster() ?? {};
   const contextName = config.currentContext;
   // The context is pinned, so that `kubectl config use-context` cannot turn a recording to another cluster.
   const again = options.inCluster ? options : { ...options, context: contextName };
@@ -77,6 +81,9 @@ export async function connect(options: ConnectOptions): Promise<ClusterConnectio
     } catch (error) {
       const { code = '' } = error as NodeJS.ErrnoException;
       if (hasStatus(error, 401) || code === 'ECONNREFUSED' || TLS_FAULT.test(code)) credentials.forget(used);
+      // Else a proxy that is down or refuses would read as a fault of the cluster.
+      if (URL.canParse(proxyUrl) && error instanceof Error && !(error instanceof ApiError) && !init.signal?.aborted)
+        error.message = `${messageOf(error)} (through the proxy ${new URL(proxyUrl).host})`;
       throw error;
     }
   }
@@ -104,11 +111,13 @@ export async function connect(options: ConnectOptions): Promise<ClusterConnectio
   return {
     clusterName: options.inCluster ? 'default' : name,
     contextName,
+    namespace: config.getContextObject(contextName)?.namespace,
     clock,
     get server() {
       return address;
     },
     request,
+    requestOptions: () => credentials.get(),
     json: async <T>(method: string, path: string, signal?: AbortSignal) =>
       JSON.parse(await text(method, path, { signal }, REQUEST_TIMEOUT_MS)) as T,
     configuration: (timeoutMs) =>
@@ -129,7 +138,8 @@ export async function connect(options: ConnectOptions): Promise<ClusterConnectio
       if (url.protocol !== 'https:') return send(url, plain);
       const { ca = [], cert, key, headers } = await credentials.get();
       const trusted = [...rootCertificates, ca].flat();
-      return send(url, { ...plain, ca: trusted, cert, key, headers, rejectUnauthorized: true });
+      const verified = { ca: trusted, allowPartialTrustChain: true, rejectUnauthorized: true };
+      return send(url, { ...plain, ...verified, cert, key, headers });
     },
     close: () => credentials.close(),
   };

@@ -3,10 +3,12 @@ import http from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 import { LRUCache } from 'lru-cache';
 import { messageOf, PodtrailError } from '../../domain/errors.js';
+import { impersonationOf } from './kubeconfig.js';
 
 /** As often as client-go rereads a token file. */
 const REUSE_MS = 60_000;
 const TCP_KEEP_ALIVE_MS = 15_000;
+const TUNNEL_TIMEOUT_MS = 30_000;
 
 /** Request options that prove who we are, from a kubeconfig whose tokens and certificates may rotate. */
 export class Credentials {
@@ -47,7 +49,10 @@ export class Credentials {
 
   private async build(): Promise<RequestOptions> {
     const config = (this.config ??= await this.reload());
-    const options: RequestOptions = {};
+    const cluster = config.getCurrentCluster();
+    // Go trusts whatever is in the file, and OpenSSL by default only a root. A cluster's CA may be an intermediate.
+    const options: RequestOptions = { allowPartialTrustChain: true };
+    if (cluster?.proxyUrl) options.timeout = TUNNEL_TIMEOUT_MS;
     try {
       await config.applyToHTTPSOptions(options);
     } catch (error) {
@@ -55,10 +60,9 @@ export class Credentials {
       const message = `No credentials for the context "${config.currentContext}": ${cause}. Check that kubectl works.`;
       throw new PodtrailError('UNAVAILABLE', message, { cause: error });
     }
-    const headers = { ...options.headers } as Record<string, string>;
+    const headers: Record<string, string | string[]> = { ...(options.headers as object), ...impersonationOf(config) };
     // A token file often ends in a newline, which no header may hold.
-    if (headers.Authorization) headers.Authorization = headers.Authorization.trim();
-    const cluster = config.getCurrentCluster();
+    if (typeof headers.Authorization === 'string') headers.Authorization = headers.Authorization.trim();
     if (cluster?.proxyUrl) return { ...options, headers };
     return { ...options, headers, agent: this.agentFor(options, cluster?.server.startsWith('http:') ? http : https) };
   }

@@ -53,13 +53,19 @@ export async function send(
     let answered = false;
     const request = (url.protocol === 'https:' ? https : http).request(url, options, resolve);
     request.once('response', () => (answered = true));
+    // Node reports an abort only once there is a socket, and a proxy may never give one.
+    const { signal } = options;
+    const abandon = (): void => void (request.socket || reject(signal?.reason as Error));
+    signal?.addEventListener('abort', abandon);
+    request.once('close', () => signal?.removeEventListener('abort', abandon));
     request.on('error', (error: NodeJS.ErrnoException) => {
       // The server may close an idle connection just as it is reused.
       if (request.reusedSocket && error.code === 'ECONNRESET' && !answered && options.method === 'GET') {
         send(url, options, undefined, onDate).then(resolve, reject);
       } else reject(error);
     });
-    request.end(body);
+    // With a string, Node would encode the headers as UTF-8 too.
+    request.end(body && Buffer.from(body));
   });
   onDate?.(response.headers.date);
   if (Math.floor((response.statusCode ?? 0) / 100) !== 2) throw await refusalOf(response);

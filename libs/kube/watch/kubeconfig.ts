@@ -1,8 +1,10 @@
-import type { KubeConfig, User } from '@kubernetes/client-node';
+import type { Cluster, KubeConfig, User } from '@kubernetes/client-node';
 import { spawn, type SpawnOptions } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf, PodtrailError } from '../../domain/errors.js';
+import { impersonationHeaders } from './impersonation.js';
+import { type Environment, proxyFor } from './proxy.js';
 
 export interface ConnectOptions {
   /** A file, or several joined as in `KUBECONFIG`. There is no default. */
@@ -11,6 +13,8 @@ export interface ConnectOptions {
   inCluster?: boolean;
   /** How long a credential plugin may run. */
   pluginTimeoutMs?: number;
+  /** For `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`. */
+  environment?: Environment;
 }
 
 /** Long enough for a plugin that sends its user to a browser. */
@@ -20,7 +24,21 @@ interface ExecPlugin {
   apiVersion?: string;
   command?: string;
   env?: { name: string; value: string }[] | null;
+  provideClusterInfo?: boolean;
 }
+
+interface WrittenCluster {
+  'disable-compression'?: boolean;
+  extensions?: { name?: string; extension?: unknown }[] | null;
+}
+
+interface WrittenConfig {
+  clusters?: { name?: string; cluster?: WrittenCluster }[] | null;
+  users?: { name?: string; user?: { tokenFile?: string } }[] | null;
+}
+
+/** The library drops the fields that it does not know, so each entry also keeps what its file says. */
+type AsWritten<Entry, Written> = Entry & { written?: Written };
 
 const badInput = (message: string, cause?: unknown): PodtrailError =>
   new PodtrailError('BAD_INPUT', message, { cause });
@@ -36,7 +54,7 @@ export async function loadKubeconfig(options: ConnectOptions): Promise<KubeConfi
   const config = new KubeConfig();
   if (options.inCluster) {
     config.loadFromCluster();
-    if (!config.getCurrentCluster()?.server.includes('undefined')) return config;
+    if (!config.getCurrentCluster()?.server.includes('undefined')) return withProxy(config, options);
     throw badInput('--in-cluster works only in a Pod: KUBERNETES_SERVICE_HOST or _PORT is not set. Use --kubeconfig.');
   }
   const source = options.kubeconfig ?? '';
@@ -52,6 +70,25 @@ export async function loadKubeconfig(options: ConnectOptions): Promise<KubeConfi
   }
   selectContext(config, source, options.context);
   preparePlugin(config, options.pluginTimeoutMs ?? PLUGIN_TIMEOUT_MS);
+  impersonationOf(config);
+  return withProxy(config, options);
+}
+
+/** The headers that make the current user act as another. */
+export function impersonationOf(config: KubeConfig): Record<string, string[]> {
+  const user: AsWritten<User, unknown> | null = config.getCurrentUser();
+  try {
+    return impersonationHeaders(user?.written);
+  } catch (error) {
+    throw badInput(`The kubeconfig's user "${user?.name}" ${messageOf(error)}. Check it with kubectl.`, error);
+  }
+}
+
+/** As in kubectl, a cluster's `proxy-url` outranks the environment. */
+function withProxy(config: KubeConfig, { environment = {} }: ConnectOptions): KubeConfig {
+  const cluster = config.getCurrentCluster();
+  if (cluster && !cluster.proxyUrl)
+    Object.assign(cluster, { proxyUrl: proxyFor(new URL(cluster.server), environment)?.href });
   return config;
 }
 
@@ -59,20 +96,23 @@ async function readInto(config: KubeConfig, file: string): Promise<KubeConfig> {
   const { parse } = await import('yaml');
   const directory = path.dirname(path.resolve(file));
   try {
-    const raw = parse(readFileSync(file, 'utf8'), { prettyErrors: false, logLevel: 'error' }) as {
-      users?: { name?: string; user?: { tokenFile?: string } }[] | null;
-    } | null;
+    const raw = parse(readFileSync(file, 'utf8'), { prettyErrors: false, logLevel: 'error' }) as WrittenConfig | null;
     config.loadFromString(JSON.stringify(raw ?? {}), { onInvalidEntry: 'filter' });
     config.makePathsAbsolute(directory);
-    config.users = config.users.map((user): User => {
+    config.clusters = config.clusters.map((cluster): AsWritten<Cluster, WrittenCluster> => ({
+      ...cluster,
+      written: raw?.clusters?.find(({ name }) => name === cluster.name)?.cluster,
+    }));
+    config.users = config.users.map((user): AsWritten<User, unknown> => {
+      const written = raw?.users?.find(({ name }) => name === user.name)?.user;
       const exec = user.exec as ExecPlugin | undefined;
       // kubectl resolves a relative command against the file; the library does not.
       if (exec?.command?.includes('/')) exec.command = path.resolve(directory, exec.command);
       // The library ignores `tokenFile`, but has a provider that rereads such a file.
-      const tokenFile = raw?.users?.find(({ name }) => name === user.name)?.user?.tokenFile;
-      if (!tokenFile) return user;
+      const tokenFile = written?.tokenFile;
+      if (!tokenFile) return { ...user, written };
       const authProvider = { name: 'tokenFile', config: { tokenFile: path.resolve(directory, tokenFile) } };
-      return { ...user, token: undefined, authProvider };
+      return { ...user, written, token: undefined, authProvider };
     });
     return config;
   } catch (error) {
@@ -99,11 +139,30 @@ function selectContext(config: KubeConfig, source: string, wanted: string | unde
   config.users.push({ name: context.user });
 }
 
+/** What client-go tells a plugin that has `provideClusterInfo`. */
+function clusterInfo(cluster: AsWritten<Cluster, WrittenCluster>): object {
+  const { caData, caFile, written } = cluster;
+  try {
+    return {
+      server: cluster.server,
+      'tls-server-name': cluster.tlsServerName,
+      'insecure-skip-tls-verify': cluster.skipTLSVerify || undefined,
+      'certificate-authority-data': caData ?? (caFile && readFileSync(caFile, 'base64')),
+      'proxy-url': cluster.proxyUrl,
+      'disable-compression': written?.['disable-compression'],
+      config: written?.extensions?.find(({ name }) => name === 'client.authentication.k8s.io/exec')?.extension,
+    };
+  } catch (error) {
+    throw badInput(`The cluster "${cluster.name}" cannot be read: ${messageOf(error)}. Check it with kubectl.`, error);
+  }
+}
+
 /** The library runs a plugin with no deadline, and without the variable that tells it which version to answer in. */
 function preparePlugin(config: KubeConfig, timeout: number): void {
   const exec = config.getCurrentUser()?.exec as ExecPlugin | undefined;
   if (!exec) return;
-  const info = { kind: 'ExecCredential', apiVersion: exec.apiVersion, spec: { interactive: false } };
+  const cluster = exec.provideClusterInfo ? clusterInfo(config.getCurrentCluster()!) : undefined;
+  const info = { kind: 'ExecCredential', apiVersion: exec.apiVersion, spec: { cluster, interactive: false } };
   exec.env = [...(exec.env ?? []), { name: 'KUBERNETES_EXEC_INFO', value: JSON.stringify(info) }];
   const { authenticators } = config as unknown as { authenticators: { execFn?: unknown }[] };
   for (const authenticator of authenticators.filter(({ execFn }) => execFn)) {

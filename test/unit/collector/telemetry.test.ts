@@ -2,9 +2,23 @@ import { metrics, trace } from '@opentelemetry/api';
 import { PrometheusExporter, PrometheusSerializer } from '@opentelemetry/exporter-prometheus';
 import { MeterProvider } from '@opentelemetry/sdk-metrics';
 import { node } from '@opentelemetry/sdk-node';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { startTelemetry } from '../../../libs/telemetry/sdk.js';
 import { MemoryLog, startCollector } from '../../support/collector.js';
 import { frame, pod, startFakeApi } from './fake-api.js';
+
+it('still serves its metrics under OTEL_SDK_DISABLED', async () => {
+  vi.stubEnv('OTEL_SDK_DISABLED', 'true');
+  metrics.disable();
+  const telemetry = await startTelemetry({ version: '1' });
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    metrics.disable();
+    return telemetry.close();
+  });
+  metrics.getMeter('podtrail').createCounter('podtrail_things').add(3);
+  expect(await telemetry.metrics()).toMatch(/^podtrail_things_total\S* 3$/m);
+});
 
 it('counts by resource, and appends each batch inside a trace of its own', async () => {
   const reader = new PrometheusExporter({ preventServerStart: true });
