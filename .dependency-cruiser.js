@@ -13,6 +13,7 @@ const LAYERS = {
   'libs/telemetry': [],
   'libs/runtime': ['libs/projections', 'libs/log', 'libs/telemetry'],
   'libs/client': [],
+  'libs/text': ['libs/client'],
   'apps/collector': ['libs'],
   'apps/projector': ['libs'],
   'apps/api': ['libs'],

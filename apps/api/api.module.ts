@@ -15,6 +15,7 @@ import { QueryService } from './query.service.js';
 import { graphqlConfig } from './graphql/config.js';
 import { FeedResolver, resolverFor } from './graphql/resolvers.js';
 import { WebController } from './http/web.controller.js';
+import { McpController } from './mcp/mcp.controller.js';
 import { ACCESS_LOG, ADMIN, API_OPTIONS, type ApiOptions, QUERIES } from './options.js';
 import { CheckController } from './policy/check.controller.js';
 import { CheckResolver } from './policy/check.resolver.js';
@@ -46,6 +47,7 @@ import { UploadService } from './uploads/upload.service.js';
     FitController,
     CheckController,
     UploadController,
+    McpController,
     WebController,
   ],
   providers: [

@@ -11,6 +11,12 @@ export const MAX_GRAPHQL_COST = 500_000;
 /** WebSockets without a subscription, signed in or not. */
 export const MAX_IDLE_SOCKETS = 500;
 
+/** Of one answer to an assistant. About 3,000 tokens. */
+export const MAX_TOOL_CHARACTERS = 10_000;
+export const DEFAULT_TOOL_ROWS = 20;
+export const MAX_TOOL_ROWS = 50;
+export const MAX_MCP_BATCH = 10;
+
 /** An API server sends up to 400 entries at once, and loses a batch that is refused. */
 export const MAX_AUDIT_BYTES = 128 * MIB;
 export const MAX_MANIFEST_BYTES = MIB;

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, Option } from 'commander';
 import { PodtrailError } from '../../libs/domain/errors.js';
 import { VERSION } from '../../libs/runtime/version.js';
 import { listCommands, statsCommands, storyCommands } from './commands/ask.js';
@@ -8,15 +8,30 @@ import { guardCommands } from './commands/guard.js';
 import { policyCommands } from './commands/policy.js';
 import { recordCommands } from './commands/record.js';
 import { rolloutCommands } from './commands/rollout.js';
+import { toolCommands } from './commands/tools.js';
 import { readEnvironment } from './environment.js';
-import { EXIT, EXIT_OF_ERROR, printError } from './terminal.js';
+import { EXIT, EXIT_OF_ERROR, print, printError } from './terminal.js';
+import { chosen } from './zone.js';
 
 // Each command loads its handler only when it runs, which keeps --help and queries to a server quick.
 
+const runAs = (): string => path.basename(process.argv[1] ?? '');
+
+/** The program reads it wherever it stands, and so before any command's `--since`. */
+function withTimezone(program: Command): Command {
+  const help = 'read and print times in this zone, such as Europe/Berlin or local, not in UTC';
+  return program
+    .addOption(new Option('--timezone <zone>', help).env('PODTRAIL_TIMEZONE'))
+    .configureHelp({ showGlobalOptions: true })
+    .hook('preSubcommand', async () => {
+      const { timezone } = program.opts<{ timezone?: string }>();
+      const source = program.getOptionValueSource('timezone') === 'env' ? 'PODTRAIL_TIMEZONE' : '--timezone';
+      chosen.zone = timezone ? await (await import('../../libs/text/zone.js')).zoneNamed(timezone, source) : undefined;
+    });
+}
+
 export function createProgram(): Command {
-  const program = new Command(
-    path.basename(process.argv[1] ?? '').startsWith('kubectl-') ? 'kubectl podtrail' : 'podtrail',
-  )
+  const program = withTimezone(new Command(/^kubectl[-_]/.test(runAs()) ? 'kubectl podtrail' : 'podtrail'))
     .description('Remembers why Kubernetes placed each Pod.')
     .version(VERSION)
     .exitOverride()
@@ -37,6 +52,7 @@ export function createProgram(): Command {
     policyCommands,
     evidenceCommands,
     guardCommands,
+    toolCommands,
   ])
     register(program);
   return program;
@@ -48,6 +64,9 @@ export async function runProgram(args: readonly string[]): Promise<void> {
     if (error.code !== 'EPIPE') throw error;
     process.exit();
   });
+  // What a shell asks while the user types is no command line yet. kubectl asks through a name of its own.
+  const typed = runAs().startsWith('kubectl_complete-') ? args : args[0] === '__complete' && args.slice(1);
+  if (typed) return print((await import('./completion/complete.js')).completions(createProgram(), typed));
   try {
     await createProgram().parseAsync(args, { from: 'user' });
   } catch (error) {

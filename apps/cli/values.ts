@@ -1,6 +1,9 @@
 import { InvalidArgumentError } from 'commander';
 import { secondsIn } from '../../libs/domain/duration.js';
-import { fromMillis, type Instant, instant, parseTimestamp } from '../../libs/domain/time.js';
+import { messageOf } from '../../libs/domain/errors.js';
+import type { Instant } from '../../libs/domain/time.js';
+import { typedTime } from '../../libs/text/typed-time.js';
+import { chosen } from './zone.js';
 
 // Parsers for the values of flags.
 
@@ -17,25 +20,12 @@ export function atLeastASecond(text: string): number {
   throw new InvalidArgumentError('Give 1s or more.');
 }
 
-/** A time as people type it. One without an offset is UTC, like every time that podtrail prints. */
-export function time(given: string): Instant {
-  const text = given.trim();
-  const ago = text === 'now' ? 0 : secondsIn(text.replace(/^-| ago$/g, ''));
-  if (ago !== undefined) return fromMillis(Date.now() - ago * 1000);
-  const parts = /^(\d{4}-\d\d-\d\d)?[T ]?(?:(\d\d?):(\d\d)(:\d\d(?:\.\d+)?)?)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?$/i.exec(
-    text,
-  );
-  if (parts?.[1] ?? parts?.[2]) {
-    const [, date = new Date().toISOString().slice(0, 10), hour = '0', minute = '00', second = ':00', zone = 'Z'] =
-      parts;
-    const offset = /^[ZU]/i.test(zone) ? 'Z' : zone.padEnd(5, '0');
-    const exists = parseTimestamp(`${date}T12:00:00Z`)?.startsWith(date);
-    const parsed = exists && parseTimestamp(`${date}T${hour.padStart(2, '0')}:${minute}${second}${offset}`);
-    if (parsed) return instant(parsed);
+export function time(text: string): Instant {
+  try {
+    return typedTime(text, Date.now(), chosen.zone);
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
   }
-  throw new InvalidArgumentError(
-    'Give a time such as 2h (ago), 2026-03-01, "2026-03-01 03:12" (UTC) or 2026-03-01T03:12:00+01:00.',
-  );
 }
 
 export function integer(min: number, max: number): (text: string) => number {

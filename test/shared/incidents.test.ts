@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { layOut } from '../../apps/cli/ask/layout.js';
+import { layOut } from '../../libs/text/layout.js';
 import type { Report, Story } from '../../libs/domain/story/responses.js';
 import { useRecord } from '../support/asking.js';
 import { importFiles } from '../support/import.js';
@@ -28,7 +28,7 @@ async function why(cluster: string, target: string): Promise<string> {
       ? ask.podStory('all', { cluster, uid: id })
       : ask.workloadStory('all', { cluster, namespace, kind, name });
   };
-  return layOut((await told()).story, Infinity);
+  return layOut(await told(), Infinity);
 }
 
 describe('the recorded incidents', () => {

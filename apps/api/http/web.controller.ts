@@ -11,7 +11,8 @@ import { SignInSettings } from '../access/sign-in.js';
 import { API_OPTIONS, type ApiOptions } from '../options.js';
 import { contentSecurityPolicy } from './host-origin.guard.js';
 
-const NOT_A_VIEW = /^\/(api|assets|graphql)([/?]|$)/;
+/** An MCP client that was refused looks under /.well-known, and must not get the page for an answer. */
+const NOT_A_VIEW = /^\/(api|assets|graphql|mcp|\.well-known)([/?]|$)/;
 
 /** The page holds no data, so it is served before sign-in. Any path that is no file is one of its views. */
 @Controller()

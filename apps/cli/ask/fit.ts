@@ -7,8 +7,8 @@ import { checkFiles } from '../files.js';
 import { EXIT, print } from '../terminal.js';
 import { nodeTable } from './explanation.js';
 import { queryOf } from './flags.js';
-import { layOut } from './layout.js';
-import { ask, type StoryFlags, terminalWidth } from './why.js';
+import { storyText } from './text.js';
+import { ask, type StoryFlags } from './why.js';
 
 /** A rendered chart can have megabytes of CRDs. Only what slimming leaves is sent. */
 const MAX_FILE_BYTES = 32 * 2 ** 20;
@@ -52,10 +52,7 @@ export async function runFit(given: string | undefined, flags: StoryFlags): Prom
     }
     process.exitCode = fits === null ? EXIT.unknown : fits ? EXIT.yes : EXIT.no;
     if (flags.output) return print(JSON.stringify(items.length > 1 ? items : items[0], null, 2));
-    const told = items.flatMap((item) => [
-      layOut(item.story, terminalWidth()),
-      ...(flags.nodes ? [nodeTable(item)] : []),
-    ]);
+    const told = items.flatMap((item) => [storyText(item), ...(flags.nodes ? [nodeTable(item)] : [])]);
     print(told.join('\n\n'));
   });
 }

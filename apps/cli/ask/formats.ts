@@ -1,35 +1,19 @@
-import { say } from '../../../libs/domain/story/words.js';
 import { printable } from '../../../libs/domain/text.js';
+import type { Columns, ListName } from '../../../libs/text/columns.js';
+import { tablePages } from '../../../libs/text/table.js';
 import { type ResponseSchemas, columnsOf, readGenerated } from '../../api/describe/responses.js';
 import { type Covered, type FileFormat, SavedList } from '../../api/saved-list.js';
-import type { Cell, Columns, ListName } from './columns.js';
+import { chosen } from '../zone.js';
 
 /** Gives the text of one page after another, already safe for a terminal. */
 export type Format = (page: Covered & { items: object[] }, first: boolean, last: boolean) => string;
 
-const lines = (rows: readonly string[]): string => rows.map((row) => `${printable(row)}\n`).join('');
-
-const cellText = (cell: Cell): string => printable(say`${String(cell ?? '')}`.text) || '<none>';
-
-/** A later page can widen a column, but nothing is held back to find out. */
 export function pagedTable(columns: Columns<never>): Format {
-  // The one column of any length goes last.
-  const { MESSAGE, ...others } = columns as Columns<object>;
-  const ordered = Object.entries({ ...others, ...(MESSAGE && { MESSAGE }) });
-  let widths = ordered.map(() => 0);
-  return ({ items }, first) => {
-    const rows = items.map((item) => ordered.map(([, read]) => cellText(read(item))));
-    if (first && rows.length > 0) rows.unshift(ordered.map(([heading]) => heading));
-    widths = widths.map((width, index) => Math.max(width, ...rows.map((row) => row[index]!.length)));
-    return lines(
-      rows.map((row) =>
-        row
-          .map((cell, index) => cell.padEnd(widths[index]!))
-          .join('   ')
-          .trimEnd(),
-      ),
-    );
-  };
+  const linesOf = tablePages(columns, chosen.zone);
+  return ({ items }, first) =>
+    linesOf(items, first)
+      .map((row) => `${row}\n`)
+      .join('');
 }
 
 /** One answer of the API's form that holds every page. */

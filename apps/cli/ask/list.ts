@@ -4,7 +4,7 @@ import { joinCoverage } from '../../../libs/domain/coverage/gaps.js';
 import type { Coverage } from '../../../libs/domain/coverage/model.js';
 import { gapLines } from '../../../libs/domain/story/caveats.js';
 import { printError } from '../terminal.js';
-import { type ListName, LISTS } from './columns.js';
+import { type ListName, LISTS } from '../../../libs/text/columns.js';
 import { type QueryFlags, queryOf } from './flags.js';
 import { type Format, json, pagedTable, saved } from './formats.js';
 import { withBackend } from '../backend.js';

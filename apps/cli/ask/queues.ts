@@ -10,11 +10,10 @@ import { by } from '../../../libs/domain/story/sentences.js';
 import { amount, dated, joined, lasting, line, say, section, timed } from '../../../libs/domain/story/words.js';
 import { addSeconds, type Instant, secondsBetween } from '../../../libs/domain/time.js';
 import type { StoreApi } from '../../api/local/store-api.js';
-import type { Columns } from './columns.js';
+import type { Columns } from '../../../libs/text/columns.js';
 import { trailingTarget } from './flags.js';
-import { layOut } from './layout.js';
-import { coverageNote, printResponse, table } from './text.js';
-import { ask, type StoryFlags, terminalWidth } from './why.js';
+import { coverageNote, inZone, printResponse, storyText, table } from './text.js';
+import { ask, type StoryFlags } from './why.js';
 
 export interface QueueFlags extends StoryFlags {
   system?: QueueSystem;
@@ -190,11 +189,11 @@ function printTimeline(timeline: QueueTimeline, output?: string): void {
     }),
   );
   printResponse(output, timeline, () => [
-    headline(timeline),
+    inZone(headline(timeline), timeline),
     quotaTable(timeline),
     most > 0 && `Waiting or unplaced, at most ${most}: ${chart(timeline, waiting)}`,
     waitTable(timeline),
-    layOut({ headline: '', sections: section('timeline', 'Timeline', changes) }, terminalWidth()).trim(),
+    storyText({ ...timeline, story: { headline: '', sections: section('timeline', 'Timeline', changes) } }).trim(),
     timeline.truncated && 'There is more than is shown. Ask for a shorter window with --since and --until.',
     coverageNote(timeline.coverage),
   ]);

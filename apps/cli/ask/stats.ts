@@ -10,7 +10,7 @@ import type { Difference, NominationFigures, PhaseTime, WaitFigures } from '../.
 import { usageNotes } from '../../../libs/domain/usage/figures.js';
 import { USAGE_ROWS, type UsageFigures } from '../../../libs/domain/usage/responses.js';
 import { type BlockerCount, type CauseCount, isTelling } from '../../../libs/domain/wait/model.js';
-import { causeCell, type Columns } from './columns.js';
+import { causeCell, type Columns } from '../../../libs/text/columns.js';
 import { queryOf, type QueryFlags } from './flags.js';
 import { saved } from './formats.js';
 import { withBackend } from '../backend.js';

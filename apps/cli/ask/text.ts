@@ -1,11 +1,21 @@
 import type { Coverage } from '../../../libs/domain/coverage/model.js';
+import type { Story } from '../../../libs/domain/story/responses.js';
+import type { Columns } from '../../../libs/text/columns.js';
+import { layOut } from '../../../libs/text/layout.js';
+import { tableOf } from '../../../libs/text/table.js';
+import { zonedFor } from '../../../libs/text/zoned.js';
 import { print } from '../terminal.js';
-import type { Columns } from './columns.js';
-import { pagedTable } from './formats.js';
+import { chosen } from '../zone.js';
 
-export function table<Row extends object>(columns: Columns<Row>, items: Row[]): string {
-  return pagedTable(columns)({ items }, true, true).trimEnd();
-}
+export const terminalWidth = (): number => (process.stdout.isTTY ? process.stdout.columns || 100 : Infinity);
+
+export const storyText = (answer: { story: Story }): string => layOut(answer, terminalWidth(), chosen.zone);
+
+export const table = <Row extends object>(columns: Columns<Row>, items: Row[]): string =>
+  tableOf(columns, items, chosen.zone);
+
+/** Other text of an answer, with its times in the user's zone. */
+export const inZone = (text: string, answer: object = {}): string => zonedFor(answer, chosen.zone)(text);
 
 /** To three figures, since percentiles often differ by less than a second. */
 export function span(seconds: number | null): string {

@@ -1,13 +1,12 @@
 import { MAX_PAGE_SIZE, type PageQuery, type PodRef, type Window } from '../../../libs/domain/responses.js';
 import { PodtrailError } from '../../../libs/domain/errors.js';
-import type { Lookup, LookupMatch, Story } from '../../../libs/domain/story/responses.js';
-import { targetOf } from '../../../libs/domain/story/target.js';
-import { say } from '../../../libs/domain/story/words.js';
 import type { Instant } from '../../../libs/domain/time.js';
+import { entriesForText, podMeant, tell, type Terms } from '../../../libs/text/why.js';
 import type { StoreApi } from '../../api/local/store-api.js';
 import { print } from '../terminal.js';
 import { type QueryFlags, queryOf, trailingTarget } from './flags.js';
-import { layOut } from './layout.js';
+import { inZone, storyText } from './text.js';
+import { chosen } from '../zone.js';
 import { withBackend } from '../backend.js';
 
 export interface StoryFlags extends QueryFlags, Window {
@@ -17,8 +16,6 @@ export interface StoryFlags extends QueryFlags, Window {
   at?: Instant;
   nodes?: boolean;
 }
-
-export const terminalWidth = (): number => (process.stdout.isTTY ? process.stdout.columns || 100 : Infinity);
 
 export async function ask(flags: StoryFlags, work: (source: StoreApi) => Promise<void>): Promise<void> {
   return flags.filename
@@ -38,59 +35,23 @@ function separate(
   );
 }
 
-/** For each, the arguments that ask for it and nothing else. */
-function choices(matches: readonly LookupMatch[]): string {
-  const several = new Set(matches.map(({ cluster }) => cluster)).size > 1;
-  const rows = matches.map((match) => {
-    const twin = matches.some(
-      (other) => other !== match && other.cluster === match.cluster && targetOf(other) === targetOf(match),
-    );
-    return say`${twin ? `${match.id}  (${match.kind})` : targetOf(match)}${several && ` --cluster ${match.cluster}`}`
-      .text;
-  });
-  return rows.map((row) => `\n  ${row}`).join('');
-}
+const TERMS: Terms = {
+  argument: (name) => `--${name}`,
+  podList: '"podtrail pods"',
+  onlyForPods:
+    '--at and --nodes are for a Pod that is on record. "podtrail pods" lists them, and "podtrail fit" takes a manifest.',
+};
 
-function chosen({ matches, near }: Lookup, target: string, namespace: string | undefined): LookupMatch {
-  const asked = JSON.stringify(target);
-  if (matches.length > 1)
-    throw new PodtrailError('BAD_INPUT', `${asked} could mean several things. Ask for one of:${choices(matches)}`);
-  if (matches[0]) return matches[0];
-  const remedy = near.length > 0 ? `Did you mean one of these?${choices(near)}` : '"podtrail pods" lists what is.';
-  const place = namespace === undefined ? '' : ` in namespace ${JSON.stringify(namespace)}`;
-  throw new PodtrailError('NOT_FOUND', `No Pod, group, workload or node ${asked} is on record${place}. ${remedy}`);
-}
-
-function storyOf(
-  source: StoreApi,
-  { type, cluster, namespace, kind, name, id }: LookupMatch,
-  limit: number,
-  window: Window,
-): Promise<{ story: Story }> {
-  if (id === null) return source.workloadStory({ cluster, namespace, kind, name, ...window });
-  if (window.since ?? window.until)
-    throw new PodtrailError(
-      'BAD_INPUT',
-      `A ${type === 'pod' ? 'Pod' : type}'s story is told whole. Leave out --since and --until.`,
-    );
-  return type === 'pod' ? source.podStory({ cluster, uid: id, limit }) : source.groupStory({ cluster, id, limit });
-}
-
-function podAmong(found: Lookup, target: string, namespace: string | undefined): PodRef {
-  const match = found.nodes || found.traces ? undefined : chosen(found, target, namespace);
-  if (match?.type === 'pod') return { cluster: match.cluster, uid: match.id! };
-  const remedy = '"podtrail pods" lists them, and "podtrail fit" takes a manifest.';
-  throw new PodtrailError('BAD_INPUT', `--at and --nodes are for a Pod that is on record. ${remedy}`);
-}
+const entriesFor = ({ output }: StoryFlags): number => (output ? MAX_PAGE_SIZE : entriesForText(chosen.zone));
 
 /** An instant that the user chose is no part of the Pod's story, so it is told alone. */
 async function explain(source: StoreApi, pod: PodRef, { at, nodes, output }: StoryFlags): Promise<void> {
   const { nodeTable, withAllNodes } = await import('./explanation.js');
   const page = (more: PageQuery) => source.podExplanation({ ...pod, at, ...more });
   const explanation = await (nodes ? withAllNodes(page) : page({}));
-  const told = () => source.podStory({ ...pod, limit: output ? MAX_PAGE_SIZE : 1 });
+  const told = () => source.podStory({ ...pod, limit: entriesFor({ output }) });
   if (output) return print(JSON.stringify({ ...(await told()), explanation }, null, 2));
-  print(layOut((at ? explanation : await told()).story, terminalWidth()));
+  print(storyText(at ? explanation : await told()));
   if (nodes) print(`\n${nodeTable(explanation)}`);
 }
 
@@ -98,26 +59,11 @@ export function runWhy(given: string | undefined, flags: StoryFlags): Promise<vo
   const [target, filename] = separate(given, flags.filename);
   const { cluster, namespace, since, until } = queryOf(flags);
   return ask({ ...flags, filename }, async (source) => {
-    const found = await source.lookup({ cluster, namespace, target });
-    const width = terminalWidth();
-    if (flags.at ?? flags.nodes) return explain(source, podAmong(found, target, namespace), flags);
-    if (found.traces) {
-      const stories = found.traces.map(({ story }) => layOut(story, width));
-      return print(
-        flags.output
-          ? JSON.stringify(found.traces.length > 1 ? found.traces : found.traces[0], null, 2)
-          : stories.join('\n\n'),
-      );
-    }
-    // The story tells of the whole timeline, however little of it comes along.
-    const limit = flags.output ? MAX_PAGE_SIZE : 1;
-    const response = found.nodes
-      ? await source.nodeStory({ cluster, name: found.nodes[0]!.name, since, until, limit })
-      : await storyOf(source, chosen(found, target, namespace), limit, { since, until });
-    if (flags.output) return print(JSON.stringify(response, null, 2));
-    print(layOut(response.story, width));
-    const others = found.nodes ? [...found.matches, ...found.others] : found.others;
-    if (others.length > 0) print(`\nThe name also stands for:${choices(others)}`);
+    const query = { cluster, namespace, target, since, until };
+    if (flags.at ?? flags.nodes) return explain(source, await podMeant(source, query, TERMS), flags);
+    const { responses, others } = await tell(source, query, TERMS, entriesFor(flags));
+    if (flags.output) return print(JSON.stringify(responses.length > 1 ? responses : responses[0], null, 2));
+    print([...responses.map(storyText), others].filter(Boolean).join('\n\n'));
   });
 }
 
@@ -125,6 +71,6 @@ export function runReport(flags: StoryFlags): Promise<void> {
   return ask(flags, async (source) => {
     const { cluster, namespace, since, until } = queryOf(flags);
     const report = await source.report({ cluster, since, until, namespace });
-    print(flags.output ? JSON.stringify(report, null, 2) : report.markdown.trimEnd());
+    print(flags.output ? JSON.stringify(report, null, 2) : inZone(report.markdown.trimEnd(), report));
   });
 }

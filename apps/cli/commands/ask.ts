@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { DEFAULT_WAIT_THRESHOLD } from '../../../libs/domain/stats/responses.js';
-import type { ListName } from '../ask/columns.js';
+import type { ListName } from '../../../libs/text/columns.js';
 import type { ListFlags } from '../ask/list.js';
 import type { QueueFlags } from '../ask/queues.js';
 import type { GroupFlags, NominationFlags, UsageFlags, WaitFlags } from '../ask/stats.js';

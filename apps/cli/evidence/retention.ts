@@ -4,6 +4,7 @@ import { refuseShortRetention } from '../../../libs/domain/retention.js';
 import { plural } from '../../../libs/domain/text.js';
 import { fromMillis, type Instant, secondsBetween } from '../../../libs/domain/time.js';
 import type { BackendFlags } from '../options.js';
+import { inZone } from '../ask/text.js';
 import { withBackend } from '../backend.js';
 import { print } from '../terminal.js';
 
@@ -52,7 +53,7 @@ export async function runPrune(flags: PruneFlags): Promise<void> {
   const { pods, groups, nodes, observations, accessRecords, forgotten, holds, before, dryRun } = report;
   print(
     `${dryRun ? 'Would remove' : 'Removed'} ${plural(pods, 'Pod')}, ${plural(groups, 'group')} and ` +
-      `${plural(nodes, 'node')} that ended before ${before}: ${plural(observations, 'observation')} in all.`,
+      `${plural(nodes, 'node')} that ended before ${inZone(before)}: ${plural(observations, 'observation')} in all.`,
   );
   if (accessRecords > 0) print(`The same goes for ${plural(accessRecords, 'record')} of the access log.`);
   if (forgotten > 0)
@@ -92,7 +93,7 @@ export async function runHoldList(flags: HoldFlags): Promise<void> {
   const holds = await withBackend(flags, (admin) => admin.holds({ cluster: flags.cluster }));
   if (flags.output === 'json') return print(JSON.stringify(holds, null, 2));
   const lines = holds.items.map(({ cluster, kind, target, since, covers, reason }) =>
-    [cluster, kind, target, since, `covers ${describeCover(covers)}`, reason].join('  '),
+    [cluster, kind, target, inZone(since), `covers ${describeCover(covers)}`, reason].join('  '),
   );
   print(lines.join('\n') || 'There are no legal holds.');
 }

@@ -1,5 +1,6 @@
 import { plural } from '../../../libs/domain/text.js';
 import type { BackendFlags } from '../options.js';
+import { inZone } from '../ask/text.js';
 import { withBackend } from '../backend.js';
 import { print } from '../terminal.js';
 
@@ -16,7 +17,7 @@ export async function runSetAsideList(flags: SetAsideFlags): Promise<void> {
   if (flags.output === 'json') return print(JSON.stringify(list, null, 2));
   const lines = list.items.map(
     ({ id, at, source, partition, offset, cause, text }) =>
-      `${id}  ${at}  ${source}, partition ${partition}, offset ${offset}\n  ${cause}\n  ${text.replaceAll('\n', '\\n')}`,
+      `${id}  ${inZone(at)}  ${source}, partition ${partition}, offset ${offset}\n  ${cause}\n  ${text.replaceAll('\n', '\\n')}`,
   );
   if (list.total > lines.length) lines.push(`... and ${list.total - lines.length} more.`);
   print(lines.join('\n') || 'No message is set aside.');

@@ -2,7 +2,7 @@ import { PodtrailError } from '../../../libs/domain/errors.js';
 import type { PolicyVerdict } from '../../../libs/domain/policy/model.js';
 import type { Window } from '../../../libs/domain/responses.js';
 import { checkedWindow } from '../../../libs/domain/window.js';
-import { ask, type StoryFlags, terminalWidth } from '../ask/why.js';
+import { ask, type StoryFlags } from '../ask/why.js';
 import { EXIT, EXIT_OF_ERROR, print, printError } from '../terminal.js';
 import { readPolicyFiles } from './files.js';
 import { saveAttested } from './out.js';
@@ -47,7 +47,7 @@ export async function runCheck(given: string[], flags: CheckFlags): Promise<void
     const result = attested?.result ?? (await source.check(query));
     const saved = attested && (await saveAttested(out!, attested));
     process.exitCode = EXIT_CODES[result.verdict];
-    print(flags.output ? JSON.stringify(result, null, 2) : reportOf(result, terminalWidth()));
+    print(flags.output ? JSON.stringify(result, null, 2) : reportOf(result));
     if (saved) (flags.output ? printError : print)(saved);
   }).catch(unanswered);
 }

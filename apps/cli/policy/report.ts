@@ -3,7 +3,7 @@ import { during } from '../../../libs/domain/policy/trial.js';
 import type { StorySection } from '../../../libs/domain/story/responses.js';
 import { line } from '../../../libs/domain/story/words.js';
 import { plural } from '../../../libs/domain/text.js';
-import { layOut } from '../ask/layout.js';
+import { inZone, storyText } from '../ask/text.js';
 
 const MAX_SHOWN = 10;
 
@@ -28,13 +28,14 @@ export function headlineOf({ name, verdict, namespaces, labelSelector, pods }: P
 
 export function conclusionOf({ verdict, period }: Pick<CheckResult, 'verdict' | 'period'>): string {
   const when = period.until === null ? '' : `, checked ${during({ from: period.since, to: period.until })}`;
-  return `Verdict: ${verdict}${when}.`;
+  return inZone(`Verdict: ${verdict}${when}.`);
 }
 
-export function reportOf({ verdict, period, policies, rules }: CheckResult, width: number): string {
+export function reportOf(result: CheckResult): string {
+  const { policies, rules } = result;
   const parts = policies.map((policy) => {
     const sections = rules.filter((rule) => rule.policy === policy.name).map(sectionOf);
-    return layOut({ headline: headlineOf(policy), sections }, width);
+    return storyText({ ...result, story: { headline: headlineOf(policy), sections } });
   });
-  return [...parts, conclusionOf({ verdict, period })].join('\n\n');
+  return [...parts, conclusionOf(result)].join('\n\n');
 }

@@ -7,10 +7,10 @@ import type {
   RolloutPool,
   RolloutVerdict,
 } from '../../../libs/domain/rollout/responses.js';
-import type { Columns } from '../ask/columns.js';
+import type { Columns } from '../../../libs/text/columns.js';
 import { queryOf, type QueryFlags } from '../ask/flags.js';
 import { withBackend } from '../backend.js';
-import { coverageNote, printResponse, span, table } from '../ask/text.js';
+import { coverageNote, inZone, printResponse, span, table } from '../ask/text.js';
 import { EXIT } from '../terminal.js';
 import { required } from './flags.js';
 
@@ -40,7 +40,7 @@ const DEPENDENTS: Columns<DependentPod> = {
 
 function headline({ verdict, rollback, feature, pool, asOf }: Rollout): string {
   const place = pool === null ? '' : ` in pool ${pool}`;
-  const time = asOf === null ? '' : `, as of ${asOf.slice(0, 19)}Z`;
+  const time = asOf === null ? '' : inZone(`, as of ${asOf.slice(0, 19)}Z`);
   return `${VERDICTS[verdict].words}: ${rollback ? 'rollback' : 'rollout'} of ${feature}${place}${time}`;
 }
 

@@ -1,4 +1,6 @@
-import type { Story, StoryLine } from '../../../libs/domain/story/responses.js';
+import type { Story, StoryLine } from '../domain/story/responses.js';
+import { wallTimeOf, type Zone } from './zone.js';
+import { type Zoned, zonedFor } from './zoned.js';
 
 /** Breaks between words. A word that is too long, such as a name, stays whole. */
 function wrapped(text: string, width: number): string[] {
@@ -17,28 +19,36 @@ function hanging(lead: string, text: string, width: number): string[] {
   );
 }
 
-function timeline(lines: readonly StoryLine[], width: number): string[] {
+function timeline(lines: readonly StoryLine[], width: number, zoned: Zoned, zone: Zone | undefined): string[] {
   let day = '';
   const rows = lines.flatMap(({ at, estimated, text }) => {
-    const heading =
-      at && !at.startsWith(day || '-') ? [`${day ? '' : 'Timeline, '}${(day = at.slice(0, 10))} UTC`] : [];
-    return [...heading, ...hanging(` ${estimated ? '~' : ' '}${at?.slice(11, 19) ?? ' '.repeat(8)}  `, text, width)];
+    const wall = at ? wallTimeOf(at, zone) : undefined;
+    // A change of the clocks gets a heading too.
+    const own = wall ? `${wall.date} ${wall.offset}` : day;
+    const named = zone && zone.name !== wall?.offset ? ` (${zone.name})` : '';
+    const heading = own === day ? [] : [day ? own : `Timeline, ${own}${named}`];
+    day = own;
+    return [
+      ...heading,
+      ...hanging(` ${estimated ? '~' : ' '}${wall?.clock ?? ' '.repeat(8)}  `, zoned(text, at), width),
+    ];
   });
   if (rows.length > 0 && !day) rows.unshift('Timeline, with no times on record');
   return lines.some(({ estimated }) => estimated) ? [...rows, ' ~ marks an estimated time.'] : rows;
 }
 
 /** The headline, the sections beside their titles, and the timeline. */
-export function layOut({ headline, sections }: Story, width: number): string {
+export function layOut(answer: { story: Story }, width: number, zone?: Zone): string {
+  const [{ headline, sections }, zoned] = [answer.story, zonedFor(answer, zone)];
   const told = sections.filter(({ topic }) => topic !== 'timeline');
   const margin = Math.max(0, ...told.map(({ title }) => title.length)) + 2;
   const body = told.flatMap(({ title, lines }) =>
     lines.flatMap(({ text, detail }, index) =>
-      hanging((index ? '' : title).padEnd(margin) + (detail ? '- ' : ''), text, width),
+      hanging((index ? '' : title).padEnd(margin) + (detail ? '- ' : ''), zoned(text), width),
     ),
   );
   const steps = sections.find(({ topic }) => topic === 'timeline')?.lines ?? [];
-  return [wrapped(headline, width), body, timeline(steps, width)]
+  return [wrapped(zoned(headline), width), body, timeline(steps, width, zoned, zone)]
     .filter((rows) => rows.length > 0)
     .map((rows) => rows.join('\n'))
     .join('\n\n');

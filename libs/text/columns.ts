@@ -1,12 +1,12 @@
-import type { RowOf } from '../../../libs/client/api.js';
-import type { NodeAt, Pod } from '../../../libs/domain/responses.js';
-import { UNDATED } from '../../../libs/domain/coverage/model.js';
-import { isWaiting } from '../../../libs/domain/group/model.js';
-import type { Labels } from '../../../libs/domain/observation.js';
-import { sentencesOf } from '../../../libs/domain/story/sentences.js';
-import { waitWords } from '../../../libs/domain/story/waits.js';
-import { amount, lasting } from '../../../libs/domain/story/words.js';
-import { type CauseIdentity, isTelling } from '../../../libs/domain/wait/model.js';
+import type { RowOf } from '../client/api.js';
+import type { NodeAt, Pod } from '../domain/responses.js';
+import { UNDATED } from '../domain/coverage/model.js';
+import { isWaiting } from '../domain/group/model.js';
+import type { Labels } from '../domain/observation.js';
+import { sentencesOf } from '../domain/story/sentences.js';
+import { waitWords } from '../domain/story/waits.js';
+import { amount, lasting } from '../domain/story/words.js';
+import { type CauseIdentity, isTelling } from '../domain/wait/model.js';
 
 export type ListName = 'pods' | 'groups' | 'findings' | 'entries' | 'placements' | 'nodes';
 
