@@ -27,6 +27,11 @@ export function parametersOf(object: z.ZodObject): Parameter[] {
   return parameters;
 }
 
+/** How a filter takes several values, if it does: always by being repeated, and with commas if no value can hold one. */
+export function severalBy(schema: JsonSchema | undefined): 'commas' | 'repeated' | undefined {
+  return schema?.['x-several'] as ReturnType<typeof severalBy>;
+}
+
 function badParameter(name: string, why: string): PodtrailError {
   return new PodtrailError('BAD_INPUT', `Bad value for the parameter "${name}": ${why}.`);
 }
@@ -43,7 +48,7 @@ function checkText(name: string, value: unknown): void {
   if (value.includes('\0') || !value.isWellFormed()) throw badParameter(name, 'it holds a NUL or broken Unicode');
 }
 
-/** Checks typed values, such as GraphQL's arguments. Null means "not given". */
+/** Checks typed values. Null means "not given". */
 export function parseValues<Schema extends z.ZodObject>(schema: Schema, values: Values): z.output<Schema> {
   const given = Object.entries(values).filter(([, value]) => value !== null && value !== undefined);
   for (const [name, value] of given) {
@@ -63,6 +68,23 @@ export function parseValues<Schema extends z.ZodObject>(schema: Schema, values: 
   return data;
 }
 
+/**
+ * In GraphQL, a filter's list has an argument of its own: a variable that is declared as one value may not stand for a
+ * list.
+ */
+export const listArgument = (filter: string): string => `${filter}In`;
+
+/** Checks GraphQL's arguments. */
+export function parseArguments<Schema extends z.ZodObject>(schema: Schema, args: Values): z.output<Schema> {
+  const values = { ...args };
+  for (const { name } of parametersOf(schema).filter((one) => severalBy(one.schema))) {
+    const list = values[listArgument(name)];
+    if (Array.isArray(list)) values[name] = [values[name] ?? [], list].flat();
+    delete values[listArgument(name)];
+  }
+  return parseValues(schema, values);
+}
+
 function fromText(value: string, schema: JsonSchema | undefined): unknown {
   switch (schema?.type) {
     case 'integer':
@@ -71,19 +93,21 @@ function fromText(value: string, schema: JsonSchema | undefined): unknown {
     case 'boolean':
       return value === 'true' || value === 'false' ? value === 'true' : value;
     case 'array':
-      return value.split(',').map((item) => fromText(item, schema.items as JsonSchema));
+      return severalBy(schema) ? [value] : value.split(',').map((item) => fromText(item, schema.items as JsonSchema));
     default:
       return value;
   }
 }
 
-/** Checks the text of a URL's parameters. A list is written with commas. */
+/** Checks the text of a URL's parameters. Only a list may be repeated. */
 export function parseTexts<Schema extends z.ZodObject>(schema: Schema, texts: [string, string][]): z.output<Schema> {
   const parameters = parametersOf(schema);
   const values = new Map<string, unknown>();
   for (const [name, value] of texts) {
-    if (values.has(name)) throw badParameter(name.slice(0, 100), 'it is given more than once');
-    values.set(name, fromText(value, parameters.find((parameter) => parameter.name === name)?.schema));
+    const [before, next] = [values.get(name), fromText(value, parameters.find((one) => one.name === name)?.schema)];
+    if (before !== undefined && !Array.isArray(next))
+      throw badParameter(name.slice(0, 100), 'it takes one value, and is given more than once');
+    values.set(name, before === undefined ? next : [before, next].flat());
   }
   return parseValues(schema, Object.fromEntries(values));
 }

@@ -50,9 +50,11 @@ export class Transport {
       values.delete(name);
       return encodeURIComponent(value);
     });
-    const search = new URLSearchParams(
-      [...values].map(([name, value]): [string, string] => [name, String(value)]),
-    ).toString();
+    // An empty list goes as an empty value, which is refused: left out, it would ask for everything.
+    const pairs = [...values].flatMap(([name, value]) =>
+      (Array.isArray(value) && value.length > 0 ? value : [value]).map((one): [string, string] => [name, String(one)]),
+    );
+    const search = new URLSearchParams(pairs).toString();
     return `${(this.options.server ?? '').replace(/\/$/, '')}/api/v1${filled}${search && `?${search}`}`;
   }
 

@@ -1,5 +1,6 @@
 export type * from '../domain/access-log.js';
 export type * from '../domain/responses.js';
+export type { OneOrMore } from '../domain/collections.js';
 export type * from '../domain/coverage/model.js';
 export type * from '../domain/admin.js';
 export type * from '../domain/entry.js';

@@ -32,8 +32,15 @@ export class Select<Row = unknown> extends SelectQueryBuilder<ObjectLiteral> {
     return value === undefined ? this : this.andWhere(build(this.bind(value, type)));
   }
 
+  /** The condition that a column has this value, or any in a list. Only plain equality lets an index give rows in order. */
+  isAny(column: string, value: unknown, type = 'text'): string {
+    const values = [value].flat();
+    return `${column} = ${values.length === 1 ? this.bind(values[0], type) : `ANY(${this.bind(values, `${type}[]`)})`}`;
+  }
+
+  /** Adds that condition, unless the value is undefined. */
   equals(column: string, value: unknown, type = 'text'): this {
-    return this.when(value, (placeholder) => `${column} = ${placeholder}`, type);
+    return value === undefined ? this : this.andWhere(this.isAny(column, value, type));
   }
 
   among(column: string, values: readonly string[] | undefined, type = 'uuid'): this {

@@ -1,3 +1,16 @@
+/** The value of a filter. Several stand for any of them. */
+export type OneOrMore<Value> = Value | readonly Value[];
+
+/** Empty for a filter that was not given. */
+export function listOf<Value extends string>(values: OneOrMore<Value> | undefined): readonly Value[] {
+  return typeof values === 'string' ? [values] : (values ?? []);
+}
+
+/** A filter that was not given lets every value pass. */
+export function admits(filter: OneOrMore<string> | undefined, value: string): boolean {
+  return filter === undefined || listOf(filter).includes(value);
+}
+
 export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();
   for (const item of items) {

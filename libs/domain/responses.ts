@@ -14,6 +14,8 @@ export interface ClusterQuery {
 
 export const DEFAULT_PAGE_SIZE = 100;
 export const MAX_PAGE_SIZE = 1000;
+/** In one filter. Beyond 100, Postgres no longer sees that a partial index serves the list. */
+export const MAX_FILTER_VALUES = 50;
 
 export interface PageQuery extends ClusterQuery {
   limit?: number;
@@ -42,6 +44,11 @@ export interface Pod extends PodSummary {
   groupIds: string[];
   /** The part of `minWaitSeconds` that lies within the window asked about. */
   windowWaitSeconds: number;
+}
+
+/** One Pod, with the coverage of its life. */
+export interface PodRecord extends Pod {
+  coverage: Coverage;
 }
 
 export const POD_SORTS = [

@@ -26,9 +26,9 @@ export const accessLogQuery = defineQuery({
   parameters: {
     ...param.page,
     ...param.window,
-    user: param.text('Only this user.').optional(),
-    action: param.choice(ACCESS_ACTIONS, 'Only this action.').optional(),
-    question: param.text('Only this question, such as `podTimeline`.').optional(),
+    user: param.several(param.text('Only these users.'), { commas: false }),
+    action: param.several(param.choice(ACCESS_ACTIONS, 'Only these actions.')),
+    question: param.several(param.text('Only these questions, such as `podTimeline`.')),
   },
   async handler({ sql, access }, query): Promise<AccessLogPage> {
     const records = sql

@@ -1,3 +1,4 @@
+import type { OneOrMore } from '../domain/collections.js';
 import type { Access, ClusterQuery } from '../domain/responses.js';
 import { concealed } from '../domain/coverage/concealing.js';
 import { PodtrailError } from '../domain/errors.js';
@@ -77,18 +78,16 @@ export function visible(qb: Select, access: Access, row: Ownership): string {
     const name = qb.bind(cluster);
     const namespaces = grantedNamespaces(access, cluster);
     if (namespaces === 'all') return `${row.cluster} = ${name}`;
-    // Only plain equality lets an index on the namespace give rows in order.
-    const granted = namespaces.length === 1 ? qb.bind(namespaces[0]) : `ANY(${qb.bind(namespaces, 'text[]')})`;
-    return `${row.cluster} = ${name} AND ${row.namespace} = ${granted} AND ${row.bornAt} >= coalesce(
+    return `${row.cluster} = ${name} AND ${qb.isAny(row.namespace, namespaces)} AND ${row.bornAt} >= coalesce(
       (SELECT newest.created_at FROM namespaces newest
        WHERE newest.cluster = ${name} AND newest.name = ${row.namespace} COLLATE "default"), '-infinity')`;
   });
   return `(${alternatives.join(' OR ') || 'false'})`;
 }
 
-export type Place = ClusterQuery & { namespace?: string };
+export type Place = ClusterQuery & { namespace?: OneOrMore<string> };
 
-/** A builder on the rows that the caller may see, in the cluster and the namespace that are asked for, if any. */
+/** A builder on the rows that the caller may see, in the cluster and the namespaces that are asked for, if any. */
 export function selectVisible<Row>(
   sql: Sql,
   access: Access,

@@ -1,5 +1,6 @@
 // As with blockers, a Pod's row holds the main cause of its whole wait, and the few that a window or the passing of
 // time can change are worked out by the domain's functions. Every condition here is on `pods p`.
+import type { OneOrMore } from '../domain/collections.js';
 import type { CauseKind } from '../domain/explanation/model.js';
 import type { Window } from '../domain/responses.js';
 import { mainCause } from '../domain/wait/main-cause.js';
@@ -9,7 +10,7 @@ import type { Select } from '../db/select.js';
 import type { Sql } from '../db/sql.js';
 import { podOf, type PodRow } from '../projections/rows.js';
 import type { Scope } from './coverage.js';
-import { amended, cutBy, POD_COUNTS, type PodValue, spansForWindow, STILL_WAITING } from './waits.js';
+import { amended, cutBy, hasSpanWith, POD_COUNTS, type PodValue, spansForWindow, STILL_WAITING } from './waits.js';
 
 const MAX_CAUSES = 20;
 
@@ -34,18 +35,18 @@ export async function causeWithin(sql: Sql, scope: Scope, pods: Select<PodRow>, 
   return amended('cause', amendments);
 }
 
-/** Narrows `pods`, whose waits must touch the window, to those whose main cause within it is of this kind. */
+/** Narrows `pods`, whose waits must touch the window, to those whose main cause within it is of one of these kinds. */
 export async function keepCausedBy(
   sql: Sql,
   scope: Scope,
   pods: Select<PodRow>,
-  kind: CauseKind | undefined,
+  kinds: OneOrMore<CauseKind> | undefined,
   window: Window,
 ): Promise<void> {
-  if (kind === undefined) return;
-  pods.andWhere(`p.summary -> 'causes' @> ${pods.bind(JSON.stringify([{ kind }]), 'jsonb')}`);
+  if (kinds === undefined) return;
+  pods.andWhere(hasSpanWith(pods, 'causes', 'kind', kinds));
   const cause = await causeWithin(sql, scope, pods, window);
-  pods.andWhere(`${cause(pods)} ->> 'kind' = ${pods.bind(kind)}`);
+  pods.equals(`${cause(pods)} ->> 'kind'`, kinds);
 }
 
 /** The condition that a jsonb cause says more than the blocker does. It is never null. */

@@ -1,3 +1,4 @@
+import { listOf, type OneOrMore } from '../domain/collections.js';
 import type { Access, ClusterInfo, ClusterQuery, Window } from '../domain/responses.js';
 import { clusterCoverage, type ClusterProgress, settledTo, timelessGap } from '../domain/coverage/answer.js';
 import { blindGaps, coverageFrom, joinCoverage } from '../domain/coverage/gaps.js';
@@ -9,7 +10,7 @@ import { type Sql, storedInstant } from '../db/sql.js';
 import { BREACH_RULE } from '../projections/breaches/suspects.js';
 import { refuseUnknownCluster } from '../projections/clusters.js';
 import { WORKLOAD_RULE } from '../projections/workloads/projection.js';
-import { grantedNamespaces, seesCluster } from './access.js';
+import { grantedNamespaces, type Place, seesCluster } from './access.js';
 import { dueUnseen } from './last-seen.js';
 import { PROGRESS, progressOf, type StoreProgress } from './progress.js';
 
@@ -19,7 +20,8 @@ export const PLACEMENT_RESOURCES = ['pods', 'nodes'] as const;
 export const ALL_RESOURCES = ['pods', 'events', 'nodes'] as const;
 
 export interface CoverageAsk extends ClusterQuery, Window {
-  namespace?: string;
+  /** Each is judged by itself: one that the caller may not read, or that was never on record, is a gap. */
+  namespace?: OneOrMore<string>;
   /** The same in every cluster, or a function of its name. */
   resources: readonly string[] | ((cluster: string) => readonly string[]);
   /** It is about one history that is still on record. Retention takes whole histories, so it took nothing of this. */
@@ -30,14 +32,20 @@ export interface CoverageAsk extends ClusterQuery, Window {
   withNodeEvents?: boolean;
 }
 
+type NamespaceAsk = CoverageAsk & { namespace?: string };
+
 type ClusterRecord = ClusterInfo & ClusterProgress & { readAt: Instant | null };
 
-/** What is known of the namespace that a query names, and of the clusters that it leaves out. */
-interface Surroundings {
-  /** The namespace that was asked about, if no cluster of the scope has it on record. */
-  unknownNamespace?: string;
+interface NamespaceFacts {
   /** By cluster, when the newest namespace of that name was made. */
-  namespaceBorn: ReadonlyMap<string, Instant>;
+  born: Record<string, string> | null;
+  /** Whether any cluster in which the caller may read it has it on record. */
+  known: boolean;
+}
+
+/** What is known of the namespaces that a query names, and of the clusters that it leaves out. */
+interface Surroundings {
+  namespaces: ReadonlyMap<string, NamespaceFacts>;
   /** The query names no cluster, and the store has one that the caller may not see. */
   hidesClusters: boolean;
 }
@@ -71,16 +79,18 @@ export class Scope {
   /** Without `since` it is from the start of the record; without `until`, up to the answer's `asOf`. */
   coverage(ask: CoverageAsk): Coverage {
     const asked = { ...ask, ...checkedWindow(ask) };
+    const namespaces = ask.namespace === undefined ? [undefined] : listOf(ask.namespace);
     const parts = this.records
       .filter(({ name }) => name === (ask.cluster ?? name))
-      .map((record) => this.coverageIn(ask.kept ? ofKeptHistories(record) : record, asked));
+      .map((record) => (ask.kept ? ofKeptHistories(record) : record))
+      .flatMap((record) => namespaces.map((namespace) => this.coverageIn(record, { ...asked, namespace })));
     if (this.surroundings.hidesClusters && ask.cluster === undefined) {
       parts.push(coverageFrom([timelessGap(HIDDEN_CLUSTERS, '*', 'Restricted')], null));
     }
     return joinCoverage(parts);
   }
 
-  private coverageIn(record: ClusterRecord, ask: CoverageAsk): Coverage {
+  private coverageIn(record: ClusterRecord, ask: NamespaceAsk): Coverage {
     const { namespace, since, until, present } = ask;
     const resources = typeof ask.resources === 'function' ? ask.resources(record.name) : ask.resources;
     const granted = grantedNamespaces(this.access, record.name);
@@ -92,7 +102,7 @@ export class Scope {
       { resources, namespaces, concerns, since, until, present, ofLife: ask.kept },
       earlier(this.clock, record.readAt ?? this.clock),
     );
-    if (namespace !== undefined && namespace === this.surroundings.unknownNamespace && concerns(namespace)) {
+    if (namespace !== undefined && this.surroundings.namespaces.get(namespace)?.known === false && concerns(namespace)) {
       gaps.push(timelessGap(record.name, 'namespaces', 'NeverRecorded', `namespace ${namespace}`));
     }
     return coverageFrom(
@@ -102,14 +112,15 @@ export class Scope {
   }
 
   /** These follow from the grant and the query alone, so they tell nothing of whether anything lies behind them. */
-  private restrictions(cluster: string, granted: string[], resources: readonly string[], ask: CoverageAsk): Gap[] {
+  private restrictions(cluster: string, granted: string[], resources: readonly string[], ask: NamespaceAsk): Gap[] {
     const gaps = ask.withNodeEvents ? [timelessGap(cluster, 'nodes', 'Restricted')] : [];
     const resource = resources.find((name) => name !== 'nodes');
     if (resource === undefined) return gaps;
     const hidden = timelessGap(cluster, resource, 'Restricted');
     if (ask.namespace === undefined || !granted.includes(ask.namespace)) return [...gaps, hidden];
     // Before a namespace was made, its name may have been someone else's.
-    const born = this.surroundings.namespaceBorn.get(cluster);
+    const births = new Map(Object.entries(this.surroundings.namespaces.get(ask.namespace)?.born ?? {}));
+    const born = births.has(cluster) ? storedInstant(births.get(cluster)!) : undefined;
     const reachesBack = born !== undefined && !ask.kept && (ask.since ?? ask.until ?? born) < born;
     return reachesBack ? [...gaps, { ...hidden, to: born }] : gaps;
   }
@@ -168,42 +179,42 @@ interface SpanRow extends ClusterInfo {
 }
 
 interface Facts extends StoreProgress {
-  /** By cluster, when the namespace asked about was made. */
-  born?: Record<string, string> | null;
-  /** Whether any cluster in which the caller may read that namespace has it on record. */
-  known?: boolean;
+  /** Of those asked about, in their order. */
+  namespaces: NamespaceFacts[];
 }
 
-/** More arguments of `json_build_object`, for a query that names a namespace. */
+/** SQL for a `NamespaceFacts`. */
 function namespaceFacts(qb: Select, access: Access, cluster: string | undefined, namespace: string): string {
   const granted = access === 'all' ? undefined : access.filter((grant) => namespace === (grant.namespace ?? namespace));
   const clusters = granted?.map((grant) => grant.cluster);
-  const readable = qb.equals('cluster', cluster).among('cluster', clusters, 'text').whereSql;
+  const readable = qb.clone().equals('cluster', cluster).among('cluster', clusters, 'text').whereSql;
   const name = qb.bind(namespace);
   const named = `FROM namespaces WHERE name = ${name} AND ${readable}`;
   const used = ['pods', 'entries', 'groups', 'coverage_spans', 'underived', 'stray_names'].map(
     (table) => `EXISTS (SELECT FROM ${table} WHERE namespace = ${name} AND ${readable})`,
   );
-  return `, 'born', (SELECT json_object_agg(cluster, created_at) ${named}),
-    'known', EXISTS (SELECT ${named}) OR ${used.join(' OR ')}`;
+  return `json_build_object('born', (SELECT json_object_agg(cluster, created_at) ${named}),
+    'known', EXISTS (SELECT ${named}) OR ${used.join(' OR ')})`;
 }
 
 /** The last row has the facts. */
-const clustersAndSpans = (moreFacts: string): string => `
+const clustersAndSpans = (namespaces: readonly string[]): string => `
   SELECT c.name COLLATE "C", c.since, c.now, s.resource, s.namespace, s.state, s.from_at, s.to_at, NULL::json AS facts
   FROM clusters c LEFT JOIN coverage_spans s ON s.cluster = c.name
-  UNION ALL SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, json_build_object(${PROGRESS} ${moreFacts})
+  UNION ALL SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, json_build_object(${PROGRESS},
+    'namespaces', json_build_array(${namespaces.join()}))
   ORDER BY 1`;
 
 /** One round trip. It refuses a cluster that is not on record, or that the caller may not see, in the same words. */
 export async function scopeOf(
   sql: Sql,
   access: Access,
-  { cluster, namespace: asked }: ClusterQuery & { namespace?: string } = {},
+  { cluster, namespace: named }: Place = {},
   clock: Instant = fromMillis(Date.now()),
 ): Promise<Scope> {
   const qb = sql.select('clusters', 'c');
-  const statement = clustersAndSpans(asked === undefined ? '' : namespaceFacts(qb, access, cluster, asked));
+  const asked = listOf(named);
+  const statement = clustersAndSpans(asked.map((namespace) => namespaceFacts(qb, access, cluster, namespace)));
   const rows = await qb.rows<SpanRow>(statement);
   const { facts } = rows.pop() as unknown as { facts: Facts };
   const onRecord = new Set(rows.map(({ name }) => name));
@@ -224,8 +235,7 @@ export async function scopeOf(
   const chosen = [...records.values()].filter(({ name }) => name === (cluster ?? name));
   refuseUnknownCluster([...records.keys()], cluster);
   return new Scope(access, chosen, clock, {
-    unknownNamespace: facts.known ? undefined : asked,
-    namespaceBorn: new Map(Object.entries(facts.born ?? {}).map(([name, at]) => [name, storedInstant(at)])),
+    namespaces: new Map(asked.map((namespace, index) => [namespace, facts.namespaces[index]!])),
     hidesClusters: cluster === undefined && records.size < onRecord.size,
   });
 }

@@ -1,3 +1,4 @@
+import { admits, listOf } from '../domain/collections.js';
 import type { ListedEntry, Page } from '../domain/responses.js';
 import { PodtrailError } from '../domain/errors.js';
 import { LISTED_KINDS, NODE_CHANGE_KINDS } from '../domain/node/model.js';
@@ -44,21 +45,23 @@ const NODE_CHANGES = `(
 /** Without `about` the list is of Pods' entries, unless it is asked what a user did, or for a kind that only nodes have. */
 function subjectsOf(query: EntriesQuery): { ofPods: boolean; ofNodes: boolean } {
   const { user, kind, about } = query;
-  const nodeKind = NODE_CHANGE_KINDS.some((each) => each === kind);
+  const nodeKind = listOf(kind).find((each) => admits(NODE_CHANGE_KINDS, each));
+  const podKind = listOf(kind).find((each) => !admits(NODE_CHANGE_KINDS, each));
   const podFilter = POD_FILTERS.find((filter) => query[filter] !== undefined);
-  const ofPodsOnly = podFilter ? `"${podFilter}"` : kind !== undefined && !nodeKind && `The kind ${kind}`;
+  const ofPodsOnly = podFilter ? `"${podFilter}"` : podKind && `The kind ${podKind}`;
   if (about === 'nodes' && ofPodsOnly)
     throw new PodtrailError('BAD_INPUT', `${ofPodsOnly} is only for Pods' entries. Leave it out, or "about".`);
   if (about === 'pods' && nodeKind)
-    throw new PodtrailError('BAD_INPUT', `The kind ${kind} is only for changes to nodes. Leave it out, or "about".`);
-  const ofNodes = !ofPodsOnly && (about === undefined ? nodeKind || user !== undefined : about !== 'pods');
-  return { ofPods: about !== 'nodes' && !(ofNodes && nodeKind), ofNodes };
+    throw new PodtrailError('BAD_INPUT', `The kind ${nodeKind} is only for changes to nodes. Leave it out, or "about".`);
+  const wanted = kind === undefined ? (about ?? (user === undefined ? 'pods' : 'all')) !== 'pods' : !!nodeKind;
+  const ofNodes = wanted && !podFilter;
+  return { ofPods: about !== 'nodes' && !(ofNodes && nodeKind && !podKind), ofNodes };
 }
 
 function resourcesOf({ user, kind }: EntriesQuery, ofPods: boolean, ofNodes: boolean): string[] {
-  const audited = user !== undefined || AUDIT_ONLY_KINDS.some((each) => each === kind);
+  const audited = user !== undefined || listOf(kind).some((each) => AUDIT_ONLY_KINDS.includes(each));
   // An Event has no user.
-  const nodeEvents = user === undefined && (kind ?? 'NodeEvent') === 'NodeEvent' ? ['events'] : [];
+  const nodeEvents = user === undefined && admits(kind, 'NodeEvent') ? ['events'] : [];
   return [...(ofPods ? POD_RESOURCES : nodeEvents), ...(ofNodes ? ['nodes'] : []), ...(audited ? ['audit'] : [])];
 }
 
@@ -71,12 +74,12 @@ export const entriesQuery = defineQuery({
   parameters: {
     ...param.page,
     ...param.window,
-    kind: param.choice(LISTED_KINDS, 'Only this kind.').optional(),
-    namespace: param.namespace,
-    owner: param.owner,
-    node: param.node,
-    user: param.text('Only what this user did to Pods and nodes, according to the audit log.').optional(),
-    preemptorUid: param.text('Only the victims of this Pod or group.').optional(),
+    kind: param.several(param.choice(LISTED_KINDS, 'Only these kinds.')),
+    namespace: param.namespaces,
+    owner: param.owners,
+    node: param.nodes,
+    user: param.several(param.text('Only what these users did to Pods and nodes, according to the audit log.'), { commas: false }),
+    preemptorUid: param.several(param.text('Only the victims of these Pods or groups.')),
     about: param
       .choice(
         ['pods', 'nodes', 'all'],
@@ -92,8 +95,9 @@ export const entriesQuery = defineQuery({
       .select<ListedEntryRow>(Entries, 'e')
       .select(LISTED_ENTRY_COLUMNS)
       .filterBy(query, 'cluster', 'namespace', 'kind', 'node')
-      .when(query.preemptorUid, (uid) => `e.kind = 'Preempted' AND e.detail ->> 'preemptorUid' = ${uid}`)
+      .equals(`e.detail ->> 'preemptorUid'`, query.preemptorUid)
       .within('e.at', query);
+    if (query.preemptorUid !== undefined) entries.andWhere(`e.kind = 'Preempted'`);
     const ofPods = entries.clone().innerJoin(Pods.name, 'p', 'p.subject = e.subject');
     ofPods.andWhere(visible(ofPods, access, { ...podOwnership('e'), bornAt: 'p.created_at' }));
     ownedBy(ofPods, query.owner);

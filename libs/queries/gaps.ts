@@ -1,3 +1,4 @@
+import { listOf } from '../domain/collections.js';
 import type { Coverage } from '../domain/coverage/model.js';
 import { ALL_RESOURCES, coverageOf } from './coverage.js';
 import * as param from './parameters.js';
@@ -10,9 +11,9 @@ export const coverageQuery = defineQuery({
   rows: 'gaps',
   parameters: {
     ...param.window,
-    namespace: param.namespace,
-    resource: param.text('Such as `pods` or `audit`; Pods, Events and Nodes by default.').optional(),
+    namespace: param.namespaces,
+    resource: param.several(param.text('Such as `pods` or `audit`; Pods, Events and Nodes by default.')),
   },
   handler: ({ sql, access }, { resource, ...query }): Promise<Coverage> =>
-    coverageOf(sql, access, { ...query, resources: resource === undefined ? ALL_RESOURCES : [resource] }),
+    coverageOf(sql, access, { ...query, resources: resource === undefined ? ALL_RESOURCES : listOf(resource) }),
 });

@@ -1,6 +1,6 @@
 // The registry: one line for each query.
 export { podsQuery } from './pods.js';
-export { podTimelineQuery } from './timelines.js';
+export { podQuery, podTimelineQuery } from './timelines.js';
 export { explanationQuery } from './explanation/pod.js';
 export { entriesQuery } from './entries.js';
 export { findingsQuery } from './findings.js';

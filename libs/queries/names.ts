@@ -14,7 +14,7 @@ import { actedAs, ownedBy, refusedOwner, splitOwner } from './pod-filters.js';
 type Query = Readonly<Record<string, unknown>>;
 
 /** No Kubernetes name or uid has a comma, a space or a star. */
-const SINGLE_NAMES = [
+const NAME_FILTERS = [
   'namespace',
   'node',
   'name',
@@ -26,11 +26,17 @@ const SINGLE_NAMES = [
   'groupId',
 ];
 
+const namesIn = (value: unknown): string[] => [value].flat().filter((name) => typeof name === 'string');
+
+/** A filter that takes several names has been split at its commas by now. */
 export function checkNames(query: Query): void {
-  const listed = SINGLE_NAMES.find((filter) => typeof query[filter] === 'string' && /[,*\s]/.test(query[filter]));
-  if (listed === undefined) return;
-  const remedy = 'Ask once for each name, or leave it out to get all.';
-  throw new PodtrailError('BAD_INPUT', `"${listed}" takes one name, without commas, spaces or stars. ${remedy}`);
+  for (const filter of NAME_FILTERS) {
+    const names = namesIn(query[filter]);
+    if (names.some((name) => name.includes(',')))
+      throw new PodtrailError('BAD_INPUT', `"${filter}" takes one name here. Ask once for each, or leave it out.`);
+    if (names.some((name) => /[*\s]/.test(name)))
+      throw new PodtrailError('BAD_INPUT', `"${filter}" takes whole names, without spaces or stars. Leave it out to get all.`);
+  }
 }
 
 /** Builds conditions on what the caller may see in some clusters. */
@@ -138,7 +144,10 @@ interface Listing {
   comparison?: Listing | null;
 }
 
-/** Adds a gap for each name in the query that was never on record. Only an answer without items pays for looking. */
+/**
+ * Adds a gap for each name in the query that was never on record. Items show that a lone name is on record, so only an
+ * answer without any pays for looking, or a filter with several names.
+ */
 export async function withUnknownNames(
   sql: Sql,
   access: Access,
@@ -146,14 +155,14 @@ export async function withUnknownNames(
   query: Query,
   answer: Listing,
 ): Promise<Listing> {
+  const filled = query.cursor || [answer, answer.comparison ?? answer].every(({ items }) => items.length > 0);
   const asked = Object.entries(filters).flatMap(([filter, named]) => {
-    const [name, [what, found]] = [query[filter], NAMED[named]];
-    return typeof name === 'string' ? { filter, what, found, name } : [];
+    const [names, [what, found]] = [namesIn(query[filter]), NAMED[named]];
+    return filled && names.length === 1 ? [] : names.map((name) => ({ filter, what, found, name }));
   });
-  const sides = [answer, answer.comparison ?? answer];
   // Where part of the record is hidden or not derived, nothing can be said of what it never held.
   const partial = answer.coverage.gaps.some(({ reason }) => reason === 'Restricted' || reason === 'NotDerived');
-  if (asked.length === 0 || partial || query.cursor || sides.every(({ items }) => items.length > 0)) return answer;
+  if (asked.length === 0 || partial) return answer;
 
   const clusters = (await sql.query<{ name: string }>('SELECT name FROM clusters'))
     .map(({ name }) => name)
@@ -161,7 +170,7 @@ export async function withUnknownNames(
   const search = new Search(sql.select('clusters', 'c'), access, clusters);
   const conditions = asked.map(({ found, name }) => found(search, name).join(' OR '));
   const [row] = await search.qb.rows<{ found: boolean[] }>(
-    `SELECT json_build_array(${conditions.join(', ')}) AS found`,
+    `SELECT to_json(ARRAY[${conditions.join(', ')}]) AS found`,
   );
   const unknown = asked.filter((_, index) => !row?.found[index]);
   const marked = (side: Listing, names: typeof unknown): Listing => {

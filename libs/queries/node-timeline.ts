@@ -73,7 +73,7 @@ export const nodeTimelineParameters = {
   name: param.text("The node's name."),
   ...param.page,
   ...param.window,
-  kind: param.choice(NODE_ENTRY_KINDS, 'Only this kind.').optional(),
+  kind: param.several(param.choice(NODE_ENTRY_KINDS, 'Only these kinds.')),
   about: param.choice(['node', 'pods'], "Only the node's own changes, or only its Pods' entries.").optional(),
 };
 

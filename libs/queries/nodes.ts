@@ -1,3 +1,4 @@
+import { listOf } from '../domain/collections.js';
 import type { NodeAt, NodeHolder, Page } from '../domain/responses.js';
 import type { Resources } from '../domain/observation.js';
 import { checkedTime } from '../domain/window.js';
@@ -74,7 +75,7 @@ export const nodesQuery = defineQuery({
   parameters: {
     ...param.page,
     at: param.time("The instant; the cluster's now by default.").optional(),
-    name: param.node,
+    name: param.nodes,
     nameContains: param.text('Only nodes whose name holds this.').optional(),
     labelSelector: param.labelSelector,
   },
@@ -88,7 +89,7 @@ export const nodesQuery = defineQuery({
       query.name === undefined
         ? `SELECT cluster, name FROM nodes WHERE cluster = ANY(${clusters})
          UNION SELECT cluster, name FROM unnest(${clusters}) cluster, ${NAMED_BY_PODS} named ORDER BY 1, 2`
-        : `SELECT cluster, ${qb.bind(query.name)} AS name FROM unnest(${clusters}) cluster`;
+        : `SELECT cluster, name FROM unnest(${clusters}) cluster, unnest(${qb.bind(listOf(query.name), 'text[]')}) name`;
     // What was stored since the last heartbeat belongs to the present too.
     const time = qb.bind(at ?? 'infinity', 'timestamptz');
     const holders = (node: string): string => `pods p WHERE p.node = ${node}.name AND p.cluster = ${node}.cluster

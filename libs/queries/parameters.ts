@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE } from '../domain/responses.js';
+import type { OneOrMore } from '../domain/collections.js';
+import { DEFAULT_PAGE_SIZE, MAX_FILTER_VALUES, MAX_PAGE_SIZE } from '../domain/responses.js';
 import { CAUSE_KINDS } from '../domain/explanation/model.js';
 import { GROUP_SYSTEMS } from '../domain/group/observation.js';
 import { fromMillis, type Instant, instant, parseTimestamp } from '../domain/time.js';
@@ -22,6 +23,28 @@ export function choice<const Values extends readonly string[]>(
   description: string,
 ): z.ZodType<Values[number]> {
   return z.enum(values).describe(description);
+}
+
+/**
+ * An optional filter that takes one value or a list. Commas separate values too, so pass `commas: false` if a value can
+ * hold one. A lone value reaches the handler, and the access log, as itself.
+ */
+export function several<Value extends string>(
+  one: z.ZodType<Value>,
+  { commas = true } = {},
+): z.ZodOptional<z.ZodType<OneOrMore<Value>>> {
+  const split = (given: unknown): unknown[] => [
+    ...new Set([given].flat().flatMap((value) => (commas && typeof value === 'string' ? value.split(',') : [value]))),
+  ];
+  const list = z
+    .array(one.meta({ description: undefined }))
+    .min(1, 'it is an empty list')
+    .max(MAX_FILTER_VALUES, `it has more than ${MAX_FILTER_VALUES} values`);
+  return z
+    .preprocess(split, list)
+    .transform((values): OneOrMore<Value> => (values.length === 1 ? values[0]! : values))
+    .meta({ description: one.description, 'x-several': commas ? 'commas' : 'repeated' })
+    .optional();
 }
 
 export function flag(description: string): z.ZodOptional<z.ZodBoolean> {
@@ -64,14 +87,17 @@ export const groupId = text("The group's id.");
 
 export const cluster = text('Only this cluster.').optional();
 export const namespace = text('Only this namespace.').optional();
-export const owner = text('A name, `Kind/name` or a uid, of the owner or the workload.').optional();
-export const scheduler = text("Only this scheduler's Pods.").optional();
-export const cause = choice(CAUSE_KINDS, 'Only Pods whose main cause within the window is of this kind.').optional();
+export const namespaces = several(text('Only these namespaces.'));
+export const owners = several(text('Only these owners or workloads, each a name, `Kind/name` or a uid.'));
+export const schedulers = several(text("Only these schedulers' Pods."));
+export const causes = several(choice(CAUSE_KINDS, 'Only Pods whose main cause within the window is of these kinds.'));
 export const only = choice(['group'], "`group` leaves out the members' entries.").optional();
 export const node = text('Only this node.').optional();
+export const nodes = several(text('Only these nodes.'));
 export const labelSelector = text('A label selector, as kubectl takes it.').optional();
-export const tenant = text('Only this queue or, for a group that has none, this namespace.').optional();
-export const system = choice(GROUP_SYSTEMS, 'Only the groups of this system.').optional();
+export const tenants = several(text('Only these queues or, for a group that has none, these namespaces.'));
+export const queues = several(text('Only these cluster-wide queues.'));
+export const systems = several(choice(GROUP_SYSTEMS, 'Only the groups of these systems.'));
 export const poolLabel = text(
   "The node label that names a pool; the server's, or the well-known ones, by default.",
 ).optional();

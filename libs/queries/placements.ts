@@ -57,8 +57,8 @@ export const placementsQuery = defineQuery({
   parameters: {
     ...param.page,
     ...param.window,
-    namespace: param.namespace,
-    node: param.node,
+    namespace: param.namespaces,
+    node: param.nodes,
     nodeSelector: param.text("A label selector on the node's labels at the time.").optional(),
     outside: param.text('Only where the node did not match this label selector, or was not on record.').optional(),
     at: param.time('Only placements that held at this instant.').optional(),

@@ -1,3 +1,4 @@
+import { listOf, type OneOrMore } from '../domain/collections.js';
 import type { Access, Window } from '../domain/responses.js';
 import { REASON_CATEGORIES } from '../domain/entry.js';
 import { PodtrailError } from '../domain/errors.js';
@@ -18,7 +19,7 @@ import { selectLabels } from './selector.js';
 // Every condition here is on `pods p`. The expressions match those of its indexes.
 
 /** A builder on the Pods that the caller may see, as `p`. */
-export function visiblePods(sql: Sql, access: Access, query: Place & { scheduler?: string } = {}): Select<PodRow> {
+export function visiblePods(sql: Sql, access: Access, query: Place & { scheduler?: OneOrMore<string> } = {}): Select<PodRow> {
   return selectVisible<PodRow>(sql, access, [Pods, 'p'], query).select(SEEN_POD_COLUMNS).filterBy(query, 'scheduler');
 }
 
@@ -85,7 +86,7 @@ export function isRunOf(qb: Select, job: string, cronJob: string): string {
 }
 
 /** A ReplicaSet that could make no Pod is asked for by its Deployment, whose name it bears with a hash after it. */
-export function refusedOwner(qb: Select, asked: string): string {
+function refusedAs(qb: Select, asked: string): string {
   const owner = `e.detail -> 'owner'`;
   const [kind = 'deployment', name] = splitOwner(asked);
   if (kind.toLowerCase() === 'cronjob')
@@ -95,13 +96,17 @@ export function refusedOwner(qb: Select, asked: string): string {
     AND regexp_replace(${owner} ->> 'name', '-[^-]*$', '') = ${qb.bind(name)})`;
 }
 
-/** What a user did under their own name, and under another's. No row meets both, and each has its own index. */
-export function actedAs(qb: Select, actor: string, user: string): string[] {
-  const name = qb.bind(user);
-  return [
-    `${actor} ->> 'user' = ${name}`,
-    `${actor} ->> 'impersonatedBy' = ${name} AND ${actor} ->> 'user' <> ${name}`,
-  ];
+const anyOf = (conditions: readonly string[]): string => conditions.map((one) => `(${one})`).join(' OR ');
+
+/** The condition that `entries e` is about a Pod that one of these owners was refused. */
+export function refusedOwner(qb: Select, owners: OneOrMore<string>): string {
+  return anyOf(listOf(owners).map((owner) => refusedAs(qb, owner)));
+}
+
+/** What users did under their own name, and under another's. No row meets both, and each has its own index. */
+export function actedAs(qb: Select, actor: string, users: OneOrMore<string>): string[] {
+  const own = qb.isAny(`${actor} ->> 'user'`, users);
+  return [own, `${qb.isAny(`${actor} ->> 'impersonatedBy'`, users)} AND NOT ${own}`];
 }
 
 /** No version of the Pod was seen, and it is named as that workload names its Pods. */
@@ -112,36 +117,38 @@ function namedAfter(qb: Select, kind: string | undefined, name: string): string 
   return `(p.scheduler IS NULL AND starts_with(p.name, ${prefix}) AND substr(p.name, length(${prefix}) + 1) ~ ${qb.bind(suffix)})`;
 }
 
-/** A name, `Kind/name` or a uid, of the Pod's owner or its workload. */
-export function ownedBy(qb: Select, asked: string | undefined): void {
-  if (asked === undefined) return;
+function hasOwner(qb: Select, asked: string): string {
   const [kind, name] = splitOwner(asked);
   const workloadName = `split_part(p.workload, '/', 2)`;
   if (kind?.toLowerCase() === 'cronjob') {
     // The first condition has an index.
-    qb.andWhere(`starts_with(p.name, ${qb.bind(`${name}-`)}) AND starts_with(p.workload, 'Job/')`);
-    return void qb.andWhere(isRunOf(qb, workloadName, name));
+    return `starts_with(p.name, ${qb.bind(`${name}-`)}) AND starts_with(p.workload, 'Job/') AND ${isRunOf(qb, workloadName, name)}`;
   }
   // A workload has its Pods' owner's name, or that less a suffix: this much an index can find.
   const stems = [name, name.replace(/-[^-]*$/, '')];
   const kin = namedAfter(qb, kind, name);
-  qb.andWhere(`${workloadName} = ANY(${qb.bind(stems, 'text[]')}) OR p.owner_uid = ${qb.bind(name)} OR ${kin}`);
+  const indexed = `${workloadName} = ANY(${qb.bind(stems, 'text[]')}) OR p.owner_uid = ${qb.bind(name)} OR ${kin}`;
   const workload =
     kind === undefined ? `${workloadName} = ${qb.bind(name)}` : `lower(p.workload) = lower(${qb.bind(asked)})`;
-  qb.andWhere(`${workload} OR ${isOwner(qb, `p.summary -> 'owner'`, asked)} OR ${kin}`);
+  return `(${indexed}) AND (${workload} OR ${isOwner(qb, `p.summary -> 'owner'`, asked)} OR ${kin})`;
+}
+
+/** Each is a name, `Kind/name` or a uid, of the Pod's owner or its workload. */
+export function ownedBy(qb: Select, owners: OneOrMore<string> | undefined): void {
+  if (owners !== undefined) qb.andWhere(anyOf(listOf(owners).map((owner) => hasOwner(qb, owner))));
 }
 
 export const podFilters = {
   ...param.window,
-  namespace: param.namespace,
-  name: param.text('Only Pods of this name.').optional(),
+  namespace: param.namespaces,
+  name: param.several(param.text('Only Pods of these names.')),
   namePrefix: param.text('Only Pods whose name starts like this.').optional(),
-  node: param.node,
-  outcome: param.choice(OUTCOMES, 'Only this outcome.').optional(),
-  reason: param.choice(REASON_CATEGORIES, 'Only Pods that failed for this reason.').optional(),
-  owner: param.owner,
+  node: param.nodes,
+  outcome: param.several(param.choice(OUTCOMES, 'Only these outcomes.')),
+  reason: param.several(param.choice(REASON_CATEGORIES, 'Only Pods that failed for any of these reasons.')),
+  owner: param.owners,
   labelSelector: param.labelSelector,
-  scheduler: param.scheduler,
+  scheduler: param.schedulers,
   minWait: param.seconds('Only Pods that waited at least this many seconds.').optional(),
   waitedSince: param.time('Only Pods whose wait had not ended before this instant.').optional(),
   waited: param.flag('Only Pods that waited within the window, or only the others.'),
@@ -154,7 +161,7 @@ export function filteredPods(sql: Sql, access: Access, query: param.ValuesOf<typ
   const qb = visiblePods(sql, access, query)
     .filterBy(query, 'name', 'node', 'outcome')
     .when(query.namePrefix, (prefix) => `starts_with(p.name, ${prefix})`)
-    .when(query.reason, (reason) => `p.reasons ? ${reason}`)
+    .when(query.reason && listOf(query.reason), (reasons) => `p.reasons ?| ${reasons}`, 'text[]')
     .when(since, existsAfter, 'timestamptz')
     .when(checkedTime('waitedSince', query.waitedSince), (time) => `${WAIT_END} >= ${time}`, 'timestamptz')
     .when(until, (time) => `p.created_at < ${time}`, 'timestamptz')

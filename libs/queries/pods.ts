@@ -132,8 +132,8 @@ export const podsQuery = defineQuery({
   parameters: {
     ...param.page,
     ...podFilters,
-    waitedFor: param.choice(REASON_CATEGORIES, 'Only Pods that this blocked within the window.').optional(),
-    cause: param.cause,
+    waitedFor: param.several(param.choice(REASON_CATEGORIES, 'Only Pods that any of these blocked within the window.')),
+    cause: param.causes,
     pendingAt: param.time('Only Pods that were waiting at this instant.').optional(),
     sort: param.choice(POD_SORTS, 'The order; `-createdAt` by default.').optional(),
   },

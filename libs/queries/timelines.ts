@@ -1,4 +1,4 @@
-import type { Access, PageQuery, PodRef, PodTimeline } from '../domain/responses.js';
+import type { Access, PageQuery, PodRecord, PodRef, PodTimeline } from '../domain/responses.js';
 import type { Coverage } from '../domain/coverage/model.js';
 import type { Entry } from '../domain/entry.js';
 import { podKey } from '../domain/subject.js';
@@ -8,7 +8,7 @@ import { entryOf, type EntryRow, type PodRow } from '../projections/rows.js';
 import { type Sql, storedInstant } from '../db/sql.js';
 import { POD_RESOURCES, scopeOf, type Scope } from './coverage.js';
 import * as param from './parameters.js';
-import { podAnswer, podsAmong, theOnlyPod } from './pods.js';
+import { podAnswer, podByUid, podsAmong, podsOf, theOnlyPod } from './pods.js';
 import { defineQuery } from './query.js';
 import { type Order, paged, pageOf } from './paging.js';
 
@@ -96,6 +96,19 @@ export async function timelinesByRef(
   const byKey = new Map(timelines.map((timeline) => [podKey(timeline.pod.cluster, timeline.pod.uid), timeline]));
   return refs.map(({ cluster, uid }) => byKey.get(podKey(cluster, uid)) ?? null);
 }
+
+export const podQuery = defineQuery({
+  name: 'pod',
+  path: '/pods/{uid}',
+  summary: 'One Pod, with how its wait ended',
+  parameters: { uid: param.podUid },
+  async handler({ sql, access }, query): Promise<PodRecord> {
+    const scope = await scopeOf(sql, access, query);
+    const rows = [await podByUid(sql, access, scope, query.uid)];
+    const [[pod], [coverage]] = [await podsOf(sql, scope, rows), await coverageOfLives(sql, scope, rows)];
+    return { ...pod!, coverage: coverage! };
+  },
+});
 
 export const podTimelineQuery = defineQuery({
   name: 'podTimeline',

@@ -1,3 +1,4 @@
+import type { OneOrMore } from '../domain/collections.js';
 import type { Access, ClusterQuery, Window } from '../domain/responses.js';
 import type { Coverage } from '../domain/coverage/model.js';
 import { NODE_WRITES, POD_WRITES, type Unaudited, withUnaudited } from '../domain/unaudited.js';
@@ -8,11 +9,11 @@ import { podOwnership, visible, wholeClusters } from './access.js';
 import type { Scope } from './coverage.js';
 
 export interface AuditAsk extends ClusterQuery, Window {
-  namespace?: string;
-  node?: string;
-  podUid?: string;
+  namespace?: OneOrMore<string>;
+  node?: OneOrMore<string>;
+  podUid?: OneOrMore<string>;
   /** Of entries. */
-  only?: string;
+  only?: OneOrMore<string>;
   /** It is about who made and deleted Pods too, and not only who bound them. */
   ofLives?: boolean;
   /** It is about what users did to nodes too. */

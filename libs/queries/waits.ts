@@ -1,5 +1,5 @@
 import type { Window } from '../domain/responses.js';
-import { chunksOf, groupBy } from '../domain/collections.js';
+import { chunksOf, groupBy, admits, listOf, type OneOrMore } from '../domain/collections.js';
 import type { PodContext, PodSummary } from '../domain/pod/model.js';
 import { mainBlocker, needsOrder, touches } from '../domain/wait/main-blocker.js';
 import { type BlockerCount, type BlockerKind, isSameBlocker } from '../domain/wait/model.js';
@@ -96,19 +96,25 @@ export async function exactPhases(sql: Sql, pods: Select<PodRow>, window?: Windo
   return amended('phases', new Map([...spans].map(([subject, { phases }]) => [subject, phases])));
 }
 
-/** Narrows `pods` to those that were in the phase `blocked`, with this category, at some time in the window. */
-export async function keepBlockedBy(sql: Sql, pods: Select<PodRow>, category: string, asked: Window): Promise<void> {
+/** The condition that one of a Pod's spans has one of these values in a field. */
+export function hasSpanWith(qb: Select, spans: keyof PodSummary, field: string, values: OneOrMore<string>): string {
+  const wanted = listOf(values).map((value) => qb.bind(JSON.stringify([{ [field]: value }]), 'jsonb'));
+  return wanted.map((span) => `p.summary -> '${spans}' @> ${span}`).join(' OR ');
+}
+
+/** Narrows `pods` to those that were in the phase `blocked`, with one of these categories, at some time in the window. */
+export async function keepBlockedBy(sql: Sql, pods: Select<PodRow>, categories: OneOrMore<string>, asked: Window): Promise<void> {
   const window = checkedWindow(asked);
-  pods.andWhere(`p.reasons ? ${pods.bind(category)}`);
+  pods.andWhere(`p.reasons ?| ${pods.bind(listOf(categories), 'text[]')}`);
   const rows = await pods.clone().andWhere(cutBy(pods, window)).rows();
   const spans = await spansForWindow(sql, rows, window);
   const outside = rows.filter((row) => {
     const { phases } = spans.get(row.subject) ?? podOf(row);
-    return !phases.some((span) => span.category === category && touches(span, window));
+    return !phases.some((span) => span.category && admits(categories, span.category) && touches(span, window));
   });
   const subjects = outside.map(({ subject }) => subject);
   pods
-    .andWhere(`p.summary -> 'phases' @> ${pods.bind(JSON.stringify([{ category }]), 'jsonb')}`)
+    .andWhere(hasSpanWith(pods, 'phases', 'category', categories))
     .andWhere(`p.subject <> ALL(${pods.bind(subjects, 'uuid[]')})`);
 }
 

@@ -420,8 +420,8 @@ describe('a view', () => {
     await shown(page, 'Some of the compared range lies after the imported files end, at 2026-01-05 10:00:30.');
     await type(page, 'Namespace', 'paymnets');
     await shown(page, 'The namespace paymnets was never on record.');
-    await type(page, 'Namespace', 'a,b');
-    await shown(page, '“Namespace” takes one name');
+    await type(page, 'Namespace', 'a*');
+    await shown(page, '“Namespace” takes whole names');
   });
 
   it("is found by kubectl's spellings, and by a part of a name", async () => {

@@ -1,4 +1,4 @@
-import { type JsonSchema, parametersOf } from '../parse.js';
+import { type JsonSchema, parametersOf, severalBy } from '../parse.js';
 import type { AnyQuery } from '../queries/store.js';
 import { ADMIN_COMMANDS } from '../admin/commands.js';
 import { capital } from './graphql.js';
@@ -11,8 +11,9 @@ interface ResponseTypes {
   copies: Set<string>;
 }
 
-/** The parameters of `pods` are the type `PodsQuery`. These were published under other names. */
+/** The parameters of `pods` are the type `PodsQuery`. These were published under other names, or find theirs taken. */
 const TYPE_NAMES: Record<string, string> = {
+  pod: 'PodRecordQuery',
   podTimeline: 'PodQuery',
   nodeTimeline: 'NodeQuery',
   groupMembers: 'GroupQuery',
@@ -25,7 +26,9 @@ const BASES = {
   Window: ['since', 'until'],
 };
 
-function typeOf({ type, format, enum: values, items }: JsonSchema): string {
+function typeOf(schema: JsonSchema): string {
+  const { type, format, enum: values, items } = schema;
+  if (severalBy(schema)) return `OneOrMore<${typeOf(items as JsonSchema)}>`;
   if (values) return values.map((value) => `'${value}'`).join(' | ');
   if (type === 'array') return `Array<${typeOf(items as JsonSchema)}>`;
   return format === 'date-time' ? 'Instant' : type === 'integer' ? 'number' : String(type);
@@ -46,6 +49,7 @@ function bodyOf({ parameters }: AnyQuery): string {
 export function describeClient(queries: readonly AnyQuery[], { byQuery, imports, copies }: ResponseTypes): string {
   for (const base of Object.keys(BASES)) imports.set(base, '../domain/responses.js');
   imports.set('Access', '../domain/responses.js').set('Instant', '../domain/time.js');
+  imports.set('OneOrMore', '../domain/collections.js');
   const importedFrom = (file: string): string[] => [...imports.keys()].filter((name) => imports.get(name) === file);
   const typeNameOf = ({ name }: AnyQuery): string => TYPE_NAMES[name] ?? `${capital(name)}Query`;
   return [

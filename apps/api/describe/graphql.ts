@@ -2,7 +2,7 @@ import { buildSchema, printSchema } from 'graphql';
 import { feedQuery } from '../../../libs/queries/feed.js';
 import type { Query } from '../../../libs/queries/query.js';
 import { NESTED_FIELDS, OWN_ENTRY, POD_LINKS } from '../graphql/links.js';
-import { type JsonSchema, parametersOf } from '../parse.js';
+import { type JsonSchema, listArgument, parametersOf, severalBy } from '../parse.js';
 import { CHECK_FIELD } from '../policy/operation.js';
 import type { AnyQuery } from '../queries/store.js';
 import { type ResponseSchemas, definitionName, resolve } from './responses.js';
@@ -94,9 +94,13 @@ export function describeGraphql(queries: readonly AnyQuery[], schemas: ResponseS
     { name, summary, parameters }: Pick<Query, 'name' | 'summary' | 'parameters'>,
     response: string,
   ): string => {
-    const args = parametersOf(parameters).map((parameter) => {
-      const type = types.of(parameter.schema, name + capital(parameter.name));
-      return `${note(parameter.schema.description)}${parameter.name}: ${parameter.required ? type : nullable(type)}`;
+    const args = parametersOf(parameters).flatMap(({ name: own, required, schema }) => {
+      const type = types.of(severalBy(schema) ? (schema.items as JsonSchema) : schema, name + capital(own));
+      if (!severalBy(schema)) return `${note(schema.description)}${own}: ${required ? type : nullable(type)}`;
+      return [
+        `${note(`One value for \`${listArgument(own)}\`.`)}${own}: ${nullable(type)}`,
+        `${note(schema.description)}${listArgument(own)}: [${type}]`,
+      ];
     });
     return `${note(summary)}${name}(${args.join('\n')}): ${response}`;
   };

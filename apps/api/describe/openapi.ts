@@ -10,7 +10,7 @@ import {
 import { fitParameters } from '../../../libs/queries/explanation/fit.js';
 import { feedQuery } from '../../../libs/queries/feed.js';
 import type { Audience } from '../access/policy.js';
-import { type JsonSchema, parametersOf } from '../parse.js';
+import { type JsonSchema, parametersOf, severalBy } from '../parse.js';
 import { ATTEST, CHECK, POLICY_TEXT } from '../policy/operation.js';
 import type { AnyQuery } from '../queries/store.js';
 import { aboutParameters } from '../rest/about.controller.js';
@@ -118,8 +118,8 @@ const OTHER_ROUTES: Route[] = [
 
 function parametersIn(place: 'path' | 'query', { path, parameters }: Route): z.ZodObject {
   const here = parametersOf(parameters).filter(({ name }) => path.includes(`{${name}}`) === (place === 'path'));
-  const shape = here.map(({ name, schema: { description, type } }) => {
-    const param = { description, ...(type === 'array' && { explode: false }) };
+  const shape = here.map(({ name, schema }) => {
+    const param = { description: schema.description, ...(schema.type === 'array' && { explode: !!severalBy(schema) }) };
     return [name, (parameters.shape[name] as z.ZodType).meta({ param })] as const;
   });
   return z.object(Object.fromEntries(shape));

@@ -16,6 +16,7 @@ import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE } from '../../../libs/domain/responses
 import { PodtrailError } from '../../../libs/domain/errors.js';
 import { MAX_GRAPHQL_COST, MAX_GRAPHQL_DEPTH } from '../limits.js';
 import type { Values } from '../parse.js';
+import { POD_TYPES } from './links.js';
 
 const QUERY_COST = 10_000;
 /** The nested fields of a Pod that are not batched: `victims` takes a statement, and `explanation` reads a whole cluster. */
@@ -68,7 +69,7 @@ export function checkCost(schema: GraphQLSchema, document: DocumentNode, variabl
       // Undefined for introspection, which is deep by nature and has a depth rule of its own.
       const field = isObjectType(at.type) ? at.type.getFields()[name] : undefined;
       const isQuery = at.depth === 1 && name !== '__typename';
-      cost += at.count * (isQuery ? QUERY_COST : ((at.type?.name === 'Pod' ? POD_FIELD_COSTS.get(name) : 1) ?? 1));
+      cost += at.count * (isQuery ? QUERY_COST : ((POD_TYPES.includes(at.type?.name ?? '') ? POD_FIELD_COSTS.get(name) : 1) ?? 1));
       if (cost > MAX_GRAPHQL_COST)
         throw new PodtrailError(
           'TOO_LARGE',

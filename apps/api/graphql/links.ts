@@ -6,6 +6,9 @@ export const POD_LINKS = { podUid: 'pod', preemptorUid: 'preemptor', displacedBy
 /** In a Pod's own timeline an entry has no `podUid`, and gets `pod` all the same. */
 export const OWN_ENTRY = 'Entry';
 
+/** The types that are a Pod, and so have its nested fields. */
+export const POD_TYPES = ['Pod', 'PodRecord'];
+
 const POD_FIELDS = `
   "The first page of its timeline."
   timeline(limit: Int): PodTimeline
@@ -18,6 +21,6 @@ const POD_FIELDS = `
 
 /** By the name of the type that gets them. */
 export const NESTED_FIELDS: Record<string, string> = {
-  Pod: POD_FIELDS,
+  ...Object.fromEntries(POD_TYPES.map((type) => [type, POD_FIELDS])),
   Finding: '"Null if it concerns no group, or the caller may not see it." group: Group',
 };

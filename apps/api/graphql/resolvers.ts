@@ -11,7 +11,7 @@ import { For } from '../access/policy.js';
 import { QueryService } from '../query.service.js';
 import { problemOf } from '../http/problem.js';
 import { QUERIES } from '../options.js';
-import { parseValues, type Values } from '../parse.js';
+import { parseArguments, type Values } from '../parse.js';
 import type { AnyQuery, Queries } from '../queries/store.js';
 import { Streams } from '../streams.js';
 import type { Context } from './context.js';
@@ -28,7 +28,7 @@ export function resolverFor(query: AnyQuery): Type {
     @Query(query.name)
     @For(query)
     async resolve(@Admitted() visit: Visit, @Args() args: Values, @Operation() context: Context): Promise<Values> {
-      const params = parseValues(query.parameters, args);
+      const params = parseArguments(query.parameters, args);
       const response = await this.queryService.ask(query, visit, params);
       context.loaders ??= new Loaders(this.queries, visit.caller.access, this.queryService);
       return context.loaders.place(response, params);
@@ -53,7 +53,7 @@ export class FeedResolver {
     @Args() args: Values,
     @Operation() context: Context,
   ): Promise<AsyncIterableIterator<FeedItem>> {
-    const params = parseValues(feedQuery.parameters, args);
+    const params = parseArguments(feedQuery.parameters, args);
     const first = await this.queryService.ask(feedQuery, visit, params).catch(this.fail);
     const stream = this.streams.open(visit, context.drop);
     context.keep(stream.signal);

@@ -1,3 +1,4 @@
+import { listOf, type OneOrMore } from '../../../libs/domain/collections.js';
 import type { QueueQuota, QueueSystem } from '../../../libs/domain/queue/model.js';
 import { quotaName, standingWords } from '../../../libs/domain/queue/changes.js';
 import type { Queue, QueueTimeline, QueueWait, QuotaSeries } from '../../../libs/domain/queue/responses.js';
@@ -16,7 +17,7 @@ import { coverageNote, inZone, printResponse, storyText, table } from './text.js
 import { ask, type StoryFlags } from './why.js';
 
 export interface QueueFlags extends StoryFlags {
-  system?: QueueSystem;
+  system?: OneOrMore<QueueSystem>;
   nameContains?: string;
   limit?: number;
 }
@@ -206,9 +207,12 @@ export function runQueues(given: string | undefined, flags: QueueFlags): Promise
     const remedy = "--at is for the list of queues, and --since and --until for one queue's history";
     throw new PodtrailError('BAD_INPUT', `${remedy}, as in "podtrail queues NAME --since 2h".`);
   }
+  const [only, ...others] = listOf(system);
+  if (name !== undefined && others.length > 0)
+    throw new PodtrailError('BAD_INPUT', "One queue's history takes one --system. Give that of the queue.");
   return ask({ ...flags, filename }, async (source) =>
     name === undefined
       ? printList(source, flags)
-      : printTimeline(await source.queueTimeline({ cluster, system, name, since, until }), output),
+      : printTimeline(await source.queueTimeline({ cluster, system: only, name, since, until }), output),
   );
 }

@@ -23,8 +23,11 @@ export function queryCommand(parent: Command, name: string, description: string,
   return withServerFlags(withStoreFlags(command.option('--cluster <name>', 'only this cluster', clusterName)));
 }
 
-export function withNamespace(command: Command): Command {
+export function withNamespace(
+  command: Command,
+  option = new Option('-n, --namespace <name>', 'only this namespace'),
+): Command {
   return command
-    .option('-n, --namespace <name>', 'only this namespace')
+    .addOption(option)
     .option('-A, --all-namespaces', 'every namespace, as it is without -n');
 }

@@ -1,3 +1,4 @@
+import { admits, type OneOrMore } from '../../domain/collections.js';
 import type { Access, ClusterQuery, Window } from '../../domain/responses.js';
 import type { Coverage } from '../../domain/coverage/model.js';
 import {
@@ -38,9 +39,9 @@ const QUEUES_IN_USE = `
   FROM unnest($1::text[]) AS c (name)`;
 
 interface GroupScope extends ClusterQuery, Window {
-  namespace?: string;
-  system?: GroupSystem;
-  queue?: string;
+  namespace?: OneOrMore<string>;
+  system?: OneOrMore<GroupSystem>;
+  queue?: OneOrMore<string>;
   groupBy?: string;
   /** The answer rests on which queues share a quota. */
   ofRivals?: boolean;
@@ -59,8 +60,8 @@ function queueKindsFor({ queue, groupBy, ofRivals }: GroupScope): [system: Queue
 /** Of an answer about many groups. A system that a cluster never had is no gap in it. */
 export async function groupCoverage(sql: Sql, scope: Scope, query: GroupScope): Promise<Coverage> {
   const { system, namespace, since, until } = query;
-  const kinds = GROUP_OBJECTS.filter((kind) => kind.system === (system ?? kind.system)).map(resourceName);
-  const queues = queueKindsFor(query).filter(([each]) => each === (system ?? each));
+  const kinds = GROUP_OBJECTS.filter((kind) => admits(system, kind.system)).map(resourceName);
+  const queues = queueKindsFor(query).filter(([each]) => admits(system, each));
   const found = await sql.query<{ name: string; resources: string[] }>(IN_USE, [scope.names, kinds]);
   if (queues.length > 0) {
     const groups = queues.map(([each]) => resourceName(objectKindOf(each, false)));
@@ -133,10 +134,10 @@ export const groupStatsQuery = defineQuery({
   rows: 'items',
   parameters: {
     ...param.window,
-    namespace: param.namespace,
-    tenant: param.tenant,
-    queue: param.text('Only this cluster-wide queue.').optional(),
-    system: param.system,
+    namespace: param.namespaces,
+    tenant: param.tenants,
+    queue: param.queues,
+    system: param.systems,
     groupBy: param.choice(GROUP_DIMENSIONS, 'Break the figures down by this.').optional(),
     ...param.compared,
   },

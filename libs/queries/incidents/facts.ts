@@ -1,4 +1,4 @@
-import { groupBy } from '../../domain/collections.js';
+import { groupBy, type OneOrMore } from '../../domain/collections.js';
 import { NOTABLE_SECONDS, type TroubleFacts } from '../../domain/incident/trouble.js';
 import type { OutageAccount } from '../../domain/outage/account.js';
 import type { Overstay, PodEvent } from '../../domain/outage/model.js';
@@ -29,7 +29,7 @@ const MAX_WORKLOADS = 50;
 
 export interface Asked extends Window {
   cluster: string;
-  namespace?: string;
+  namespace?: OneOrMore<string>;
 }
 
 /** Each workload's longest wait comes before any workload's second, so that a big one does not crowd out the others. */

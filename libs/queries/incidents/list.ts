@@ -68,7 +68,7 @@ export const incidentsQuery = defineQuery({
   summary: 'Waits and disruptions, grouped by their cause, worst first',
   parameters: {
     ...param.window,
-    namespace: param.namespace,
+    namespace: param.namespaces,
     limit: z.int().min(1).max(MAX_INCIDENTS).describe(`How many to tell; ${MAX_INCIDENTS} by default.`).optional(),
   },
   async handler(context, query): Promise<IncidentList> {

@@ -1,4 +1,4 @@
-import { groupBy } from '../../domain/collections.js';
+import { groupBy, type OneOrMore } from '../../domain/collections.js';
 import type { NodeEntry } from '../../domain/node/model.js';
 import type { OutageAccount } from '../../domain/outage/account.js';
 import { suspectsIn, vetoesOf } from '../../domain/outage/budgets.js';
@@ -28,7 +28,7 @@ export async function accountsOf(
   context: QueryContext,
   scope: Scope,
   found: readonly Outage[],
-  { namespace, overstays }: { namespace?: string; overstays: readonly Overstay[] },
+  { namespace, overstays }: { namespace?: OneOrMore<string>; overstays: readonly Overstay[] },
 ): Promise<OutageAccount[]> {
   const { sql, access } = context;
   const cluster = found[0]?.cluster;

@@ -1,6 +1,6 @@
 import { groupBy } from '../../domain/collections.js';
 import { compareText } from '../../domain/order.js';
-import { QUEUE_TYPES } from '../../domain/queue/model.js';
+import { QUEUE_SYSTEMS, QUEUE_TYPES } from '../../domain/queue/model.js';
 import { stageAt } from '../../domain/queue/passage.js';
 import { queueAt, type QueueName } from '../../domain/queue/queue.js';
 import type { Queue } from '../../domain/queue/responses.js';
@@ -13,7 +13,7 @@ import { inSnapshot } from '../groups/rows.js';
 import { decodeCursor, encodeCursor, pageSize } from '../paging.js';
 import * as param from '../parameters.js';
 import { defineQuery } from '../query.js';
-import { LATEST, namesFor, passagesOf, queueCoverage, queueSystem, systemsIn } from './read.js';
+import { LATEST, namesFor, passagesOf, queueCoverage, systemsIn } from './read.js';
 
 async function queuesAt(sql: Sql, access: Access, place: Omit<QueueName, 'name'>, at: Instant): Promise<Queue[]> {
   const names = await namesFor(sql, access, place);
@@ -40,7 +40,7 @@ export const queuesQuery = defineQuery({
   parameters: {
     ...param.page,
     at: param.time("The instant; the cluster's now by default.").optional(),
-    system: queueSystem,
+    system: param.several(param.choice(QUEUE_SYSTEMS, 'Only the queues of these systems.')),
     nameContains: param.text('Only queues whose name holds this.').optional(),
   },
   handler: ({ sql: db, access }, query): Promise<Page<Queue>> =>

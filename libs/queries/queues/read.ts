@@ -1,3 +1,4 @@
+import { admits, type OneOrMore } from '../../domain/collections.js';
 import type { Coverage } from '../../domain/coverage/model.js';
 import { objectKindOf } from '../../domain/group/resources.js';
 import { resourceOfType } from '../../domain/kinds/index.js';
@@ -111,8 +112,8 @@ const IN_USE = `
   ORDER BY c.name COLLATE "C", kind.system COLLATE "C"`;
 
 /** The systems with queues that each cluster has had. */
-export function systemsIn(sql: Sql, scope: Scope, only?: QueueSystem): Promise<Omit<QueueName, 'name'>[]> {
-  const systems = only ? [only] : QUEUE_SYSTEMS;
+export function systemsIn(sql: Sql, scope: Scope, only?: OneOrMore<QueueSystem>): Promise<Omit<QueueName, 'name'>[]> {
+  const systems = QUEUE_SYSTEMS.filter((system) => admits(only, system));
   return sql.query(IN_USE, [
     scope.names,
     systems,

@@ -133,9 +133,9 @@ export const nominationStatsQuery = defineQuery({
   rows: 'items',
   parameters: {
     ...param.window,
-    namespace: param.namespace,
-    scheduler: param.scheduler,
-    source: param.choice(['preemption', 'external', 'unknown'], 'Only nominations from this source.').optional(),
+    namespace: param.namespaces,
+    scheduler: param.schedulers,
+    source: param.several(param.choice(['preemption', 'external', 'unknown'], 'Only nominations from these sources.')),
     algorithm: param.text('Only this value of `podtrail/nomination-algorithm`.').optional(),
     compareAlgorithm: param.text('Another value to compare `algorithm` with.').optional(),
     groupBy: param.choice(NOMINATION_DIMENSIONS, 'Break the figures down by this.').optional(),

@@ -63,7 +63,7 @@ export const overviewQuery = defineQuery({
   name: 'overview',
   path: '/overview',
   summary: 'Pods and groups waiting over time, by reason; by default the last day on record',
-  parameters: { ...param.window, namespace: param.namespace, cause: param.cause },
+  parameters: { ...param.window, namespace: param.namespaces, cause: param.causes },
   async handler({ sql, access }, query): Promise<Overview> {
     const scope = await scopeOf(sql, access, query);
     const asked = checkedWindow(query);

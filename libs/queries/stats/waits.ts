@@ -221,10 +221,10 @@ export const waitStatsQuery = defineQuery({
   rows: 'items',
   parameters: {
     ...param.window,
-    namespace: param.namespace,
-    owner: param.owner,
-    scheduler: param.scheduler,
-    cause: param.cause,
+    namespace: param.namespaces,
+    owner: param.owners,
+    scheduler: param.schedulers,
+    cause: param.causes,
     threshold: param
       .seconds(`The seconds that \`shareWithin\` is about; ${DEFAULT_WAIT_THRESHOLD} by default.`)
       .optional(),

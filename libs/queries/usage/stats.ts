@@ -105,7 +105,7 @@ export const usageStatsQuery = defineQuery({
   rowDefaults: USAGE_ROWS,
   parameters: {
     ...param.window,
-    namespace: param.namespace,
+    namespace: param.namespaces,
     labelSelector: param.labelSelector,
     groupBy: param.choice(USAGE_DIMENSIONS, 'Break the figures down by this.').optional(),
     label: param.text("The key of the Pods' label to group by.").optional(),
