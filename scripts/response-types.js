@@ -16,12 +16,13 @@ function definitionsIn(source) {
   const calls = descendants(source).filter(
     (node) => ts.isCallExpression(node) && node.expression.text === 'defineQuery',
   );
-  return calls.map(({ arguments: [{ properties }] }) => {
+  return calls.map(({ arguments: [{ properties }], parent }) => {
     const field = (key) => properties.find(({ name }) => name?.text === key);
     const name = field('name').initializer.text;
     const type = (field('handler').initializer ?? field('handler')).type?.typeArguments?.[0];
     if (!type) throw new Error(`The handler of "${name}" must be written in place, and say Promise<Response>.`);
-    return { name, type };
+    const note = ts.getTextOfJSDocComment(ts.getJSDocCommentsAndTags(parent)[0]?.comment)?.replace(/\s+/g, ' ');
+    return { name, type, note };
   });
 }
 
@@ -49,14 +50,15 @@ function follow(type, source, needs) {
 }
 
 export function responseTypes(root = ROOT) {
-  const found = { byQuery: new Map(), imports: new Map(), copies: new Set() };
+  const found = { byQuery: new Map(), notes: new Map(), imports: new Map(), copies: new Set() };
   for (const folder of FOLDERS) {
     const names = readdirSync(path.join(root, folder), { recursive: true }).filter((name) => name.endsWith('.ts'));
     for (const file of names.map((name) => path.posix.join(folder, ...name.split(path.sep))).sort()) {
       const text = readFileSync(path.join(root, file), 'utf8');
       const source = ts.createSourceFile(file, text, ts.ScriptTarget.Latest, true);
-      for (const { name, type } of definitionsIn(source)) {
+      for (const { name, type, note } of definitionsIn(source)) {
         found.byQuery.set(name, type.getText());
+        if (note) found.notes.set(name, note);
         follow(type, source, found);
       }
     }

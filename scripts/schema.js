@@ -1,4 +1,5 @@
-// Generates the client's routes and types, the API's schemas and the command line's filters from the queries.
+// Generates the client's routes and types, the API's schemas and the command line's filters from the queries, and the
+// schema of a Kafka message from the observations'.
 //   --check     change nothing, and fail if a committed file is out of date
 //   --release   also freeze them as the baseline that later changes must not break
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
@@ -29,6 +30,8 @@ const { ADMIN_COMMANDS } = await import('../apps/api/admin/commands.ts');
 const { parametersOf } = await import('../apps/api/parse.ts');
 const { describeRest } = await import('../apps/api/describe/openapi.ts');
 const { describeGraphql } = await import('../apps/api/describe/graphql.ts');
+const { describeMessage } = await import('../apps/api/describe/message.ts');
+const { MESSAGE_SCHEMA_FILE } = await import('../apps/api/describe/responses.ts');
 const { describeClient } = await import('../apps/api/describe/client.ts');
 
 /** `Page<Pod>` becomes `PodPage`, a name that OpenAPI and GraphQL both allow. */
@@ -52,10 +55,24 @@ function choiceParser(checker) {
   };
 }
 
-function responseSchemas() {
-  // Responses gain fields over time, so their schemas allow more than they list.
-  const config = { ...DEFAULT_CONFIG, path: SOURCE, skipTypeCheck: true, additionalProperties: true, sortProps: false };
-  const program = createProgram(config);
+// Responses gain fields over time, so their schemas allow more than they list.
+const config = { ...DEFAULT_CONFIG, path: SOURCE, skipTypeCheck: true, additionalProperties: true, sortProps: false };
+
+/** The comments on the fields of each type of observation, which zod does not know of. */
+function fieldNotes(program) {
+  const checker = program.getTypeChecker();
+  const { statements } = program.getSourceFile(path.join(ROOT, 'libs/domain/observation.ts'));
+  const { types } = checker.getTypeAtLocation(statements.find(({ name }) => name?.text === 'Observation'));
+  const noteOf = (field) => ts.displayPartsToString(field.getDocumentationComment(checker)).replace(/\s+/g, ' ');
+  return new Map(
+    types.map((type) => [
+      checker.getTypeOfSymbol(type.getProperty('type')).value,
+      new Map(type.getProperties().flatMap((field) => (noteOf(field) ? [[field.name, noteOf(field)]] : []))),
+    ]),
+  );
+}
+
+function responseSchemas(program) {
   const parser = createParser(program, config, (chain) => chain.addNodeParser(choiceParser(program.getTypeChecker())));
   const generator = new SchemaGenerator(program, parser, createFormatter(config), config);
   const declared = (name) =>
@@ -95,11 +112,13 @@ function write(name, text) {
   writeFileSync(file, text);
 }
 
-let schemas;
+let handlers, program, schemas;
 try {
+  handlers = responseTypes();
   // First, since the responses' schemas are read from it.
-  write('libs/client/routes.ts', describeClient(ALL_QUERIES, responseTypes()));
-  schemas = responseSchemas();
+  write('libs/client/routes.ts', describeClient(ALL_QUERIES, handlers));
+  program = createProgram(config);
+  schemas = responseSchemas(program);
 } catch (error) {
   // The generator's errors hold the whole syntax tree.
   const { file, start } = error.diagnostic ?? {};
@@ -108,7 +127,8 @@ try {
   process.exit(1);
 }
 const published = {
-  'openapi.json': describeRest(ALL_QUERIES, schemas),
+  'openapi.json': describeRest(ALL_QUERIES, schemas, handlers.notes),
+  [MESSAGE_SCHEMA_FILE]: describeMessage(fieldNotes(program)),
   'schema.graphql': describeGraphql(ALL_QUERIES, schemas),
 };
 const under = (folder) => Object.entries(published).map(([name, text]) => [`${folder}/${name}`, text]);

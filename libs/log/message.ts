@@ -12,7 +12,7 @@ export const MAX_MESSAGE_BYTES = 900_000;
 export const MAX_MESSAGE_DEPTH = 64;
 
 /** Anyone with access to the topic can write to it, so nothing reaches the store before its shape is known to be right. */
-const envelopeSchema: z.ZodType<Envelope> = z.object({
+export const envelopeSchema: z.ZodType<Envelope> = z.object({
   observation: z.discriminatedUnion('type', [...OWN_RECORDS, ...KINDS.map(({ schema }) => schema)]),
   seen: z.object({ at: instant, via: z.enum(['watch', 'list', 'file', 'webhook', 'self']), by: z.string() }),
 });

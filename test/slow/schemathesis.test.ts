@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { openApi } from '../support/api.js';
 import { isolatedEnv, runCli, startServer, type TestServer } from '../support/cli.js';
 import { run } from '../stack/services/install.js';
 import { scratchDirectory } from '../stack/services/process.js';
@@ -84,7 +85,9 @@ function configOf(known: Awaited<ReturnType<typeof knownValues>>): string {
 it('no generated request gets a 5xx, or an answer that departs from the OpenAPI schema', async () => {
   const cwd = scratchDirectory('schemathesis').path;
   writeFileSync(path.join(cwd, 'schemathesis.toml'), configOf(await knownValues()));
+  writeFileSync(path.join(cwd, 'openapi.json'), JSON.stringify(openApi));
   const flags = {
+    url: server.url,
     checks: CHECKS.join(','),
     phases: 'examples,coverage,fuzzing',
     seed: 1,
@@ -98,7 +101,7 @@ it('no generated request gets a 5xx, or an answer that departs from the OpenAPI 
   const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
   await run(
     await installSchemathesis(),
-    ['run', `${server.url}/api/v1/openapi.json`, '--no-shrink', '--continue-on-failure', ...args],
+    ['run', 'openapi.json', '--no-shrink', '--continue-on-failure', ...args],
     {
       cwd,
       env: isolatedEnv(),
@@ -109,7 +112,7 @@ it('no generated request gets a 5xx, or an answer that departs from the OpenAPI 
   const answered: string[] = JSON.parse(readFileSync(path.join(cwd, 'requests.har'), 'utf8'))
     .log.entries.filter(({ response }: any) => response.status === 200)
     .map(({ request }: any) => new URL(request.url).pathname);
-  const { paths } = await server.get('/openapi.json');
+  const { paths } = openApi;
   const unanswered = Object.keys(paths).filter((route) => {
     const pattern = new RegExp(`^${route.replace(/\{\w+\}/g, '[^/]+')}$`);
     return paths[route].get && !answered.some((asked) => pattern.test(asked));

@@ -172,7 +172,7 @@ afterAll(async () => {
 /** Every value for the required parameters, with each optional one in turn. */
 function queriesFor({ path, parameters }: any): Query[] {
   const valuesOf = ({ name, schema }: any): unknown[] => [
-    ...(schema.enum ?? own[name] ?? []),
+    ...((schema.items ?? schema).enum ?? own[name] ?? []),
     ...(foreign[name] ?? []),
     ...(foreign[name] === foreign.uid ? [preemptorUid] : []),
   ];
@@ -185,13 +185,16 @@ function queriesFor({ path, parameters }: any): Query[] {
   const extras = parameters.flatMap((one: any) =>
     one.required ? [] : valuesOf(one).map((value) => ({ [one.name]: value })),
   );
+  // One value that the tenant may ask about must not let in another.
+  for (const { name } of parameters.filter((one: any) => one.explode && own[one.name] && foreign[one.name]))
+    extras.push({ [name]: [...own[name], ...foreign[name]] });
   // The other cluster makes some questions ambiguous for an auditor.
   return bases.flatMap((base) => [base, ...extras.map((extra: Query) => ({ cluster, ...base, ...extra }))]);
 }
 
 /** An answer may repeat what it was asked. */
 function leaks(answer: string, query: Query = {}): string[] {
-  const sent = Object.values(query).flatMap((value) => [String(value), ...String(value).split('/')]);
+  const sent = Object.values(query).flat().flatMap((value) => [String(value), ...String(value).split('/')]);
   const rest = sent
     .filter((value) => secrets.some((secret) => value.includes(secret)))
     .reduce((text, value) => text.replaceAll(value, ''), answer);

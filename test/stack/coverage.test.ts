@@ -18,6 +18,7 @@ const TOPIC = 'coverage';
 const RBAC = 'rbac.authorization.k8s.io/v1';
 /** These ask about one thing of the tenant's namespace, whatever the filters are. */
 const OWN = [
+  'pod',
   'podTimeline',
   'podStory',
   'groupTimeline',
@@ -187,12 +188,12 @@ it('is complete for a tenant only on the routes that hide nothing from it', asyn
   });
 });
 
-it('says on every route that a misspelt namespace was never on record, and refuses a list of them', async () => {
+it('says on every route that a misspelt namespace was never on record, also among others', async () => {
   const about = async (namespace: string) =>
     (await visit({ filters: { namespace }, taking: 'namespace' })).filter(({ name }) => !OWN.includes(name));
-  const [misspelt, listed] = [await about('shpo'), await about('shop,bank')];
+  const [misspelt, listed] = [await about('shpo'), await about('shop,shpo')];
   expect(verdicts(misspelt)).toEqual(everywhere(misspelt, having('NeverRecorded')));
-  expect(verdicts(listed)).toEqual(everywhere(listed, '400'));
+  expect(verdicts(listed)).toEqual(everywhere(listed, having('NeverRecorded'), each(['exportBundle', 'report'], '400')));
 });
 
 it('is complete on no route while a message is set aside', async () => {

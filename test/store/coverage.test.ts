@@ -181,7 +181,24 @@ describe('names and grants', () => {
     }
   });
 
-  it.each([{ namespace: 'shop,bank' }, { node: 'a, b' }, { name: 'web-*' }])('refuses %j', async (filter) => {
+  it('says which of several names was never on record, although the others match', async () => {
+    const filters = { namespace: ['shop', 'shpo'], name: ['wbe-0', 'web-0'] };
+    const { items, coverage } = await ask.pods('all', { ...asked, ...filters });
+    expect(items).not.toEqual([]);
+    expect(coverage.gaps.map(({ detail }) => detail).sort()).toEqual(['Pod wbe-0', 'namespace shpo']);
+  });
+
+  it('judges each of several namespaces against the grant', async () => {
+    const pods = (...namespace: string[]) => ask.pods(TENANT, { ...asked, namespace });
+    const [own, mixed] = [await pods('shop'), await pods('shop', 'bank')];
+    expect([mixed.items, reasons(mixed.coverage)]).toEqual([own.items, ['Restricted']]);
+    expect(mixed).toEqual(await pods('shop', 'none'));
+    const both = ['shop', 'bank'];
+    const grants = both.map((namespace) => ({ ...TENANT[0], namespace }));
+    expect((await ask.pods(grants, { ...asked, namespace: both })).coverage.complete).toBe(true);
+  });
+
+  it.each([{ namespace: 'shop,bank' }, { node: ['a', ' b'] }, { name: 'web-*' }])('refuses %j', async (filter) => {
     await expect(ask.pods('all', filter)).rejects.toMatchObject({ code: 'BAD_INPUT' });
   });
 

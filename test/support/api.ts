@@ -7,8 +7,11 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import WebSocket from 'ws';
 import { ApiModule } from '../../apps/api/api.module.js';
+import { KNOWN_VALUES } from '../../apps/api/describe/models.js';
 import { readGenerated } from '../../apps/api/describe/responses.js';
+import { POD_TYPES } from '../../apps/api/graphql/links.js';
 import { type ApiOptions, QUERIES, type ServerOptions } from '../../apps/api/options.js';
+import { listArgument } from '../../apps/api/parse.js';
 import type { Queries } from '../../apps/api/queries/store.js';
 import { createServer } from '../../apps/api/server.js';
 import { createClient } from '../../libs/client/api.js';
@@ -16,7 +19,12 @@ import type { Store } from '../../libs/projections/store.js';
 import { createLogger } from '../../libs/telemetry/logger.js';
 import { lentResources } from './resources.js';
 
-export const openApi = JSON.parse(readGenerated('openapi.json'));
+/** Clients must allow for values to come. This release must send only those that it lists, so here the lists are closed. */
+export const openApi = JSON.parse(readGenerated('openapi.json'), (_, schema) => {
+  const { [KNOWN_VALUES]: known, ...rest } = schema ?? {};
+  return known ? { ...rest, enum: [...known, ...(rest.type.includes('null') ? [null] : [])] } : schema;
+});
+const exact = JSON.parse(readGenerated('responses.json'));
 export const graphqlSchema = buildSchema(readGenerated('schema.graphql'));
 
 export const BARE: ServerOptions = {
@@ -70,10 +78,11 @@ export async function startApi(store: Store, api: Partial<ApiOptions> = {}, opti
 const ajv = new Ajv2020({ strict: false });
 addFormats.default(ajv);
 
-/** How an answer departs from its schema in the OpenAPI document. */
+/** How an answer departs from its schema in the OpenAPI document, or from the narrower one that its type gives. */
 export function departures(operation: any, answer: unknown): unknown[] {
   const { schema } = operation.responses[200].content['application/json'];
   ajv.validate({ ...schema, components: { schemas: openApi.components.schemas } }, answer);
+  if (!ajv.errors) ajv.validate({ ...exact.responses[operation.operationId], definitions: exact.definitions }, answer);
   return ajv.errors ?? [];
 }
 
@@ -85,18 +94,20 @@ export function operations(method = 'get'): (any & { path: string })[] {
 
 export function routeOf(path: string, query: Record<string, unknown>): string {
   const search = new URLSearchParams();
-  for (const [name, value] of Object.entries(query)) if (!path.includes(`{${name}}`)) search.set(name, String(value));
+  for (const [name, value] of Object.entries(query))
+    if (!path.includes(`{${name}}`)) for (const one of [value].flat()) search.append(name, String(one));
   return `${path.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(String(query[name])))}?${search}`;
 }
 
 export const argumentsOf = (name: string, query: Record<string, unknown>): string => {
   const { args } = graphqlSchema.getQueryType()!.getFields()[name];
-  const given = args
-    .filter((arg) => arg.name in query)
-    .map((arg) => {
-      const bare = isEnumType(getNamedType(arg.type));
-      return `${arg.name}: ${bare ? query[arg.name] : JSON.stringify(query[arg.name])}`;
-    });
+  const given = Object.entries(query).flatMap(([parameter, value]) => {
+    const argumentOf = (called: string) => args.find((arg) => arg.name === called);
+    const arg = (Array.isArray(value) && argumentOf(listArgument(parameter))) || argumentOf(parameter);
+    if (!arg) return [];
+    const text = JSON.stringify(value);
+    return `${arg.name}: ${isEnumType(getNamedType(arg.type)) ? text.replaceAll('"', '') : text}`;
+  });
   return given.length > 0 ? `(${given.join(', ')})` : '';
 };
 
@@ -110,7 +121,7 @@ export function everything(type: GraphQLNamedType, links = 0): string {
     const left = links - Number(isLink(type, name));
     const limit = args.some((arg) => arg.name === 'limit') ? '(limit: 10)' : '';
     // Among links, an explanation would make a query too costly or too long. Its own query walks it.
-    return left < 0 || (name === 'explanation' && (type.name === 'Pod' || links > 0))
+    return left < 0 || (name === 'explanation' && (POD_TYPES.includes(type.name) || links > 0))
       ? []
       : `${name}${limit} ${everything(getNamedType(of), left)}`;
   });

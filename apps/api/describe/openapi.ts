@@ -18,6 +18,8 @@ import { API_ROOT, restParameters } from '../rest/request.js';
 import { MEDIA_TYPES } from '../rest/responder.js';
 import { ADMIN_COMMANDS } from '../admin/commands.js';
 import { auditParameters, importParameters } from '../uploads/parameters.js';
+import { CALLERS, INTRODUCTION, PROBLEMS, tagOf, tags } from './guide.js';
+import { modelsOf } from './models.js';
 import type { ResponseSchemas } from './responses.js';
 
 interface Route extends Pick<AnyQuery, 'path' | 'summary'> {
@@ -25,24 +27,19 @@ interface Route extends Pick<AnyQuery, 'path' | 'summary'> {
   name: string;
   parameters: z.ZodObject;
   audience: Audience | 'anyone';
+  /** What the summary leaves unsaid. */
+  note?: string;
   response: JsonSchema | undefined;
   streams?: string[];
   body?: Record<string, oas31.MediaTypeObject>;
 }
 
-const PROBLEMS = {
-  400: 'A parameter is unknown or has a bad value.',
-  401: 'The token is missing or not valid.',
-  403: 'The caller lacks the role.',
-  404: 'There is no such thing, or the caller may not see it.',
-  413: 'The request or its answer is too large.',
-  422: 'The data is of a newer format.',
-  429: 'Too many streams or uploads are open, or a verify, a prune or a rebuild is under way.',
-  431: 'The URL and the headers are too long.',
-  503: 'The store, the API server or the issuer cannot be reached.',
-};
-
 const ref = (name: string): { $ref: string } => ({ $ref: `#/definitions/${name}` });
+
+/** The routes read a body whatever its content type. This is the one for bytes that every generator knows. */
+const file = (description: string): Route['body'] => ({
+  'application/octet-stream': { schema: { type: 'string', format: 'binary', description } },
+});
 
 const AUDIT: Route = {
   name: 'audit',
@@ -82,19 +79,19 @@ const OTHER_ROUTES: Route[] = [
     audience: 'reader',
     parameters: fitParameters,
     response: ref('FitAnswer'),
-    body: { 'application/yaml': { schema: { type: 'string', description: 'Kubernetes objects, in YAML or JSON.' } } },
+    body: file('Kubernetes objects, in YAML or JSON.'),
   },
   {
     ...CHECK,
     method: 'post',
     response: ref('CheckResult'),
-    body: { 'application/yaml': { schema: { type: 'string', description: POLICY_TEXT } } },
+    body: file(POLICY_TEXT),
   },
   {
     ...ATTEST,
     method: 'post',
     response: ref('Attested'),
-    body: { 'application/yaml': { schema: { type: 'string', description: POLICY_TEXT } } },
+    body: file(POLICY_TEXT),
   },
   AUDIT,
   {
@@ -112,17 +109,26 @@ const OTHER_ROUTES: Route[] = [
     audience: 'admin',
     parameters: importParameters,
     response: ref('Receipt'),
-    body: { 'application/octet-stream': { schema: { type: 'string', format: 'binary' } } },
+    body: file('The file, as it was saved.'),
   },
 ];
+
+const HOW_SEVERAL = { commas: 'Repeat it, or separate the values with commas.', repeated: 'Repeat it for several.' };
 
 function parametersIn(place: 'path' | 'query', { path, parameters }: Route): z.ZodObject {
   const here = parametersOf(parameters).filter(({ name }) => path.includes(`{${name}}`) === (place === 'path'));
   const shape = here.map(({ name, schema }) => {
-    const param = { description: schema.description, ...(schema.type === 'array' && { explode: !!severalBy(schema) }) };
+    const several = severalBy(schema);
+    const description = several ? `${schema.description} ${HOW_SEVERAL[several]}` : schema.description;
+    const param = { description, ...(schema.type === 'array' && { explode: several !== undefined }) };
     return [name, (parameters.shape[name] as z.ZodType).meta({ param })] as const;
   });
   return z.object(Object.fromEntries(shape));
+}
+
+function descriptionOf({ summary, note, audience, parameters }: Route): string {
+  const paging = 'cursor' in parameters.shape && 'For the next page, pass `nextCursor` as `cursor`.';
+  return [`${summary}.`, note, paging, CALLERS[audience]].filter(Boolean).join(' ');
 }
 
 function operationOf(route: Route): ZodOpenApiOperationObject {
@@ -133,7 +139,9 @@ function operationOf(route: Route): ZodOpenApiOperationObject {
   };
   return {
     operationId: name,
+    tags: [tagOf(route.path)],
     summary,
+    description: descriptionOf(route),
     'x-audience': audience,
     ...(audience === 'anyone' && { security: [] }),
     requestParams: { path: parametersIn('path', route), query: parametersIn('query', route) },
@@ -149,12 +157,21 @@ function operationOf(route: Route): ZodOpenApiOperationObject {
 const override: ZodOpenApiOverride = ({ jsonSchema, path }) => {
   if (!path.includes('items')) delete jsonSchema.description;
   if (jsonSchema.format) delete jsonSchema.pattern;
+  delete jsonSchema['x-several'];
+  // A sort that begins with a minus would become a constant with a made-up name.
+  const values = jsonSchema.enum?.map(String);
+  if (values?.some((value) => value.startsWith('-')))
+    jsonSchema['x-enum-varnames'] = values.map((value) =>
+      value.replace(/^-(.*)/, '$1Descending').replace(/[A-Z]/g, '_$&').toUpperCase(),
+    );
 };
 
-export function describeRest(queries: readonly AnyQuery[], { responses, definitions }: ResponseSchemas): string {
+/** `notes` has, by query, the comment above its definition. */
+export function describeRest(queries: readonly AnyQuery[], { responses, definitions }: ResponseSchemas, notes: ReadonlyMap<string, string>): string {
   const routes = queries.map((query) => ({
     ...query,
     method: 'get' as const,
+    note: notes.get(query.name),
     parameters: restParameters(query),
     response: responses[query.name],
     streams: [
@@ -176,15 +193,11 @@ export function describeRest(queries: readonly AnyQuery[], { responses, definiti
     responses: Object.fromEntries(
       Object.entries(PROBLEMS).map(([code, description]) => [code, { description, content }]),
     ),
-    schemas: definitions as Record<string, oas31.SchemaObject>,
+    schemas: modelsOf(definitions) as Record<string, oas31.SchemaObject>,
   };
-  const info = {
-    title: 'podtrail',
-    version: '1',
-    description: 'The record of a Kubernetes cluster’s scheduling decisions.',
-  };
+  const info = { title: 'podtrail', version: '1', description: INTRODUCTION };
   // Without auth no token is needed.
   const security: oas31.SecurityRequirementObject[] = [{ bearer: [] }, {}];
-  const document = createDocument({ openapi: '3.1.0', info, security, paths, components }, { override });
+  const document = createDocument({ openapi: '3.1.0', info, tags, security, paths, components }, { override });
   return `${JSON.stringify(document, null, 2).replaceAll('#/definitions/', '#/components/schemas/')}\n`;
 }

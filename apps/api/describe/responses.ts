@@ -12,7 +12,9 @@ export interface ResponseSchemas {
   definitions: Record<string, JsonSchema>;
 }
 
-export function readGenerated(file: 'responses.json' | 'openapi.json' | 'schema.graphql'): string {
+export const MESSAGE_SCHEMA_FILE = 'kafka-message.schema.json';
+
+export function readGenerated(file: 'responses.json' | 'openapi.json' | 'schema.graphql' | typeof MESSAGE_SCHEMA_FILE): string {
   return readFileSync(new URL(`../schema/${file}`, import.meta.url), 'utf8');
 }
 

@@ -7,7 +7,7 @@ import { AccessGuard } from '../access/access.guard.js';
 import { Open } from '../access/policy.js';
 import { AccessRecorder } from '../access/recorder.js';
 import { SignInSettings } from '../access/sign-in.js';
-import { readGenerated } from '../describe/responses.js';
+import { MESSAGE_SCHEMA_FILE, readGenerated } from '../describe/responses.js';
 import { API_OPTIONS, type ApiOptions } from '../options.js';
 import { API_ROOT, parseRequest } from './request.js';
 
@@ -18,6 +18,7 @@ export const aboutParameters = z.strictObject({ cluster: text('Ignored here.').o
 @Open()
 export class AboutController {
   private readonly description = readGenerated('openapi.json');
+  private readonly message = readGenerated(MESSAGE_SCHEMA_FILE);
 
   constructor(
     @Inject(API_OPTIONS) private readonly options: ApiOptions,
@@ -53,5 +54,12 @@ export class AboutController {
   openApi(@Req() request: FastifyRequest): string {
     parseRequest(aboutParameters, request);
     return this.description;
+  }
+
+  @Get(MESSAGE_SCHEMA_FILE)
+  @Header('content-type', 'application/schema+json')
+  messageSchema(@Req() request: FastifyRequest): string {
+    parseRequest(aboutParameters, request);
+    return this.message;
   }
 }

@@ -13,8 +13,11 @@ export const amounts = z.record(text, number);
 export const json = z.custom<z.core.util.JSONType>((value) => value !== undefined);
 /** `resourceVersion` as a decimal integer; "0" if the source had none. */
 export const rv = text.regex(/^\d{1,20}$/);
-export const time = text.refine((value) => parseTimestamp(value) === value, 'Expected a UTC time with 0 or 6 decimals');
-export const instant = time.length(27);
+const utc = text.refine((value) => parseTimestamp(value) === value, 'Expected a UTC time with 0 or 6 decimals');
+/** A JSON Schema cannot hold the function above, so it gets a pattern. */
+const inForm = (decimals: string): z.GlobalMeta => ({ format: 'date-time', pattern: `^[0-9-]{10}T[0-9:]{8}${decimals}Z$` });
+export const time = utc.meta(inForm('(\\.[0-9]{6})?'));
+export const instant = utc.length(27).meta(inForm('\\.[0-9]{6}'));
 
 /** An object with the first fields, and perhaps the second. Unlisted fields pass: a later release may add some. */
 export function shape<Required extends z.ZodRawShape, Optional extends z.ZodRawShape>(

@@ -366,6 +366,7 @@ describe('the page', () => {
     ['/nodes/a.example?since=x', 200, 'page'],
     ['/assets/app.js', 200, 'script'],
     ['/assets/gone.js', 404, 'no such route'],
+    ['/api/v1/kafka-message.schema.json', 200, 'PodObservation'],
     ['/api/v1/nope', 404, 'no such route'],
   ])('%s is served before sign-in', async (route, status, words) => {
     const response = await fetch(api.url + route);

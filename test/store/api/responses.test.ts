@@ -4,6 +4,7 @@ import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { MAX_OPEN_STREAMS } from '../../../apps/api/limits.js';
 import type { FeedItem } from '../../../libs/client/api.js';
 import { readEvents } from '../../../libs/client/events.js';
+import { MAX_FILTER_VALUES } from '../../../libs/domain/responses.js';
 import type { Store } from '../../../libs/projections/store.js';
 import {
   answerType,
@@ -49,6 +50,8 @@ describe('REST and GraphQL', () => {
   it.each([
     ['clusters', {}],
     ['pods', { outcome: 'Bound', sort: '-waitSeconds', minWait: 0.5, limit: 1 }],
+    ['pods', { namespace: ['shop', 'bank'], outcome: ['Bound', 'Pending'] }],
+    ['pod', { uid: uidOf('ledger') }],
     ['podTimeline', { uid: uidOf('ledger') }],
     ['entries', { kind: 'Preempted', since: '1970-01-01T00:00:00Z', until: '9999-01-01T00:00:00+02:00' }],
     ['findings', {}],
@@ -63,7 +66,7 @@ describe('REST and GraphQL', () => {
     const operation = operations().find(({ operationId }) => operationId === name);
     const query = { cluster, ...parameters };
     const rest: any = await (await api.get(routeOf(operation.path, query))).json();
-    expect((rest.items ?? rest.entries ?? rest.gaps)?.length, JSON.stringify(rest)).toBeGreaterThan(0);
+    expect((rest.items ?? rest.entries ?? rest.gaps ?? rest.phases)?.length, JSON.stringify(rest)).toBeGreaterThan(0);
     expect(departures(operation, rest)).toEqual([]);
     const { data, errors } = await api.graphql(
       `{ ${name}${argumentsOf(name, query)} ${everything(answerType(name))} }`,
@@ -84,7 +87,12 @@ describe('bad input', () => {
     ['/pods?outcome=bound', 'outcome'],
     ['/pods?name=', 'name'],
     ['/pods?name=a%00b', 'name'],
-    ['/pods?node=a&node=b', 'node'],
+    ['/pods?limit=1&limit=2', 'limit'],
+    ['/pods?node=a,,b', 'node'],
+    ['/pods?node=a&node=b*', 'node'],
+    ['/pods?outcome=Bound,bound', 'outcome'],
+    [`/pods?node=${Array.from({ length: MAX_FILTER_VALUES }, (_, n) => n).join()}&node=more`, 'more than 50'],
+    ['/report?namespace=a,b', 'namespace'],
     ['/pods?since=yesterday', 'since'],
     ['/pods?until=2026-02-30T00:00:00Z', 'until'],
     ['/pods?since=2026-02-02T00:00:00Z&until=2026-02-01T00:00:00Z', 'since'],
@@ -130,7 +138,8 @@ describe('bad input', () => {
       'constructor',
       'a'.repeat(64),
     );
-    const valueOf = ({ enum: choices, type, format, minimum = 0, maximum = 1e9 }: any) => {
+    const valueOf = ({ enum: choices, type, format, items, minimum = 0, maximum = 1e9 }: any): fc.Arbitrary<unknown> => {
+      if (items) return fc.array(valueOf(items), { minLength: 1, maxLength: 3 });
       if (choices) return fc.constantFrom(...choices);
       if (type === 'integer' || type === 'number')
         return fc.integer({ min: minimum, max: Math.min(maximum, 2 ** 31 - 1) });
@@ -186,6 +195,26 @@ describe('GraphQL', () => {
         timeline: { entries: [{ kind: 'Created', pod: { name: 'ledger' } }] },
       },
     });
+  });
+
+  it('takes a filter as one value, as a list or as both, in variables too', async () => {
+    const { data, errors } = await api.graphql(
+      `query ($one: String, $outcome: Outcome!, $list: [String!]) {
+        one: pods(cluster: "main", namespace: $one, outcome: $outcome) { items { name } }
+        list: pods(cluster: "main", nameIn: $list, sort: "name") { items { name } }
+        both: pods(cluster: "main", name: "cart", nameIn: $list, sort: "name") { items { name } }
+        none: pods(nameIn: []) { items { name } }
+      }`,
+      { one: 'shop', outcome: 'Bound', list: ['odd', 'ledger'] },
+    );
+    const names = Object.values<any>(data).map((page) => page?.items.map(({ name }: any) => name));
+    expect(names).toEqual([['cart'], ['ledger', 'odd'], ['cart', 'ledger', 'odd'], undefined]);
+    expect(errors).toMatchObject([{ path: ['none'], message: expect.stringContaining('empty list') }]);
+  });
+
+  it('leads on from one Pod as from a Pod in a list', async () => {
+    const { data } = await api.graphql(`{ pod(uid: "${uidOf('ledger')}") { victims { name } findings { kind } } }`);
+    expect(data.pod).toEqual({ victims: [{ name: 'cart' }], findings: [{ kind: 'WastedPreemption' }] });
   });
 
   it('loads the timelines of a page in one batch', async () => {
@@ -256,6 +285,19 @@ describe('lists', () => {
       /^\w+,.*INCOMPLETE\..*saved files.*\r\n$/,
     );
     expect(await text('/stats/usage?format=csv')).toMatch(/INCOMPLETE\..*\r\nshop,.*,incomplete\r\n/);
+  });
+
+  it("have each Pod as its own route has it, which adds the coverage of the Pod's life", async () => {
+    const client = api.client();
+    for (const listed of (await client.pods({ cluster })).items) {
+      const { coverage } = await client.podTimeline({ uid: listed.uid });
+      expect(await client.pod({ uid: listed.uid })).toEqual({ ...listed, coverage });
+    }
+    await expect(client.pod({ uid: 'none' })).rejects.toMatchObject({ status: 404 });
+  });
+
+  it('are not asked for whole when the client is given an empty list', async () => {
+    await expect(api.client().pods({ namespace: [] })).rejects.toMatchObject({ status: 400 });
   });
 
   it('are capped by limit', async () => {

@@ -2,6 +2,7 @@ import { buildSchema, findBreakingChanges } from 'graphql';
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
+import { KNOWN_VALUES } from '../../../apps/api/describe/models.js';
 import { readGenerated } from '../../../apps/api/describe/responses.js';
 
 const openApi = JSON.parse(readGenerated('openapi.json'));
@@ -11,28 +12,33 @@ const released = (name: string) => readFileSync(`test/fixtures/released/${name}`
 /** All that a client may rely on, each as a line. A document that lacks a line of an older one breaks its clients. */
 function promisesOf(document: any): Set<string> {
   const lines = new Set<string>();
-  function answer(place: string, schema: any, within: string[]): void {
-    if (schema.$ref) {
-      const name = schema.$ref.split('/').at(-1);
-      if (!within.includes(name)) answer(place, document.components.schemas[name], [...within, name]);
-      return;
+  /** The alternatives of a schema, each with the names of the schemas that it is within. */
+  function formsOf(schema: any, within: string[]): [any, string[]][] {
+    const name = schema.$ref?.split('/').at(-1);
+    if (name === 'Json' || within.includes(name)) return [];
+    if (name) return formsOf(document.components.schemas[name], [...within, name]);
+    return schema.anyOf?.flatMap((form: any) => formsOf(form, within)) ?? [[schema, within]];
+  }
+  function answer(place: string, schema: any, outer: string[]): void {
+    const forms = formsOf(schema, outer);
+    const types = [...new Set(forms.flatMap(([form]) => form.type ?? []))];
+    if (types.length > 0) lines.add(`${place} is ${types.sort().join(' or ')}`);
+    for (const [form, within] of forms) {
+      for (const value of form.enum ?? form[KNOWN_VALUES] ?? [form.const ?? []].flat())
+        if (value !== null) lines.add(`${place} may be ${value}`);
+      for (const name of form.required ?? []) lines.add(`${place} always has ${name}`);
+      for (const [name, inner] of Object.entries(form.properties ?? {})) answer(`${place}.${name}`, inner, within);
+      if (form.items) answer(`${place}[]`, form.items, within);
     }
-    if (schema.type) lines.add(`${place} is ${[schema.type].flat().sort().join(' or ')}`);
-    for (const value of schema.enum ?? []) lines.add(`${place} may be ${value}`);
-    for (const name of schema.required ?? []) lines.add(`${place} always has ${name}`);
-    for (const [name, inner] of Object.entries(schema.properties ?? {})) answer(`${place}.${name}`, inner, within);
-    for (const form of schema.anyOf ?? []) answer(`${place}|`, form, within);
-    if (schema.items) answer(`${place}[]`, schema.items, within);
   }
   for (const [path, item] of Object.entries<any>(document.paths)) {
     for (const [method, { operationId, parameters, responses }] of Object.entries<any>(item)) {
       const route = `${method} ${path}`;
       const required = parameters.filter((one: any) => one.required).map(({ name }: any) => name);
       lines.add(`${route} is called ${operationId} and requires [${required.sort()}]`);
-      for (const {
-        name,
-        schema: { enum: values = [], ...rules },
-      } of parameters) {
+      for (const { name, schema, explode } of parameters) {
+        // In a URL, a repeated parameter with one value is that value.
+        const { enum: values = [], 'x-enum-varnames': names, ...rules } = explode ? schema.items : schema;
         lines.add(`${route}?${name} takes ${JSON.stringify(rules)}`);
         for (const value of values) lines.add(`${route}?${name} takes ${value}`);
       }
@@ -69,6 +75,29 @@ it('breaks nothing that was released, except that an unknown wait and an unknown
   ]);
 });
 
+it('closes no list of values in a response, and names every object', () => {
+  const faults: string[] = [];
+  for (const [name, model] of Object.entries(openApi.components.schemas))
+    JSON.stringify(model, (key, schema) => {
+      const closed = Array.isArray(schema?.enum) || typeof schema?.const === 'string';
+      if (closed || (key && schema?.type === 'object')) faults.push(`${name}: ${key}`);
+      return schema;
+    });
+  expect(faults).toEqual([]);
+});
+
+it('tags and describes every operation, parameter and schema', () => {
+  const operations = Object.values<any>(openApi.paths).flatMap((item) => Object.values<any>(item));
+  expect(new Set(operations.flatMap(({ tags }) => tags))).toEqual(new Set(openApi.tags.map(({ name }: any) => name)));
+  const parts = [
+    ...operations.flatMap((operation) => [{ ...operation, name: operation.operationId }, ...operation.parameters]),
+    ...Object.entries<any>(openApi.components.schemas).map(([name, schema]) => ({ ...schema, name })),
+  ];
+  const bare = parts.filter(({ description }) => !description || description.startsWith('Known values'));
+  // A schema's description is the comment on its type.
+  expect(bare.map(({ name }) => name)).toEqual([]);
+});
+
 const podsOf = (document: any) => document.paths['/api/v1/pods'].get;
 it.each<[string, boolean, (document: any) => unknown]>([
   ['a new field', false, ({ components }) => (components.schemas.Pod.properties.extra = { type: 'string' })],
@@ -77,6 +106,7 @@ it.each<[string, boolean, (document: any) => unknown]>([
   ['a lost parameter', true, (document) => podsOf(document).parameters.pop()],
   ['a parameter that became required', true, (document) => (podsOf(document).parameters[0].required = true)],
   ['a lost field', true, ({ components }) => delete components.schemas.Reason.properties.text],
+  ['a lost value', true, ({ components }) => components.schemas.Outcome[KNOWN_VALUES].pop()],
   ['a field that became optional', true, ({ components }) => components.schemas.Pod.required.pop()],
   [
     'a field that became nullable',
