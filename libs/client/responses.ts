@@ -32,8 +32,10 @@ export type QuestionName = keyof Questions;
 export type QueryOf<Name extends QuestionName> = Parameters<Questions[Name]>[1];
 export type AnswerOf<Name extends QuestionName> = Awaited<ReturnType<Questions[Name]>>;
 
+/** How the server signs callers in. */
 export type AuthMode = 'none' | 'kubernetes' | 'oidc';
 
+/** Who the caller is, and which roles it has. */
 export interface Identity {
   /** Null when auth is off. */
   user: string | null;
@@ -41,6 +43,7 @@ export interface Identity {
   admin: boolean;
 }
 
+/** What the server is, and who the caller is. */
 export interface Info {
   version: string;
   auth: AuthMode;
@@ -70,6 +73,7 @@ export interface Provider {
   namesItself: boolean;
 }
 
+/** How a browser signs in at the OpenID provider. */
 export interface SignIn {
   /** Null if a browser cannot sign in at a provider. */
   provider: Provider | null;
@@ -77,6 +81,7 @@ export interface SignIn {
   problem: string | null;
 }
 
+/** A record that could not be read. */
 export interface InputProblem {
   line: number;
   message: string;

@@ -1,6 +1,7 @@
 import type { Instant } from './time.js';
 
 export const ACCESS_ACTIONS = ['read', 'export', 'write', 'refused'] as const;
+/** What kind of request an access record is about. */
 export type AccessAction = (typeof ACCESS_ACTIONS)[number];
 
 /** One thing that a caller asked of the API. */
@@ -20,6 +21,7 @@ export interface AccessRecord {
   count: number;
 }
 
+/** One page of the access log. */
 export interface AccessLogPage {
   /** Newest first. */
   items: AccessRecord[];

@@ -2,6 +2,7 @@ import type { ClusterQuery } from './responses.js';
 import type { Instant } from './time.js';
 
 export const HOLD_KINDS = ['pod', 'group', 'namespace'] as const;
+/** What a legal hold is placed on. */
 export type HoldKind = (typeof HOLD_KINDS)[number];
 
 export interface HoldQuery extends ClusterQuery {
@@ -13,6 +14,7 @@ export interface NewHoldQuery extends HoldQuery {
   reason?: string;
 }
 
+/** The Pod, group or namespace of a legal hold. */
 export interface HoldTarget {
   cluster: string;
   kind: HoldKind;
@@ -26,15 +28,18 @@ export interface HoldCover {
   groups: number;
 }
 
+/** A legal hold that was just placed, and what it covers. */
 export interface PlacedHold extends HoldTarget {
   covers: HoldCover;
 }
 
+/** A legal hold, which keeps histories from being pruned. */
 export interface Hold extends PlacedHold {
   reason: string;
   since: Instant;
 }
 
+/** The legal holds in force. */
 export interface HoldList {
   items: Hold[];
   nextCursor: string | null;
@@ -49,6 +54,7 @@ export interface PruneQuery extends ClusterQuery {
   allowShortRetention?: boolean;
 }
 
+/** What a prune removed or, in a dry run, would remove. */
 export interface PruneReport {
   before: Instant;
   dryRun: boolean;
@@ -71,6 +77,7 @@ export interface EraseQuery extends ClusterQuery {
   dryRun?: boolean;
 }
 
+/** The record that an observation's body was erased. */
 export interface Erasure {
   at: Instant;
   /** Null if nobody was signed in, as when it was done on the store itself. */
@@ -78,6 +85,7 @@ export interface Erasure {
   reason: string;
 }
 
+/** What an erasure removed or, in a dry run, would remove. */
 export interface ErasureReport {
   id: string;
   dryRun: boolean;
@@ -110,6 +118,7 @@ export interface SetAsideMessage {
   text: string;
 }
 
+/** The dead letters. */
 export interface SetAsideList {
   /** The oldest thousand. */
   items: SetAsideMessage[];
@@ -121,6 +130,7 @@ export interface DismissQuery extends ClusterQuery {
   reason: string;
 }
 
+/** What became of a dead letter that was given up. */
 export interface Dismissal {
   id: string;
   /** How many copies there were. */
@@ -129,6 +139,7 @@ export interface Dismissal {
   leavesGap: boolean;
 }
 
+/** What a rebuild derived again, and what it changed. */
 export interface RebuildReport {
   observations: number;
   /** The rows of derived tables that did not follow from them. */
@@ -137,6 +148,7 @@ export interface RebuildReport {
   underived: number;
 }
 
+/** Something that differs from what the ledger recorded. */
 export interface Tampering {
   change: 'changed' | 'removed' | 'inserted' | 'reordered';
   /** A table, a saved checkpoint, or a part of a bundle. */
@@ -144,6 +156,7 @@ export interface Tampering {
   message: string;
 }
 
+/** Whether the record is as the ledger says. */
 export interface Verification {
   /** `unproven`: nothing is wrong, but no trusted key vouches for it. */
   result: 'intact' | 'tampered' | 'unproven';

@@ -25,10 +25,12 @@ export const POD_ENTRY_KINDS = [
   'EvictionRefused',
 ] as const;
 
+/** What an entry about a Pod tells of. */
 export type PodEntryKind = (typeof POD_ENTRY_KINDS)[number];
 
 export const ENTRY_KINDS = [...POD_ENTRY_KINDS, 'CreateRefused'] as const;
 
+/** What an entry tells of. */
 export type EntryKind = (typeof ENTRY_KINDS)[number];
 
 export const REASON_CATEGORIES = [
@@ -52,6 +54,7 @@ export const REASON_CATEGORIES = [
   'Other',
 ] as const;
 
+/** The kind of filter or fault that a scheduler's message names. */
 export type ReasonCategory = (typeof REASON_CATEGORIES)[number];
 
 /** One clause of a scheduler's failure message. */
@@ -63,12 +66,18 @@ export interface Reason {
   text: string;
 }
 
+/** What came of the scheduler's search for victims. */
 export type PreemptionResult = 'NotEligible' | 'Found' | 'NotHelpful' | 'NoVictims' | 'Mixed';
+/** Where a time comes from: the cluster wrote it, a collector saw it happen, or it was deduced. */
 export type TimeSource = 'cluster' | 'observed' | 'estimated';
+/** What made a nomination. */
 export type NominationSource = 'preemption' | 'binding' | 'external' | 'unknown';
+/** How a Pod came to its node. */
 export type BindRoute = 'scheduler' | 'external' | 'nodeName' | 'unknown';
+/** Whether a Pod was bound to the node that it was nominated for. */
 export type NominationResult = 'hit' | 'miss' | 'none' | 'unknown';
 
+/** Who made a write. */
 export interface Actor {
   /** The field manager. Its writer chooses this name, so it proves nothing. */
   manager?: string;
@@ -129,6 +138,7 @@ export interface EntryFields {
   budget?: string;
 }
 
+/** One thing that happened to a Pod. Its `kind` decides which of the optional fields it has. */
 export interface Entry extends EntryBase, EntryFields {
   kind: EntryKind;
 }

@@ -19,6 +19,7 @@ export interface ProvenObservation {
   proof: string[];
 }
 
+/** An observation, with the proof that it is in the ledger. */
 export interface ObservationEvidence extends Omit<ProvenObservation, 'canonical'> {
   /** Null once it was pruned or erased, like `observation`, or if it names something that the caller may not see. */
   canonical: string | null;
@@ -30,6 +31,7 @@ export interface ObservationEvidence extends Omit<ProvenObservation, 'canonical'
   checkpoint: string;
 }
 
+/** The ledger's size and root, with its signed checkpoint and keys. */
 export interface LedgerStatus {
   origin: string;
   size: number;
@@ -43,6 +45,7 @@ export interface LedgerStatus {
   keys: string[];
 }
 
+/** Shows that the ledger at one size is the beginning of the ledger at a later one. */
 export interface ConsistencyProof {
   origin: string;
   from: number;
@@ -60,6 +63,7 @@ export interface ExportQuery extends ClusterQuery, Window {
   namespace?: string;
 }
 
+/** A Pod in a bundle, with its timeline and the observations behind it. */
 export interface BundledPod {
   pod: PodSummary;
   entries: Entry[];
@@ -93,6 +97,7 @@ export interface NodeLabels {
   labels: Labels | null;
 }
 
+/** A node's history in a bundle. */
 export interface BundledNode {
   cluster: string;
   name: string;
@@ -102,6 +107,7 @@ export interface BundledNode {
   sources: NodeSources | null;
 }
 
+/** What a bundle's manifest signs. */
 export interface BundleContent {
   query: ExportQuery;
   exportedAt: Instant;
@@ -116,6 +122,7 @@ export interface BundleContent {
   coverage: Coverage;
 }
 
+/** Signed evidence that can be verified offline. */
 export interface Bundle {
   format: 'podtrail-bundle';
   /** A signed note of the bundle's version, the version of the timeline rules and the hash of `content`. */

@@ -37,6 +37,7 @@ const RULES = [
   policyViolated,
 ] as const;
 
+/** The rule that a finding is about. */
 export type FindingKind = (typeof RULES)[number]['kind'];
 
 /** The limits behind findings, in seconds. They are recorded as the setting `limits`. */

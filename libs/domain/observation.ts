@@ -9,13 +9,16 @@ import type { Instant } from './time.js';
 
 export const OBSERVATION_VERSION: ObjectVersion['v'] = 1;
 
+/** Any JSON value. */
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
+/** Values by their keys. */
 export type Labels = Record<string, string>;
 
 /** Amounts by resource name: cores for `cpu`, bytes for memory and storage, else a count. */
 export type Resources = Record<string, number>;
 
+/** The object that controls another. */
 export interface Owner {
   kind: string;
   name: string;

@@ -28,6 +28,7 @@ export interface Window {
   until?: Instant;
 }
 
+/** One page of a list. */
 export interface Page<Item> {
   items: Item[];
   nextCursor: string | null;
@@ -35,6 +36,7 @@ export interface Page<Item> {
   coverage: Coverage;
 }
 
+/** A Pod, with how long it waited and how that ended. */
 export interface Pod extends PodSummary {
   /** From its creation until its wait ended or, while it waits, until the cluster's now. Null if either is not on record. */
   waitSeconds: number | null;
@@ -62,6 +64,7 @@ export const POD_SORTS = [
   '-windowWaitSeconds',
 ] as const;
 
+/** A Pod, with one page of what happened to it. */
 export interface PodTimeline {
   pod: Pod;
   entries: Entry[];
@@ -82,6 +85,7 @@ export interface ListedEntry extends EntryBase, EntryFields, NodeChangeFields {
 
 export type { NodeAt, NodeHolder };
 
+/** A node, with one page of what happened to it and on it. */
 export interface NodeTimeline {
   /** Its last known state; null if only Pods ever named it. */
   node: NodeState | null;
@@ -105,6 +109,7 @@ export interface Placement {
   estimated: boolean;
 }
 
+/** One change in the feed. */
 export interface FeedItem {
   /** Resume from here to get what follows. */
   cursor: string;
@@ -114,6 +119,7 @@ export interface FeedItem {
   entry: ListedEntry | null;
 }
 
+/** The changes that follow a cursor. */
 export interface FeedPage {
   items: FeedItem[];
   /** Always set: ask again from here. The cursor `latest` skips the past. */
@@ -122,6 +128,7 @@ export interface FeedPage {
   more: boolean;
 }
 
+/** A cluster on record, and the span of its record. */
 export interface ClusterInfo {
   name: string;
   /** The earliest time on record. */
@@ -130,6 +137,7 @@ export interface ClusterInfo {
   now: Instant | null;
 }
 
+/** The clusters on record. */
 export interface ClusterList {
   items: ClusterInfo[];
   nextCursor: string | null;

@@ -102,7 +102,11 @@ export class Scope {
       { resources, namespaces, concerns, since, until, present, ofLife: ask.kept },
       earlier(this.clock, record.readAt ?? this.clock),
     );
-    if (namespace !== undefined && this.surroundings.namespaces.get(namespace)?.known === false && concerns(namespace)) {
+    if (
+      namespace !== undefined &&
+      this.surroundings.namespaces.get(namespace)?.known === false &&
+      concerns(namespace)
+    ) {
       gaps.push(timelessGap(record.name, 'namespaces', 'NeverRecorded', `namespace ${namespace}`));
     }
     return coverageFrom(

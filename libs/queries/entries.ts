@@ -52,7 +52,10 @@ function subjectsOf(query: EntriesQuery): { ofPods: boolean; ofNodes: boolean } 
   if (about === 'nodes' && ofPodsOnly)
     throw new PodtrailError('BAD_INPUT', `${ofPodsOnly} is only for Pods' entries. Leave it out, or "about".`);
   if (about === 'pods' && nodeKind)
-    throw new PodtrailError('BAD_INPUT', `The kind ${nodeKind} is only for changes to nodes. Leave it out, or "about".`);
+    throw new PodtrailError(
+      'BAD_INPUT',
+      `The kind ${nodeKind} is only for changes to nodes. Leave it out, or "about".`,
+    );
   const wanted = kind === undefined ? (about ?? (user === undefined ? 'pods' : 'all')) !== 'pods' : !!nodeKind;
   const ofNodes = wanted && !podFilter;
   return { ofPods: about !== 'nodes' && !(ofNodes && nodeKind && !podKind), ofNodes };
@@ -78,7 +81,9 @@ export const entriesQuery = defineQuery({
     namespace: param.namespaces,
     owner: param.owners,
     node: param.nodes,
-    user: param.several(param.text('Only what these users did to Pods and nodes, according to the audit log.'), { commas: false }),
+    user: param.several(param.text('Only what these users did to Pods and nodes, according to the audit log.'), {
+      commas: false,
+    }),
     preemptorUid: param.several(param.text('Only the victims of these Pods or groups.')),
     about: param
       .choice(

@@ -35,7 +35,10 @@ export function checkNames(query: Query): void {
     if (names.some((name) => name.includes(',')))
       throw new PodtrailError('BAD_INPUT', `"${filter}" takes one name here. Ask once for each, or leave it out.`);
     if (names.some((name) => /[*\s]/.test(name)))
-      throw new PodtrailError('BAD_INPUT', `"${filter}" takes whole names, without spaces or stars. Leave it out to get all.`);
+      throw new PodtrailError(
+        'BAD_INPUT',
+        `"${filter}" takes whole names, without spaces or stars. Leave it out to get all.`,
+      );
   }
 }
 
@@ -169,9 +172,7 @@ export async function withUnknownNames(
     .filter((name) => name === (query.cluster ?? name) && seesCluster(access, name));
   const search = new Search(sql.select('clusters', 'c'), access, clusters);
   const conditions = asked.map(({ found, name }) => found(search, name).join(' OR '));
-  const [row] = await search.qb.rows<{ found: boolean[] }>(
-    `SELECT to_json(ARRAY[${conditions.join(', ')}]) AS found`,
-  );
+  const [row] = await search.qb.rows<{ found: boolean[] }>(`SELECT to_json(ARRAY[${conditions.join(', ')}]) AS found`);
   const unknown = asked.filter((_, index) => !row?.found[index]);
   const marked = (side: Listing, names: typeof unknown): Listing => {
     const gaps = names.flatMap(({ what, name }) =>

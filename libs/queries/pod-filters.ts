@@ -19,7 +19,11 @@ import { selectLabels } from './selector.js';
 // Every condition here is on `pods p`. The expressions match those of its indexes.
 
 /** A builder on the Pods that the caller may see, as `p`. */
-export function visiblePods(sql: Sql, access: Access, query: Place & { scheduler?: OneOrMore<string> } = {}): Select<PodRow> {
+export function visiblePods(
+  sql: Sql,
+  access: Access,
+  query: Place & { scheduler?: OneOrMore<string> } = {},
+): Select<PodRow> {
   return selectVisible<PodRow>(sql, access, [Pods, 'p'], query).select(SEEN_POD_COLUMNS).filterBy(query, 'scheduler');
 }
 

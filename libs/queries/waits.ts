@@ -103,7 +103,12 @@ export function hasSpanWith(qb: Select, spans: keyof PodSummary, field: string, 
 }
 
 /** Narrows `pods` to those that were in the phase `blocked`, with one of these categories, at some time in the window. */
-export async function keepBlockedBy(sql: Sql, pods: Select<PodRow>, categories: OneOrMore<string>, asked: Window): Promise<void> {
+export async function keepBlockedBy(
+  sql: Sql,
+  pods: Select<PodRow>,
+  categories: OneOrMore<string>,
+  asked: Window,
+): Promise<void> {
   const window = checkedWindow(asked);
   pods.andWhere(`p.reasons ?| ${pods.bind(listOf(categories), 'text[]')}`);
   const rows = await pods.clone().andWhere(cutBy(pods, window)).rows();

@@ -99,14 +99,10 @@ it('no generated request gets a 5xx, or an answer that departs from the OpenAPI 
     'report-har-path': 'requests.har',
   };
   const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
-  await run(
-    await installSchemathesis(),
-    ['run', 'openapi.json', '--no-shrink', '--continue-on-failure', ...args],
-    {
-      cwd,
-      env: isolatedEnv(),
-    },
-  );
+  await run(await installSchemathesis(), ['run', 'openapi.json', '--no-shrink', '--continue-on-failure', ...args], {
+    cwd,
+    env: isolatedEnv(),
+  });
 
   // A route that only ever refused would have passed without its answer being looked at.
   const answered: string[] = JSON.parse(readFileSync(path.join(cwd, 'requests.har'), 'utf8'))

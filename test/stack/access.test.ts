@@ -194,7 +194,9 @@ function queriesFor({ path, parameters }: any): Query[] {
 
 /** An answer may repeat what it was asked. */
 function leaks(answer: string, query: Query = {}): string[] {
-  const sent = Object.values(query).flat().flatMap((value) => [String(value), ...String(value).split('/')]);
+  const sent = Object.values(query)
+    .flat()
+    .flatMap((value) => [String(value), ...String(value).split('/')]);
   const rest = sent
     .filter((value) => secrets.some((secret) => value.includes(secret)))
     .reduce((text, value) => text.replaceAll(value, ''), answer);

@@ -193,7 +193,9 @@ it('says on every route that a misspelt namespace was never on record, also amon
     (await visit({ filters: { namespace }, taking: 'namespace' })).filter(({ name }) => !OWN.includes(name));
   const [misspelt, listed] = [await about('shpo'), await about('shop,shpo')];
   expect(verdicts(misspelt)).toEqual(everywhere(misspelt, having('NeverRecorded')));
-  expect(verdicts(listed)).toEqual(everywhere(listed, having('NeverRecorded'), each(['exportBundle', 'report'], '400')));
+  expect(verdicts(listed)).toEqual(
+    everywhere(listed, having('NeverRecorded'), each(['exportBundle', 'report'], '400')),
+  );
 });
 
 it('is complete on no route while a message is set aside', async () => {

@@ -13,7 +13,11 @@ const DESCRIPTION =
 /** The JSON Schema of a Kafka message, from the schema with which a projector checks it. */
 export function describeMessage(notes: FieldNotes): string {
   // A field that holds any JSON has no rule to represent.
-  const { $schema, properties, required = [] } = z.toJSONSchema(envelopeSchema, { io: 'input', unrepresentable: 'any' });
+  const {
+    $schema,
+    properties,
+    required = [],
+  } = z.toJSONSchema(envelopeSchema, { io: 'input', unrepresentable: 'any' });
   const { observation, seen } = properties as Record<'observation' | 'seen', JsonSchema>;
   const forms = observation.oneOf!.map((form) => {
     const fields = form.properties as Record<string, JsonSchema>;

@@ -46,7 +46,10 @@ class Models {
     if (anyOf?.every((form) => form.properties)) {
       const all = Object.assign({}, ...anyOf.map((form) => form.properties)) as Definitions;
       const required = Object.keys(all).filter((field) => anyOf.every((form) => form.required?.includes(field)));
-      return this.body({ type: 'object', description, properties: all, ...(required.length > 0 && { required }) }, name);
+      return this.body(
+        { type: 'object', description, properties: all, ...(required.length > 0 && { required }) },
+        name,
+      );
     }
     const fields = Object.entries((properties ?? {}) as Definitions).map(([field, inner]) => [
       field,

@@ -162,12 +162,19 @@ const override: ZodOpenApiOverride = ({ jsonSchema, path }) => {
   const values = jsonSchema.enum?.map(String);
   if (values?.some((value) => value.startsWith('-')))
     jsonSchema['x-enum-varnames'] = values.map((value) =>
-      value.replace(/^-(.*)/, '$1Descending').replace(/[A-Z]/g, '_$&').toUpperCase(),
+      value
+        .replace(/^-(.*)/, '$1Descending')
+        .replace(/[A-Z]/g, '_$&')
+        .toUpperCase(),
     );
 };
 
 /** `notes` has, by query, the comment above its definition. */
-export function describeRest(queries: readonly AnyQuery[], { responses, definitions }: ResponseSchemas, notes: ReadonlyMap<string, string>): string {
+export function describeRest(
+  queries: readonly AnyQuery[],
+  { responses, definitions }: ResponseSchemas,
+  notes: ReadonlyMap<string, string>,
+): string {
   const routes = queries.map((query) => ({
     ...query,
     method: 'get' as const,

@@ -14,7 +14,9 @@ export interface ResponseSchemas {
 
 export const MESSAGE_SCHEMA_FILE = 'kafka-message.schema.json';
 
-export function readGenerated(file: 'responses.json' | 'openapi.json' | 'schema.graphql' | typeof MESSAGE_SCHEMA_FILE): string {
+export function readGenerated(
+  file: 'responses.json' | 'openapi.json' | 'schema.graphql' | typeof MESSAGE_SCHEMA_FILE,
+): string {
   return readFileSync(new URL(`../schema/${file}`, import.meta.url), 'utf8');
 }
 

@@ -69,7 +69,9 @@ export function checkCost(schema: GraphQLSchema, document: DocumentNode, variabl
       // Undefined for introspection, which is deep by nature and has a depth rule of its own.
       const field = isObjectType(at.type) ? at.type.getFields()[name] : undefined;
       const isQuery = at.depth === 1 && name !== '__typename';
-      cost += at.count * (isQuery ? QUERY_COST : ((POD_TYPES.includes(at.type?.name ?? '') ? POD_FIELD_COSTS.get(name) : 1) ?? 1));
+      cost +=
+        at.count *
+        (isQuery ? QUERY_COST : ((POD_TYPES.includes(at.type?.name ?? '') ? POD_FIELD_COSTS.get(name) : 1) ?? 1));
       if (cost > MAX_GRAPHQL_COST)
         throw new PodtrailError(
           'TOO_LARGE',

@@ -24,7 +24,8 @@ export function withNestedFields(schema: GraphQLSchema): GraphQLSchema {
   for (const type of Object.values(schema.getTypeMap()).filter(isObjectType)) {
     for (const field of Object.values(type.getFields())) {
       const uid = Object.entries(POD_LINKS).find(([, link]) => link === field.name)?.[0];
-      if (POD_TYPES.includes(type.name) && Object.hasOwn(POD_RESOLVERS, field.name)) field.resolve = POD_RESOLVERS[field.name];
+      if (POD_TYPES.includes(type.name) && Object.hasOwn(POD_RESOLVERS, field.name))
+        field.resolve = POD_RESOLVERS[field.name];
       else if (type.name === 'Finding' && field.name === 'group') {
         field.resolve = ({ groupId }: Finding, _args, { loaders }: Context) => groupId && loaders?.groups.load(groupId);
       } else if (uid) {

@@ -27,7 +27,5 @@ export function withNamespace(
   command: Command,
   option = new Option('-n, --namespace <name>', 'only this namespace'),
 ): Command {
-  return command
-    .addOption(option)
-    .option('-A, --all-namespaces', 'every namespace, as it is without -n');
+  return command.addOption(option).option('-A, --all-namespaces', 'every namespace, as it is without -n');
 }

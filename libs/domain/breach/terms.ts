@@ -22,6 +22,7 @@ export interface PolicyTerm {
   observation: string;
 }
 
+/** A policy that is in force in a cluster. */
 export interface RecordedPolicy {
   cluster: string;
   name: string;
@@ -32,6 +33,7 @@ export interface RecordedPolicy {
   hiddenNamespaces: number;
 }
 
+/** The policies in force. */
 export interface PolicyList {
   items: RecordedPolicy[];
 }

@@ -23,6 +23,7 @@ export const CAUSE_KINDS = [
   'Other',
 ] as const;
 
+/** What kept a Pod from every node. */
 export type CauseKind = (typeof CAUSE_KINDS)[number];
 
 /** Why a Pod had no node. It names nothing of another namespace, so whoever may see the Pod may see this. */
@@ -38,6 +39,7 @@ export interface PodCause {
   claim: string | null;
 }
 
+/** Why a Pod had no node: the step of the funnel that left none. */
 export interface Cause extends PodCause {
   /** The Pods in the way on that node, as far as the caller may see them. */
   podUids: string[];
@@ -53,6 +55,7 @@ export interface FunnelStep {
   text: string;
 }
 
+/** Whether the replay gives the scheduler's own counts of nodes. `unchecked` if its message has none. */
 export type Check = 'agrees' | 'differs' | 'unchecked';
 
 /** A count of nodes, by their first obstacle, on which the scheduler and the replay disagree. No category is all nodes. */
@@ -63,6 +66,7 @@ export interface Difference {
   replay: number;
 }
 
+/** What sort of change a remedy is. */
 export type RemedyKind =
   | 'LowerRequest'
   | 'FreeRoom'

@@ -8,6 +8,7 @@ import type { Story } from '../story/responses.js';
 import type { Instant } from '../time.js';
 import type { Cause, Check, Difference, FunnelStep, Remedy } from './model.js';
 
+/** A Pod that was in the way on a node. */
 export interface HeldPod {
   uid: string;
   namespace: string;
@@ -34,6 +35,7 @@ export interface Holder {
   requests: Resources;
 }
 
+/** One thing that kept a Pod off a node, with its facts. */
 export interface ShownObstacle extends ObstacleFacts {
   /** A clause about the node: "has the taint gpu=true:NoSchedule". */
   message: string;
@@ -41,6 +43,7 @@ export interface ShownObstacle extends ObstacleFacts {
   holders?: Holder[];
 }
 
+/** A node, with all that kept the Pod off it. */
 export interface ExplainedNode {
   node: string;
   /** All of them, in the scheduler's filter order. */
@@ -50,11 +53,13 @@ export interface ExplainedNode {
   holders: Holder[];
 }
 
+/** A count in which the replay and the scheduler disagree. */
 export interface CountDifference extends Difference {
   /** A clause: "the scheduler counted 3 nodes in all, and the replay 2". */
   message: string;
 }
 
+/** The sort of change that began or ended a wait. */
 export type TriggerKind =
   | 'WorkloadCreated'
   | 'Rollout'
@@ -109,6 +114,7 @@ export interface Turn extends Trigger {
   inferred: boolean;
 }
 
+/** Why a Pod had no node at an instant, and what would have let it in. */
 export interface Explanation {
   at: Instant;
   check: Check;
@@ -151,6 +157,7 @@ export interface Fit extends Explanation {
   fits: boolean | null;
 }
 
+/** Whether the Pods of a manifest would get nodes. */
 export interface FitAnswer {
   /** Whether all of them would. */
   fits: boolean | null;

@@ -1,3 +1,4 @@
+/** Why a group waited. */
 export type GroupCauseKind =
   | 'QueueMissing'
   | 'QueueStopped'

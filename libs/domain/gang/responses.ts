@@ -26,6 +26,7 @@ export interface Rival {
   count: number;
 }
 
+/** A group that held some of a quota. */
 export interface QuotaHolder extends Rival {
   amount: number;
   /** All of that was borrowed. */
@@ -80,6 +81,7 @@ export interface GangPlacement {
   next: Explanation;
 }
 
+/** Why a group waited: its queue and quota, or the room for its members. */
 export interface GroupExplanation {
   at: Instant;
   generation: number;
@@ -110,6 +112,7 @@ export interface GroupExplanation {
   coverage: Coverage;
 }
 
+/** A group's timeline, and the same in sentences. */
 export interface GroupStory extends GroupTimeline {
   story: Story;
   /** Of its current generation. */

@@ -7,6 +7,7 @@ import type { GroupPreemptor, Holdout, MemberCounts } from './model.js';
 /** How long the rest of a gang may take to follow a member that has ended. */
 export const FOLLOWING_SECONDS = 60;
 
+/** How a group's generation ended. */
 export type Ending = 'Succeeded' | 'MemberFailed' | 'Preempted' | 'Evicted' | 'Deleted';
 
 export interface Standing {

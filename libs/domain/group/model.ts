@@ -12,8 +12,10 @@ export const GROUP_STATES = [
   'Failed',
   'Cancelled',
 ] as const;
+/** How far a group has come, or how it ended. */
 export type GroupState = (typeof GROUP_STATES)[number];
 
+/** Why a group is in its state. */
 export type GroupReason =
   | 'MemberFailed'
   | 'MemberLost'
@@ -109,11 +111,13 @@ export interface GroupJob {
   uid: string | null;
 }
 
+/** Resources multiplied by the hours for which they were held. */
 export interface ResourceHours {
   gpuHours: number;
   coreHours: number;
 }
 
+/** What preempted a group. */
 export interface GroupPreemptor {
   /** Of a Kueue Workload or another group's object, or of a Pod. */
   uid: string;
@@ -134,6 +138,7 @@ export interface GenerationEnding {
   preemptedBy: GroupPreemptor | null;
 }
 
+/** A field of a group whose value is an estimate. */
 export type GroupEstimate = 'boundAt' | 'queueLatencySeconds';
 
 export interface GroupSummary extends GroupIdentity {

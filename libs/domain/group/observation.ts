@@ -1,5 +1,7 @@
 export const GROUP_SYSTEMS = ['native', 'coscheduling', 'volcano', 'kueue', 'kai'] as const;
+/** The system that defines a group. */
 export type GroupSystem = (typeof GROUP_SYSTEMS)[number];
+/** Whether a group's members must be placed together. */
 export type GroupPolicy = 'gang' | 'basic';
 
 /** How a Pod names its group. */

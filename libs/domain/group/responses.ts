@@ -55,6 +55,7 @@ export interface GroupGeneration extends Pick<
 
 export const MAX_GENERATIONS_LISTED = 200;
 
+/** A group, with one page of what happened to it. */
 export interface GroupTimeline {
   group: Group;
   entries: GroupEntry[];
@@ -87,6 +88,7 @@ export interface GroupMember {
 export const GROUP_DIMENSIONS = ['tenant', 'queue', 'size', 'priority', 'system'] as const;
 export type GroupDimension = (typeof GROUP_DIMENSIONS)[number];
 
+/** Counts and percentiles of groups' waits. */
 export interface GroupFigures {
   groups: number;
   /** Generations: a group that was retried once counts twice. The next four count these. */
@@ -109,6 +111,7 @@ export interface GroupFigures {
   failures: { state: GroupState; reason: GroupReason; count: number }[];
 }
 
+/** Figures on groups' waits within one window. */
 export interface GroupStatsWindow {
   total: GroupFigures;
   /** One for each value of `groupBy`, the largest first. Sizes are `1`, `2-8`, `9-64`, `65-512` and `513+`. */
@@ -118,6 +121,7 @@ export interface GroupStatsWindow {
   coverage: Coverage;
 }
 
+/** Figures on groups' waits, and on a second window if one was asked for. */
 export interface GroupStats extends GroupStatsWindow {
   /** The same for the second window, if one was asked for. */
   comparison: GroupStatsWindow | null;

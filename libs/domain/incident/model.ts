@@ -2,6 +2,7 @@ import type { CauseKind } from '../explanation/model.js';
 import type { Severity } from '../findings/model.js';
 import type { Instant } from '../time.js';
 
+/** What sort of trouble an incident was. */
 export type IncidentKind =
   | 'Wait'
   | 'Preemption'
@@ -15,18 +16,21 @@ export type IncidentKind =
   | 'Group'
   | 'Finding';
 
+/** A workload that an incident touched. */
 export interface IncidentWorkload {
   namespace: string;
   kind: string;
   name: string;
 }
 
+/** A Pod that an incident touched. */
 export interface IncidentPod {
   uid: string;
   namespace: string;
   name: string;
 }
 
+/** A group that an incident touched. */
 export interface IncidentGroup {
   id: string;
   namespace: string;

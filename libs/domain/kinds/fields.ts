@@ -15,7 +15,10 @@ export const json = z.custom<z.core.util.JSONType>((value) => value !== undefine
 export const rv = text.regex(/^\d{1,20}$/);
 const utc = text.refine((value) => parseTimestamp(value) === value, 'Expected a UTC time with 0 or 6 decimals');
 /** A JSON Schema cannot hold the function above, so it gets a pattern. */
-const inForm = (decimals: string): z.GlobalMeta => ({ format: 'date-time', pattern: `^[0-9-]{10}T[0-9:]{8}${decimals}Z$` });
+const inForm = (decimals: string): z.GlobalMeta => ({
+  format: 'date-time',
+  pattern: `^[0-9-]{10}T[0-9:]{8}${decimals}Z$`,
+});
 export const time = utc.meta(inForm('(\\.[0-9]{6})?'));
 export const instant = utc.length(27).meta(inForm('\\.[0-9]{6}'));
 

@@ -2,6 +2,7 @@ import { ENTRY_KINDS, type EntryBase, type EntryFields } from '../entry.js';
 import type { Labels, Resources } from '../observation.js';
 import type { Instant } from '../time.js';
 
+/** A node as it was from one change until the next. */
 export interface NodeState {
   name: string;
   uid: string;
@@ -41,6 +42,7 @@ export const NODE_CHANGE_KINDS = [
   'NodeEvent',
 ] as const;
 
+/** What changed about a node. */
 export type NodeChangeKind = (typeof NODE_CHANGE_KINDS)[number];
 
 /** The entries of Pods that name a node. */
@@ -53,6 +55,7 @@ export const NODE_ENTRY_KINDS = [...NODE_CHANGE_KINDS, ...VISIT_KINDS, ...EXPULS
 /** Those of the list of entries across Pods and nodes. */
 export const LISTED_KINDS = [...ENTRY_KINDS, ...NODE_CHANGE_KINDS] as const;
 
+/** What an entry about a Pod or a node tells of. */
 export type ListedKind = (typeof LISTED_KINDS)[number];
 
 /** The fields that only a node's own changes have. */
@@ -102,6 +105,7 @@ export interface NodeAt {
   pods: NodeHolder[];
 }
 
+/** A Pod that held room on a node. */
 export interface NodeHolder {
   uid: string;
   namespace: string;

@@ -13,11 +13,13 @@ export const RULES_VERSION = 2;
 export type PodObservation = PodVersion | EventVersion | AuditedRequest;
 
 export const OUTCOMES = ['Bound', 'Cancelled', 'Pending', 'Unknown'] as const;
+/** How a Pod's wait for a node ended, or that it has not. */
 export type Outcome = (typeof OUTCOMES)[number];
 
 /** `queued` is before the first attempt. In `unknown`, the cause is not on record. `starting` follows the bind. */
 export type WaitPhase = 'unknown' | 'queued' | 'gated' | 'group' | 'blocked' | 'victims' | 'autoscaler' | 'starting';
 
+/** A stretch of a Pod's life in one phase. */
 export interface PhaseSpan {
   phase: WaitPhase;
   /** The blocker, for the phase `blocked`. */
@@ -50,8 +52,10 @@ export interface NominationSummary {
   result: NominationResult | null;
 }
 
+/** A field of a Pod that holds a time. */
 export type PodTime = 'createdAt' | 'boundAt' | 'waitEndedAt' | 'endedAt' | 'deletedAt';
 
+/** What a Pod's timeline comes to, without the figures that depend on the time of asking. */
 export interface PodSummary {
   uid: string;
   cluster: string;

@@ -3,8 +3,10 @@ import type { Actor } from '../entry.js';
 import type { Instant } from '../time.js';
 
 export const POLICY_RULES = ['runsOnlyOn', 'sharesNodesOnlyWith', 'placedOnlyByScheduler'] as const;
+/** What a policy's rule demands. */
 export type PolicyRuleName = (typeof POLICY_RULES)[number];
 
+/** One rule of a policy. It has exactly one of the fields. */
 export type PolicyRule = { runsOnlyOn: string } | { sharesNodesOnlyWith: string[] } | { placedOnlyByScheduler: true };
 
 /** As its file has it. Only `policyOf` makes one from outside input. */
@@ -15,8 +17,10 @@ export interface Policy {
   spec: { namespaces: string[]; labelSelector?: string; rules: PolicyRule[] };
 }
 
+/** `pass` needs complete evidence. Without that, and without a violation, it is `unknown`. */
 export type PolicyVerdict = 'pass' | 'fail' | 'unknown';
 
+/** The stretch of time that a check is about. */
 export interface PolicyPeriod {
   /** Without `since` in the question, when the record began. Null if there is no record. */
   since: Instant | null;
@@ -37,12 +41,14 @@ export interface ViolationCause {
   removed?: string[];
 }
 
+/** The second Pod of a violation. */
 export interface OtherPod {
   namespace: string;
   podName: string;
   podUid: string;
 }
 
+/** A stretch of time in which a Pod's placement broke a rule. */
 export interface PolicyViolation {
   cluster: string;
   namespace: string;
@@ -63,6 +69,7 @@ export interface PolicyViolation {
   observations: string[];
 }
 
+/** Why a rule could not be judged. */
 export type UnknownReason = GapReason | 'NothingInScope' | 'NodeNotOnRecord' | 'LabelsNotOnRecord' | 'TimesUncertain';
 
 /** Something that keeps a rule from passing, and does not prove that it was broken. */
@@ -80,6 +87,7 @@ export interface PolicyUnknown {
   to: Instant | null;
 }
 
+/** The verdict on one rule of a policy, with its violations. */
 export interface RuleResult {
   /** The name of its policy. */
   policy: string;
@@ -94,6 +102,7 @@ export interface RuleResult {
   truncated: boolean;
 }
 
+/** The verdict on one policy. */
 export interface PolicyResult {
   name: string;
   namespaces: string[];
@@ -103,6 +112,7 @@ export interface PolicyResult {
   pods: number;
 }
 
+/** Whether policies were kept, in all and rule by rule. */
 export interface CheckResult {
   /** `fail` if any rule fails, else `unknown` if any is, else `pass`. */
   verdict: PolicyVerdict;

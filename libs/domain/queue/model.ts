@@ -3,6 +3,7 @@ import type { ObjectOf } from '../objects/model.js';
 import { QUEUE_RESOURCES } from './resources.js';
 
 export const QUEUE_SYSTEMS = ['kueue', 'volcano', 'kai'] as const;
+/** The system that a queue belongs to. */
 export type QueueSystem = (typeof QUEUE_SYSTEMS)[number];
 
 /** The type of each system's cluster-wide queue. */

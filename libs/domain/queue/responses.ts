@@ -16,12 +16,14 @@ export interface QueueCounts {
   running: number;
 }
 
+/** A group in a queue. */
 export interface QueuedGroup {
   id: string;
   namespace: string;
   name: string;
 }
 
+/** A queue at an instant, with its quotas and its groups. */
 export interface Queue extends Omit<QueueStatus, 'state'> {
   cluster: string;
   /** Null if no such queue was on record then, as when groups name one that is missing. */
@@ -45,6 +47,7 @@ export interface QuotaPoint extends Pick<QueueQuota, 'nominal' | 'limit' | 'used
   at: Instant;
 }
 
+/** The quota and use of one flavor's resource over time. */
 export interface QuotaSeries extends Pick<QueueQuota, 'flavor' | 'resource'> {
   /** At most 300. Where there were more, the peaks of `used` are kept. */
   points: QuotaPoint[];
@@ -60,6 +63,7 @@ export interface QueueCountPoint extends QueueCounts {
 /** `Found` is the first sight of a queue whose creation was not seen. */
 export type QueueChangeKind = 'Created' | 'Found' | 'StateChanged' | 'QuotaChanged' | 'Reconfigured' | 'Deleted';
 
+/** One change to a queue. */
 export interface QueueChange {
   at: Instant;
   timeSource: TimeSource;
@@ -97,6 +101,7 @@ export interface QueueWait {
   estimated: boolean;
 }
 
+/** One queue's quota, use and waits over time. */
 export interface QueueTimeline {
   /** As it was at the window's end. */
   queue: Queue;

@@ -43,6 +43,7 @@ export interface NodeInfo extends Pick<
   nominated: Tenant[];
 }
 
+/** A part of the cluster's state that the replay reads. */
 export type StatePart =
   'nodes' | 'pods' | 'hostPorts' | 'namespaces' | 'claims' | 'volumes' | 'storageClasses' | 'resourceClaims';
 

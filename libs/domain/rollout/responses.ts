@@ -3,6 +3,7 @@ import type { Outcome } from '../pod/model.js';
 import type { Percentiles } from '../stats/percentiles.js';
 import type { Instant } from '../time.js';
 
+/** The limits that a rollout was judged by. */
 export interface RolloutThresholds {
   /** Nodes in scope that may lack the feature. */
   maxMissing: number;
@@ -20,8 +21,10 @@ export interface RolloutThresholds {
   maxLatencyIncrease: number | null;
 }
 
+/** Whether a rollout may go on. `unknown` if the evidence is not enough. */
 export type RolloutVerdict = 'go' | 'stop' | 'unknown';
 
+/** What a check of a rollout looks at. */
 export type RolloutCheckName =
   | 'Nodes'
   | 'Declared'
@@ -35,6 +38,7 @@ export type RolloutCheckName =
   | 'LiveDependents'
   | 'Coverage';
 
+/** The result of one check of a rollout. */
 export interface RolloutCheck {
   name: RolloutCheckName;
   /** A `note` is worth knowing and decides nothing. */
@@ -42,6 +46,7 @@ export interface RolloutCheck {
   message: string;
 }
 
+/** How many nodes declare a feature, and how many do not. */
 export interface NodeCounts {
   nodes: number;
   declaring: number;
@@ -50,6 +55,7 @@ export interface NodeCounts {
   stale: number;
 }
 
+/** The counts of a rollout for the nodes of one pool and kubelet version. */
 export interface RolloutPool extends NodeCounts {
   /** `(none)` for nodes without a pool label. */
   pool: string;
@@ -59,6 +65,7 @@ export interface RolloutPool extends NodeCounts {
   staleNodes: string[];
 }
 
+/** A Pod that needs a node feature. */
 export interface DependentPod {
   uid: string;
   namespace: string;
@@ -67,6 +74,7 @@ export interface DependentPod {
   node: string | null;
 }
 
+/** The Pods that need a node feature. */
 export interface Dependents {
   /** Bound in scope and not ended, or waiting with a `nodeSelector` that allows a node in scope. */
   live: number;
@@ -88,6 +96,7 @@ export interface GateReading {
   disabled: string[];
 }
 
+/** Whether the components' feature gates agree. */
 export interface RolloutGates {
   /** `unread`: one could not be read. `unknown`: none was ever attempted, as with imported files. */
   state: 'match' | 'mismatch' | 'unread' | 'unknown';
@@ -108,6 +117,7 @@ export interface RolloutLatency {
   baselineCoverage: Coverage | null;
 }
 
+/** Whether a node feature's rollout may go on, and the evidence. */
 export interface Rollout {
   verdict: RolloutVerdict;
   /** The messages of the checks that decided it. */
@@ -140,6 +150,7 @@ export interface Rollout {
   coverage: Coverage;
 }
 
+/** A node feature, and how many nodes declare it. */
 export interface FeatureOnRecord {
   name: string;
   /** Nodes that declare it now, out of `nodes`. */
@@ -149,6 +160,7 @@ export interface FeatureOnRecord {
   neededFor: 'scheduling' | 'update' | 'never' | 'unknown';
 }
 
+/** A pool of nodes, and the label that names it. */
 export interface PoolOnRecord {
   name: string;
   /** The node label that gave the name; null for `(none)`. */
@@ -156,6 +168,7 @@ export interface PoolOnRecord {
   nodes: number;
 }
 
+/** The node features and pools on record. */
 export interface FeatureList {
   /** Every feature that a node has declared or a Pod has needed, by name. */
   items: FeatureOnRecord[];

@@ -50,6 +50,7 @@ export type WaitDimension = (typeof WAIT_DIMENSIONS)[number];
 
 export const DEFAULT_WAIT_THRESHOLD = 60;
 
+/** The time that Pods spent in one phase, summed. */
 export interface PhaseTime {
   phase: WaitPhase;
   /** The blocker, for the phase `blocked`. */
@@ -58,6 +59,7 @@ export interface PhaseTime {
   seconds: number;
 }
 
+/** Counts and percentiles of Pods' waits. */
 export interface WaitFigures {
   /** Pods. The next four count them by outcome. */
   count: number;
@@ -93,11 +95,13 @@ export interface WaitFigures {
   causes: CauseCount[];
 }
 
+/** The figures on waits for one value of `groupBy`. */
 export interface WaitGroup extends WaitFigures {
   /** `(none)` for Pods that have no such value. An owner is `namespace/Kind/name`. */
   key: string;
 }
 
+/** Figures on the waits of the Pods created within one window. */
 export interface WaitStatsWindow {
   total: WaitFigures;
   /** One for each value of `groupBy`, the largest first. */
@@ -107,6 +111,7 @@ export interface WaitStatsWindow {
   coverage: Coverage;
 }
 
+/** Figures on Pods' waits, and on a second window if one was asked for. */
 export interface WaitStats extends WaitStatsWindow {
   threshold: number;
   /** The same for the second window, if one was asked for. */
@@ -153,11 +158,13 @@ export interface NominationFigures {
   victimTermination: Percentiles;
 }
 
+/** The figures on nominations for one value of `groupBy`. */
 export interface NominationGroup extends NominationFigures {
   /** `(none)` for Pods that have no such value. */
   key: string;
 }
 
+/** Figures on the nominations first made within one window. */
 export interface NominationStatsWindow {
   total: NominationFigures;
   /** One for each value of `groupBy`, the largest first. */
@@ -166,6 +173,7 @@ export interface NominationStatsWindow {
   coverage: Coverage;
 }
 
+/** Figures on nominations, and on a second window or algorithm if one was asked for. */
 export interface NominationStats extends NominationStatsWindow {
   /** The same for the second window or algorithm, if one was asked for. */
   comparison: NominationStatsWindow | null;
@@ -194,11 +202,13 @@ export interface GroupCounts {
   waiting: number;
 }
 
+/** The groups that waited within a range. */
 export interface WaitingGroups extends GroupCounts {
   /** Groups, not Pods, while they had no Pods: `Quota`, and `queued` for any other reason. */
   series: OverviewSeries[];
 }
 
+/** Waiting Pods and groups over time, by reason. */
 export interface Overview {
   /** The range that was used; null if nothing is on record and none was given. */
   since: Instant | null;

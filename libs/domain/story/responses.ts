@@ -16,6 +16,7 @@ export interface StoryLink {
   text: string;
 }
 
+/** One line of a story. */
 export interface StoryLine {
   text: string;
   /** When it happened, for a line that is one of a sequence. */
@@ -27,6 +28,7 @@ export interface StoryLine {
   links: StoryLink[];
 }
 
+/** What a section of a story is about. */
 export type StoryTopic =
   | 'summary'
   | 'wait'
@@ -54,12 +56,14 @@ export type StoryTopic =
   | 'omitted'
   | 'namesakes';
 
+/** The lines of a story on one topic. */
 export interface StorySection {
   topic: StoryTopic;
   title: string;
   lines: StoryLine[];
 }
 
+/** A history in sentences. */
 export interface Story {
   /** One sentence. */
   headline: string;
@@ -67,6 +71,7 @@ export interface Story {
   sections: StorySection[];
 }
 
+/** A node's timeline, and the same in sentences. */
 export interface NodeStory extends NodeTimeline {
   /** Its drains and deaths within the window, whichever page this is. */
   story: Story;
@@ -74,6 +79,7 @@ export interface NodeStory extends NodeTimeline {
   sentences: string[];
 }
 
+/** Pods by the outcome of their wait. */
 export interface PodCounts {
   total: number;
   bound: number;
@@ -82,6 +88,7 @@ export interface PodCounts {
   unknown: number;
 }
 
+/** A workload's desired and ready Pods over time, its changes, and what held it up. */
 export interface WorkloadStory extends WorkloadCourse {
   // Written out, since GraphQL knows this type by the name that it was released under.
   workload: { cluster: string; namespace: string; kind: string; name: string };
@@ -110,6 +117,7 @@ export interface Incident extends IncidentFacts {
   timeline: StoryLine[];
 }
 
+/** Incidents, worst first. */
 export interface IncidentList {
   /** Worst first. */
   items: Incident[];
@@ -118,6 +126,7 @@ export interface IncidentList {
   coverage: Coverage;
 }
 
+/** A postmortem of a stretch of time. */
 export interface Report {
   /** As asked, else the first and the last time on record. Null if there is none. */
   since: Instant | null;
@@ -133,6 +142,7 @@ export interface Report {
   coverage: Coverage;
 }
 
+/** A Pod, group or workload that a name may refer to. */
 export interface LookupMatch {
   type: 'pod' | 'group' | 'workload';
   cluster: string;
@@ -158,6 +168,7 @@ export interface NameTraces {
   story: Story;
 }
 
+/** The objects that a name may refer to. */
 export interface Lookup {
   /** What the target most likely means. More than one is an ambiguity. */
   matches: LookupMatch[];

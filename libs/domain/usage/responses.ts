@@ -6,11 +6,13 @@ export type UsageDimension = (typeof USAGE_DIMENSIONS)[number];
 /** A file has no total, so it is broken down like this unless something else is asked for. */
 export const USAGE_ROWS = { groupBy: 'namespace' } as const;
 
+/** The hours for which another resource was requested. */
 export interface OtherHours {
   resource: string;
   hours: number;
 }
 
+/** The hours for which devices of one class were claimed. */
 export interface DeviceHours {
   deviceClass: string;
   hours: number;
@@ -18,6 +20,7 @@ export interface DeviceHours {
   inGpuHours: boolean;
 }
 
+/** Why some of a claim's devices are in no figure. */
 export type UncountedReason = 'NotOnRecord' | 'AllocationNotSeen' | 'PartOfDevice';
 
 /** A ResourceClaim of which some devices are in no figure. */
@@ -60,8 +63,10 @@ interface UsageKey {
 }
 
 // In this order, `key` is the first column of a CSV.
+/** The requested hours for one value of `groupBy`. */
 export interface UsageGroup extends UsageFigures, UsageKey {}
 
+/** The hours that Pods requested within one window. */
 export interface UsageStatsWindow {
   total: UsageFigures;
   /** One for each value of `groupBy`, the most core-hours first. A Pod whose value changed is in several. */
@@ -73,6 +78,7 @@ export interface UsageStatsWindow {
   coverage: Coverage;
 }
 
+/** The hours that Pods requested, and those of a second window if one was asked for. */
 export interface UsageStats extends UsageStatsWindow {
   /** The same for the second window, if one was asked for. */
   comparison: UsageStatsWindow | null;

@@ -44,6 +44,7 @@ export interface Shortfall {
   routine: boolean;
 }
 
+/** What changed about a workload. */
 export type WorkloadChangeKind =
   'Created' | 'Revised' | 'RolledBack' | 'Scaled' | 'StrategyChanged' | 'Paused' | 'Resumed' | 'Deleted';
 
@@ -55,6 +56,7 @@ export interface FieldChange {
   to: string | null;
 }
 
+/** One change to a workload, and who made it. */
 export interface WorkloadChange {
   at: Instant;
   /** Whether that time was taken from a neighbour. */
@@ -96,6 +98,7 @@ export interface LostPod {
 /** Besides a Pod's causes: Pods could not be made, or could not start, or an old one would not go. */
 export const HOLDUP_KINDS = [...CAUSE_KINDS, 'Quota', 'Refused', 'StartBlocked', 'NotReady', 'Terminating'] as const;
 
+/** What held a workload up. */
 export type HoldupKind = (typeof HOLDUP_KINDS)[number];
 
 /** One resource of a quota, when it refused a Pod. Amounts are as the API server wrote them. */

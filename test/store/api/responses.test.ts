@@ -138,7 +138,14 @@ describe('bad input', () => {
       'constructor',
       'a'.repeat(64),
     );
-    const valueOf = ({ enum: choices, type, format, items, minimum = 0, maximum = 1e9 }: any): fc.Arbitrary<unknown> => {
+    const valueOf = ({
+      enum: choices,
+      type,
+      format,
+      items,
+      minimum = 0,
+      maximum = 1e9,
+    }: any): fc.Arbitrary<unknown> => {
       if (items) return fc.array(valueOf(items), { minLength: 1, maxLength: 3 });
       if (choices) return fc.constantFrom(...choices);
       if (type === 'integer' || type === 'number')
