@@ -2,6 +2,7 @@
 import type { AccessLogPage } from '../domain/access-log.js';
 import type { HoldList, SetAsideList } from '../domain/admin.js';
 import type { PolicyList } from '../domain/breach/terms.js';
+import type { OneOrMore } from '../domain/collections.js';
 import type { Coverage } from '../domain/coverage/model.js';
 import type { Bundle, ConsistencyProof, LedgerStatus, ObservationEvidence } from '../domain/evidence.js';
 import type { Explanation, PodStory } from '../domain/explanation/responses.js';
@@ -9,7 +10,7 @@ import type { Finding } from '../domain/finding.js';
 import type { GroupExplanation, GroupStory } from '../domain/gang/responses.js';
 import type { Group, GroupMember, GroupStats, GroupTimeline } from '../domain/group/responses.js';
 import type { Queue, QueueTimeline } from '../domain/queue/responses.js';
-import type { Access, ClusterList, ClusterQuery, FeedPage, ListedEntry, NodeAt, NodeTimeline, Page, PageQuery, Placement, Pod, PodTimeline, Window } from '../domain/responses.js';
+import type { Access, ClusterList, ClusterQuery, FeedPage, ListedEntry, NodeAt, NodeTimeline, Page, PageQuery, Placement, Pod, PodRecord, PodTimeline, Window } from '../domain/responses.js';
 import type { FeatureList, Rollout } from '../domain/rollout/responses.js';
 import type { NominationStats, Overview, WaitStats } from '../domain/stats/responses.js';
 import type { IncidentList, Lookup, NodeStory, Report, WorkloadStory } from '../domain/story/responses.js';
@@ -44,6 +45,7 @@ export const ROUTES = {
   observation: { path: '/observations/{id}' },
   overview: { path: '/overview' },
   placements: { path: '/placements', rows: 'items' },
+  pod: { path: '/pods/{uid}' },
   podStory: { path: '/pods/{uid}/story' },
   podTimeline: { path: '/pods/{uid}/timeline', rows: 'entries' },
   pods: { path: '/pods', rows: 'items' },
@@ -96,6 +98,7 @@ export interface Questions {
   observation(access: Access, query: ObservationQuery): Promise<ObservationEvidence>;
   overview(access: Access, query: OverviewQuery): Promise<Overview>;
   placements(access: Access, query: PlacementsQuery): Promise<Page<Placement>>;
+  pod(access: Access, query: PodRecordQuery): Promise<PodRecord>;
   podStory(access: Access, query: PodStoryQuery): Promise<PodStory>;
   podTimeline(access: Access, query: PodQuery): Promise<PodTimeline>;
   pods(access: Access, query: PodsQuery): Promise<Page<Pod>>;
@@ -111,9 +114,9 @@ export interface Questions {
 }
 
 export type AccessLogQuery = ClusterQuery & PageQuery & Window & {
-  /** Only this user. */ user?: string;
-  /** Only this action. */ action?: 'read' | 'export' | 'write' | 'refused';
-  /** Only this question, such as `podTimeline`. */ question?: string;
+  /** Only these users. */ user?: OneOrMore<string>;
+  /** Only these actions. */ action?: OneOrMore<'read' | 'export' | 'write' | 'refused'>;
+  /** Only these questions, such as `podTimeline`. */ question?: OneOrMore<string>;
 };
 export type ClustersQuery = ClusterQuery;
 export type ConsistencyQuery = ClusterQuery & {
@@ -121,16 +124,16 @@ export type ConsistencyQuery = ClusterQuery & {
   /** The later checkpoint's size; the present one by default. */ to?: number;
 };
 export type CoverageQuery = ClusterQuery & Window & {
-  /** Only this namespace. */ namespace?: string;
-  /** Such as `pods` or `audit`; Pods, Events and Nodes by default. */ resource?: string;
+  /** Only these namespaces. */ namespace?: OneOrMore<string>;
+  /** Such as `pods` or `audit`; Pods, Events and Nodes by default. */ resource?: OneOrMore<string>;
 };
 export type EntriesQuery = ClusterQuery & PageQuery & Window & {
-  /** Only this kind. */ kind?: 'Created' | 'Gated' | 'Ungated' | 'FilterFailed' | 'Nominated' | 'NominationCleared' | 'ScaleUp' | 'Bound' | 'StartBlocked' | 'Started' | 'Ready' | 'Preempted' | 'Evicted' | 'Finished' | 'Rejected' | 'Cancelled' | 'Terminating' | 'Deleted' | 'WriteConflict' | 'UpdateRejected' | 'EvictionRefused' | 'CreateRefused' | 'NodeAdded' | 'NodeRemoved' | 'Cordoned' | 'Uncordoned' | 'TaintsChanged' | 'LabelsChanged' | 'ReadinessChanged' | 'AllocatableChanged' | 'VersionChanged' | 'FeaturesChanged' | 'ReportStale' | 'ReportFresh' | 'NodeEvent';
-  /** Only this namespace. */ namespace?: string;
-  /** A name, `Kind/name` or a uid, of the owner or the workload. */ owner?: string;
-  /** Only this node. */ node?: string;
-  /** Only what this user did to Pods and nodes, according to the audit log. */ user?: string;
-  /** Only the victims of this Pod or group. */ preemptorUid?: string;
+  /** Only these kinds. */ kind?: OneOrMore<'Created' | 'Gated' | 'Ungated' | 'FilterFailed' | 'Nominated' | 'NominationCleared' | 'ScaleUp' | 'Bound' | 'StartBlocked' | 'Started' | 'Ready' | 'Preempted' | 'Evicted' | 'Finished' | 'Rejected' | 'Cancelled' | 'Terminating' | 'Deleted' | 'WriteConflict' | 'UpdateRejected' | 'EvictionRefused' | 'CreateRefused' | 'NodeAdded' | 'NodeRemoved' | 'Cordoned' | 'Uncordoned' | 'TaintsChanged' | 'LabelsChanged' | 'ReadinessChanged' | 'AllocatableChanged' | 'VersionChanged' | 'FeaturesChanged' | 'ReportStale' | 'ReportFresh' | 'NodeEvent'>;
+  /** Only these namespaces. */ namespace?: OneOrMore<string>;
+  /** Only these owners or workloads, each a name, `Kind/name` or a uid. */ owner?: OneOrMore<string>;
+  /** Only these nodes. */ node?: OneOrMore<string>;
+  /** Only what these users did to Pods and nodes, according to the audit log. */ user?: OneOrMore<string>;
+  /** Only the victims of these Pods or groups. */ preemptorUid?: OneOrMore<string>;
   /** Pods' entries, changes to nodes, or both. By default Pods', and both for a user. */ about?: 'pods' | 'nodes' | 'all';
 };
 export type PodExplanationQuery = ClusterQuery & PageQuery & {
@@ -165,10 +168,10 @@ export type GroupQuery = ClusterQuery & PageQuery & {
   /** The group's id. */ id: string;
 };
 export type GroupStatsQuery = ClusterQuery & Window & {
-  /** Only this namespace. */ namespace?: string;
-  /** Only this queue or, for a group that has none, this namespace. */ tenant?: string;
-  /** Only this cluster-wide queue. */ queue?: string;
-  /** Only the groups of this system. */ system?: 'native' | 'coscheduling' | 'volcano' | 'kueue' | 'kai';
+  /** Only these namespaces. */ namespace?: OneOrMore<string>;
+  /** Only these queues or, for a group that has none, these namespaces. */ tenant?: OneOrMore<string>;
+  /** Only these cluster-wide queues. */ queue?: OneOrMore<string>;
+  /** Only the groups of these systems. */ system?: OneOrMore<'native' | 'coscheduling' | 'volcano' | 'kueue' | 'kai'>;
   /** Break the figures down by this. */ groupBy?: 'tenant' | 'queue' | 'size' | 'priority' | 'system';
   /** The start of a second window to compare with. */ compareSince?: Instant;
   /** The end of that window. */ compareUntil?: Instant;
@@ -182,18 +185,18 @@ export type GroupTimelineQuery = ClusterQuery & PageQuery & {
   /** `group` leaves out the members' entries. */ only?: 'group';
 };
 export type GroupsQuery = ClusterQuery & PageQuery & Window & {
-  /** Only this namespace. */ namespace?: string;
-  /** Only groups of this name. */ name?: string;
+  /** Only these namespaces. */ namespace?: OneOrMore<string>;
+  /** Only groups of these names. */ name?: OneOrMore<string>;
   /** Only groups whose name holds this. */ nameContains?: string;
-  /** Only this state. */ state?: 'PendingGroup' | 'WaitingCapacity' | 'Feasible' | 'Bound' | 'Running' | 'Succeeded' | 'Failed' | 'Cancelled';
-  /** Only this queue or, for a group that has none, this namespace. */ tenant?: string;
-  /** Only this cluster-wide queue. */ queue?: string;
-  /** Only the groups of this system. */ system?: 'native' | 'coscheduling' | 'volcano' | 'kueue' | 'kai';
-  /** Only the groups of this Pod. */ podUid?: string;
+  /** Only these states. */ state?: OneOrMore<'PendingGroup' | 'WaitingCapacity' | 'Feasible' | 'Bound' | 'Running' | 'Succeeded' | 'Failed' | 'Cancelled'>;
+  /** Only these queues or, for a group that has none, these namespaces. */ tenant?: OneOrMore<string>;
+  /** Only these cluster-wide queues. */ queue?: OneOrMore<string>;
+  /** Only the groups of these systems. */ system?: OneOrMore<'native' | 'coscheduling' | 'volcano' | 'kueue' | 'kai'>;
+  /** Only the groups of these Pods. */ podUid?: OneOrMore<string>;
 };
 export type HoldsQuery = ClusterQuery;
 export type IncidentsQuery = ClusterQuery & Window & {
-  /** Only this namespace. */ namespace?: string;
+  /** Only these namespaces. */ namespace?: OneOrMore<string>;
   /** How many to tell; 30 by default. */ limit?: number;
 };
 export type LedgerQuery = ClusterQuery;
@@ -204,24 +207,24 @@ export type LookupQuery = ClusterQuery & {
 };
 export type NodeStoryQuery = ClusterQuery & PageQuery & Window & {
   /** The node's name. */ name: string;
-  /** Only this kind. */ kind?: 'NodeAdded' | 'NodeRemoved' | 'Cordoned' | 'Uncordoned' | 'TaintsChanged' | 'LabelsChanged' | 'ReadinessChanged' | 'AllocatableChanged' | 'VersionChanged' | 'FeaturesChanged' | 'ReportStale' | 'ReportFresh' | 'NodeEvent' | 'Nominated' | 'NominationCleared' | 'Bound' | 'Preempted' | 'Evicted' | 'Rejected';
+  /** Only these kinds. */ kind?: OneOrMore<'NodeAdded' | 'NodeRemoved' | 'Cordoned' | 'Uncordoned' | 'TaintsChanged' | 'LabelsChanged' | 'ReadinessChanged' | 'AllocatableChanged' | 'VersionChanged' | 'FeaturesChanged' | 'ReportStale' | 'ReportFresh' | 'NodeEvent' | 'Nominated' | 'NominationCleared' | 'Bound' | 'Preempted' | 'Evicted' | 'Rejected'>;
   /** Only the node's own changes, or only its Pods' entries. */ about?: 'node' | 'pods';
 };
 export type NodeQuery = ClusterQuery & PageQuery & Window & {
   /** The node's name. */ name: string;
-  /** Only this kind. */ kind?: 'NodeAdded' | 'NodeRemoved' | 'Cordoned' | 'Uncordoned' | 'TaintsChanged' | 'LabelsChanged' | 'ReadinessChanged' | 'AllocatableChanged' | 'VersionChanged' | 'FeaturesChanged' | 'ReportStale' | 'ReportFresh' | 'NodeEvent' | 'Nominated' | 'NominationCleared' | 'Bound' | 'Preempted' | 'Evicted' | 'Rejected';
+  /** Only these kinds. */ kind?: OneOrMore<'NodeAdded' | 'NodeRemoved' | 'Cordoned' | 'Uncordoned' | 'TaintsChanged' | 'LabelsChanged' | 'ReadinessChanged' | 'AllocatableChanged' | 'VersionChanged' | 'FeaturesChanged' | 'ReportStale' | 'ReportFresh' | 'NodeEvent' | 'Nominated' | 'NominationCleared' | 'Bound' | 'Preempted' | 'Evicted' | 'Rejected'>;
   /** Only the node's own changes, or only its Pods' entries. */ about?: 'node' | 'pods';
 };
 export type NodesQuery = ClusterQuery & PageQuery & {
   /** The instant; the cluster's now by default. */ at?: Instant;
-  /** Only this node. */ name?: string;
+  /** Only these nodes. */ name?: OneOrMore<string>;
   /** Only nodes whose name holds this. */ nameContains?: string;
   /** A label selector, as kubectl takes it. */ labelSelector?: string;
 };
 export type NominationStatsQuery = ClusterQuery & Window & {
-  /** Only this namespace. */ namespace?: string;
-  /** Only this scheduler's Pods. */ scheduler?: string;
-  /** Only nominations from this source. */ source?: 'preemption' | 'external' | 'unknown';
+  /** Only these namespaces. */ namespace?: OneOrMore<string>;
+  /** Only these schedulers' Pods. */ scheduler?: OneOrMore<string>;
+  /** Only nominations from these sources. */ source?: OneOrMore<'preemption' | 'external' | 'unknown'>;
   /** Only this value of `podtrail/nomination-algorithm`. */ algorithm?: string;
   /** Another value to compare `algorithm` with. */ compareAlgorithm?: string;
   /** Break the figures down by this. */ groupBy?: 'cluster' | 'namespace' | 'priority' | 'scheduler' | 'source' | 'algorithm';
@@ -232,16 +235,19 @@ export type ObservationQuery = ClusterQuery & {
   /** An id from an entry's `observations`. */ id: string;
 };
 export type OverviewQuery = ClusterQuery & Window & {
-  /** Only this namespace. */ namespace?: string;
-  /** Only Pods whose main cause within the window is of this kind. */ cause?: 'Gated' | 'ClaimUnbound' | 'DeviceClaim' | 'NoScheduler' | 'NoNodes' | 'NoMatchingNode' | 'TooLarge' | 'VolumeUnreachable' | 'FeatureMissing' | 'NodeDown' | 'Cordoned' | 'Tainted' | 'PodAffinity' | 'PodAntiAffinity' | 'Spread' | 'PortTaken' | 'Full' | 'Fragmented' | 'Other';
+  /** Only these namespaces. */ namespace?: OneOrMore<string>;
+  /** Only Pods whose main cause within the window is of these kinds. */ cause?: OneOrMore<'Gated' | 'ClaimUnbound' | 'DeviceClaim' | 'NoScheduler' | 'NoNodes' | 'NoMatchingNode' | 'TooLarge' | 'VolumeUnreachable' | 'FeatureMissing' | 'NodeDown' | 'Cordoned' | 'Tainted' | 'PodAffinity' | 'PodAntiAffinity' | 'Spread' | 'PortTaken' | 'Full' | 'Fragmented' | 'Other'>;
 };
 export type PlacementsQuery = ClusterQuery & PageQuery & Window & {
-  /** Only this namespace. */ namespace?: string;
-  /** Only this node. */ node?: string;
+  /** Only these namespaces. */ namespace?: OneOrMore<string>;
+  /** Only these nodes. */ node?: OneOrMore<string>;
   /** A label selector on the node's labels at the time. */ nodeSelector?: string;
   /** Only where the node did not match this label selector, or was not on record. */ outside?: string;
   /** Only placements that held at this instant. */ at?: Instant;
   /** Only Pods that shared a node with the Pod of this uid. */ sharedWith?: string;
+};
+export type PodRecordQuery = ClusterQuery & {
+  /** The Pod's uid. */ uid: string;
 };
 export type PodStoryQuery = ClusterQuery & PageQuery & {
   /** The Pod's uid. */ uid: string;
@@ -251,20 +257,20 @@ export type PodQuery = ClusterQuery & PageQuery & {
   /** The Pod's uid. */ uid: string;
 };
 export type PodsQuery = ClusterQuery & PageQuery & Window & {
-  /** Only this namespace. */ namespace?: string;
-  /** Only Pods of this name. */ name?: string;
+  /** Only these namespaces. */ namespace?: OneOrMore<string>;
+  /** Only Pods of these names. */ name?: OneOrMore<string>;
   /** Only Pods whose name starts like this. */ namePrefix?: string;
-  /** Only this node. */ node?: string;
-  /** Only this outcome. */ outcome?: 'Bound' | 'Cancelled' | 'Pending' | 'Unknown';
-  /** Only Pods that failed for this reason. */ reason?: 'NodeUnschedulable' | 'NodeName' | 'NodeCondition' | 'Taint' | 'NodeAffinity' | 'HostPort' | 'InsufficientResource' | 'Volume' | 'TopologySpread' | 'PodAffinity' | 'PodAntiAffinity' | 'DeviceClaim' | 'DeclaredFeature' | 'Quota' | 'Gang' | 'NoNodes' | 'BindError' | 'Other';
-  /** A name, `Kind/name` or a uid, of the owner or the workload. */ owner?: string;
+  /** Only these nodes. */ node?: OneOrMore<string>;
+  /** Only these outcomes. */ outcome?: OneOrMore<'Bound' | 'Cancelled' | 'Pending' | 'Unknown'>;
+  /** Only Pods that failed for any of these reasons. */ reason?: OneOrMore<'NodeUnschedulable' | 'NodeName' | 'NodeCondition' | 'Taint' | 'NodeAffinity' | 'HostPort' | 'InsufficientResource' | 'Volume' | 'TopologySpread' | 'PodAffinity' | 'PodAntiAffinity' | 'DeviceClaim' | 'DeclaredFeature' | 'Quota' | 'Gang' | 'NoNodes' | 'BindError' | 'Other'>;
+  /** Only these owners or workloads, each a name, `Kind/name` or a uid. */ owner?: OneOrMore<string>;
   /** A label selector, as kubectl takes it. */ labelSelector?: string;
-  /** Only this scheduler's Pods. */ scheduler?: string;
+  /** Only these schedulers' Pods. */ scheduler?: OneOrMore<string>;
   /** Only Pods that waited at least this many seconds. */ minWait?: number;
   /** Only Pods whose wait had not ended before this instant. */ waitedSince?: Instant;
   /** Only Pods that waited within the window, or only the others. */ waited?: boolean;
-  /** Only Pods that this blocked within the window. */ waitedFor?: 'NodeUnschedulable' | 'NodeName' | 'NodeCondition' | 'Taint' | 'NodeAffinity' | 'HostPort' | 'InsufficientResource' | 'Volume' | 'TopologySpread' | 'PodAffinity' | 'PodAntiAffinity' | 'DeviceClaim' | 'DeclaredFeature' | 'Quota' | 'Gang' | 'NoNodes' | 'BindError' | 'Other';
-  /** Only Pods whose main cause within the window is of this kind. */ cause?: 'Gated' | 'ClaimUnbound' | 'DeviceClaim' | 'NoScheduler' | 'NoNodes' | 'NoMatchingNode' | 'TooLarge' | 'VolumeUnreachable' | 'FeatureMissing' | 'NodeDown' | 'Cordoned' | 'Tainted' | 'PodAffinity' | 'PodAntiAffinity' | 'Spread' | 'PortTaken' | 'Full' | 'Fragmented' | 'Other';
+  /** Only Pods that any of these blocked within the window. */ waitedFor?: OneOrMore<'NodeUnschedulable' | 'NodeName' | 'NodeCondition' | 'Taint' | 'NodeAffinity' | 'HostPort' | 'InsufficientResource' | 'Volume' | 'TopologySpread' | 'PodAffinity' | 'PodAntiAffinity' | 'DeviceClaim' | 'DeclaredFeature' | 'Quota' | 'Gang' | 'NoNodes' | 'BindError' | 'Other'>;
+  /** Only Pods whose main cause within the window is of these kinds. */ cause?: OneOrMore<'Gated' | 'ClaimUnbound' | 'DeviceClaim' | 'NoScheduler' | 'NoNodes' | 'NoMatchingNode' | 'TooLarge' | 'VolumeUnreachable' | 'FeatureMissing' | 'NodeDown' | 'Cordoned' | 'Tainted' | 'PodAffinity' | 'PodAntiAffinity' | 'Spread' | 'PortTaken' | 'Full' | 'Fragmented' | 'Other'>;
   /** Only Pods that were waiting at this instant. */ pendingAt?: Instant;
   /** The order; `-createdAt` by default. */ sort?: 'createdAt' | '-createdAt' | 'waitSeconds' | '-waitSeconds' | 'name' | '-name' | 'windowWaitSeconds' | '-windowWaitSeconds';
 };
@@ -275,7 +281,7 @@ export type QueueTimelineQuery = ClusterQuery & Window & {
 };
 export type QueuesQuery = ClusterQuery & PageQuery & {
   /** The instant; the cluster's now by default. */ at?: Instant;
-  /** Only the queues of this system. */ system?: 'kueue' | 'volcano' | 'kai';
+  /** Only the queues of these systems. */ system?: OneOrMore<'kueue' | 'volcano' | 'kai'>;
   /** Only queues whose name holds this. */ nameContains?: string;
 };
 export type ReportQuery = ClusterQuery & Window & {
@@ -300,7 +306,7 @@ export type RolloutQuery = ClusterQuery & {
 };
 export type SetAsideQuery = ClusterQuery;
 export type UsageStatsQuery = ClusterQuery & Window & {
-  /** Only this namespace. */ namespace?: string;
+  /** Only these namespaces. */ namespace?: OneOrMore<string>;
   /** A label selector, as kubectl takes it. */ labelSelector?: string;
   /** Break the figures down by this. */ groupBy?: 'cluster' | 'namespace' | 'owner' | 'label' | 'pool' | 'queue';
   /** The key of the Pods' label to group by. */ label?: string;
@@ -309,10 +315,10 @@ export type UsageStatsQuery = ClusterQuery & Window & {
   /** The end of that window. */ compareUntil?: Instant;
 };
 export type WaitStatsQuery = ClusterQuery & Window & {
-  /** Only this namespace. */ namespace?: string;
-  /** A name, `Kind/name` or a uid, of the owner or the workload. */ owner?: string;
-  /** Only this scheduler's Pods. */ scheduler?: string;
-  /** Only Pods whose main cause within the window is of this kind. */ cause?: 'Gated' | 'ClaimUnbound' | 'DeviceClaim' | 'NoScheduler' | 'NoNodes' | 'NoMatchingNode' | 'TooLarge' | 'VolumeUnreachable' | 'FeatureMissing' | 'NodeDown' | 'Cordoned' | 'Tainted' | 'PodAffinity' | 'PodAntiAffinity' | 'Spread' | 'PortTaken' | 'Full' | 'Fragmented' | 'Other';
+  /** Only these namespaces. */ namespace?: OneOrMore<string>;
+  /** Only these owners or workloads, each a name, `Kind/name` or a uid. */ owner?: OneOrMore<string>;
+  /** Only these schedulers' Pods. */ scheduler?: OneOrMore<string>;
+  /** Only Pods whose main cause within the window is of these kinds. */ cause?: OneOrMore<'Gated' | 'ClaimUnbound' | 'DeviceClaim' | 'NoScheduler' | 'NoNodes' | 'NoMatchingNode' | 'TooLarge' | 'VolumeUnreachable' | 'FeatureMissing' | 'NodeDown' | 'Cordoned' | 'Tainted' | 'PodAffinity' | 'PodAntiAffinity' | 'Spread' | 'PortTaken' | 'Full' | 'Fragmented' | 'Other'>;
   /** The seconds that `shareWithin` is about; 60 by default. */ threshold?: number;
   /** Break the figures down by this. */ groupBy?: 'cluster' | 'namespace' | 'owner' | 'priority' | 'scheduler' | 'pool' | 'blocker' | 'cause';
   /** The node label that names a pool; the server's, or the well-known ones, by default. */ poolLabel?: string;
