@@ -22,6 +22,8 @@ const POD_RESOLVERS: Record<string, GraphQLFieldResolver<Pod, Context, Values>> 
 
 export function withNestedFields(schema: GraphQLSchema): GraphQLSchema {
   for (const type of Object.values(schema.getTypeMap()).filter(isObjectType)) {
+    // Its field `pod` is a query, not a link.
+    if (type === schema.getQueryType()) continue;
     for (const field of Object.values(type.getFields())) {
       const uid = Object.entries(POD_LINKS).find(([, link]) => link === field.name)?.[0];
       if (POD_TYPES.includes(type.name) && Object.hasOwn(POD_RESOLVERS, field.name))
