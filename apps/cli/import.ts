@@ -1,11 +1,12 @@
 import type { Sql } from '../../libs/db/sql.js';
 import { messageOf, PodtrailError } from '../../libs/domain/errors.js';
+import { describeFound, type Found } from '../../libs/domain/imports.js';
 import { type Limits, limitSettings } from '../../libs/domain/limit-settings.js';
 import { plural } from '../../libs/domain/text.js';
 import { type FileSink, sinkOf } from '../../libs/kube/read/import.js';
 import type { KafkaOptions } from '../../libs/log/client.js';
 import { type Backend, withBackend } from './backend.js';
-import { checkFiles, readFiles } from './files.js';
+import { checkFiles, readFiles, tellPassedOver } from './files.js';
 import { type KafkaFlags, kafkaOptionsOf } from './kafka-flags.js';
 import type { BackendFlags } from './options.js';
 import { print, printError } from './terminal.js';
@@ -26,11 +27,17 @@ function onlyCluster(names: readonly string[]): string {
 }
 
 async function run(files: readonly string[], cluster: string, sink: FileSink): Promise<void> {
-  process.exitCode = await readFiles(files, sink, (name, { observations, stored, damaged, tooOld }) => {
+  let found: Found | undefined;
+  process.exitCode = await readFiles(files, sink, (name, result) => {
+    const { observations, stored, damaged, tooOld } = result;
+    const among = result.files ? ` in ${plural(result.files.read, 'file')}` : '';
     const news = observations > 0 && stored === 0 && !tooOld ? ', all on record already' : '';
     const skipped = damaged > 0 ? `; ${plural(damaged, 'damaged record')} skipped` : '';
-    print(`${name}: ${plural(observations, 'observation')} of cluster ${cluster}${news}${skipped}.`);
+    print(`${name}: ${plural(observations, 'observation')} of cluster ${cluster}${among}${news}${skipped}.`);
+    tellPassedOver(name, result, print);
+    found = result.found;
   });
+  if (found) print(describeFound(found));
 }
 
 async function toKafka(
@@ -78,7 +85,7 @@ async function toBackend(
 }
 
 export async function runImport(files: readonly string[], flags: ImportFlags): Promise<void> {
-  checkFiles(files);
+  checkFiles(files, { folders: true });
   const kafka = flags.server ? undefined : kafkaOptionsOf(flags, printError);
   if (!kafka || flags.databaseUrl)
     return withBackend(flags, (backend) => toBackend(files, flags, backend, kafka), { create: true });

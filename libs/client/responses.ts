@@ -2,6 +2,7 @@ import type { TooOld } from '../domain/replay-cutoff.js';
 import type { Admin } from '../domain/admin.js';
 import type { Attested } from '../domain/attestation/model.js';
 import type { FitAnswer } from '../domain/explanation/responses.js';
+import type { FileCounts, Found } from '../domain/imports.js';
 import type { CheckResult } from '../domain/policy/model.js';
 import type { ClusterQuery, PageQuery, Window } from '../domain/responses.js';
 import type { Instant } from '../domain/time.js';
@@ -83,6 +84,9 @@ export interface SignIn {
 
 /** A record that could not be read. */
 export interface InputProblem {
+  /** Its path, in an archive. */
+  file?: string;
+  /** It is 0 if the problem is with a whole file. */
   line: number;
   message: string;
 }
@@ -97,6 +101,10 @@ export interface Receipt {
   problems: InputProblem[];
   /** Those left out because retention has removed their time. A server that hands them to Kafka cannot tell. */
   tooOld?: TooOld;
+  /** Of an archive. */
+  files?: FileCounts;
+  /** Of an import. */
+  found?: Found;
 }
 
 /** An error, as RFC 9457 has it. */

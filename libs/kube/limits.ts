@@ -16,6 +16,12 @@ export const MAX_GZIP_RATIO = 500;
 export const GZIP_ALLOWANCE_BYTES = 64 * MIB;
 /** Envelopes around a record, such as base64 of gzip in a Firehose record. */
 export const MAX_WRAPPINGS = 8;
+/** Files, folders and links in an archive or a folder, at any depth. A large must-gather has about 30,000. */
+export const MAX_MEMBERS = 200_000;
+/** Archives inside one another. A folder counts as one. */
+export const MAX_ARCHIVE_DEPTH = 4;
+/** A zip that is not a file of its own. Its index is at its end, so all of it has to be held. */
+export const MAX_HELD_ZIP_BYTES = 256 * MIB;
 /** Uses of YAML aliases in a record. kubectl writes none. */
 export const MAX_YAML_ALIASES = 100;
 /** Words, marks and spaces in one YAML record, each of which costs the parser a node. A Pod has a few thousand. */

@@ -46,7 +46,8 @@ describe('podtrail import', () => {
       stdout: [
         'a.gz: 2 observations of cluster default.',
         'standard input: 1 observation of cluster default.',
-        'empty: 0 observations of cluster default.\n',
+        'empty: 0 observations of cluster default.',
+        'Found 3 Pods and no nodes, at 2026-03-01T10:00:00Z.\n',
       ].join('\n'),
     });
     expect(await names('default')).toBe('abc');

@@ -12,7 +12,7 @@ export async function withFiles(
   flags: QueryFlags & Limits,
   work: (source: StoreApi) => Promise<void>,
 ): Promise<void> {
-  checkFiles(files);
+  checkFiles(files, { folders: true });
   const store = await openStore({});
   try {
     const api = storeApi(store, { keyFile: keyFileOf(flags) });

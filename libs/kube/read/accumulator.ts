@@ -1,47 +1,57 @@
+import type { FileCounts } from '../../domain/imports.js';
 import { recordedTimes } from '../../domain/clocks.js';
 import { UNDATED } from '../../domain/coverage/model.js';
 import { PodtrailError } from '../../domain/errors.js';
-import { OBSERVATION_VERSION, type Observation, type Seen, type Envelope } from '../../domain/observation.js';
+import type { Observation, Seen, Envelope } from '../../domain/observation.js';
 import { instant, later, type Instant, type Timestamp } from '../../domain/time.js';
 import type { SourceFilter } from '../audit/source.js';
 import { MAX_LEADING_PROBLEMS, MAX_PROBLEMS } from '../limits.js';
+import { ScrubbedUids } from './scrubbed.js';
 import type { Problem } from './sink.js';
+import { Stretch } from './stretch.js';
 
 export interface Batch {
   envelopes: Envelope[];
   problems: Problem[];
+  /** In the last batch of an archive. */
+  files?: FileCounts;
 }
 
 export interface ReadOptions {
   cluster: string;
   seen: Seen;
   sources?: SourceFilter;
+  uids?: ScrubbedUids;
 }
 
 /** Ends the reading. The accumulator already holds the problem that says so. */
 export class TooDamaged extends Error {}
 
+/** The input is of no form that podtrail reads. */
+export class UnknownForm extends PodtrailError {}
+
 /** Gathers what one file yields: its observations, its problems, and the stretch of time that it tells of. */
 export class ImportAccumulator {
   /** The time of the newest audit entry, whether or not anything of it is kept. */
   lastAudited?: Instant;
+  readonly stretch = new Stretch();
   private batch: Batch = { envelopes: [], problems: [] };
   private recognised = false;
   private problemCount = 0;
-  private readonly resources = new Set<string>();
-  private earliest?: Instant;
-  private latest?: Instant;
+  private readonly uids: ScrubbedUids;
 
   /** `expected` names the forms that the input should have. */
   constructor(
     private readonly options: ReadOptions,
     private readonly expected: string,
-  ) {}
+  ) {
+    this.uids = options.uids ?? new ScrubbedUids();
+  }
 
   /** The input is of a known form, so from here on whatever cannot be read is damage. */
   recognise(resource?: string): void {
     this.recognised = true;
-    if (resource) this.resources.add(resource);
+    if (resource) this.stretch.resources.add(resource);
   }
 
   noteAudited(time: Timestamp | undefined): void {
@@ -50,11 +60,9 @@ export class ImportAccumulator {
   }
 
   add(observation: Observation): void {
-    this.batch.envelopes.push({ observation, seen: this.options.seen });
-    for (const at of recordedTimes(observation, this.options.seen.at).controlPlane) {
-      if (this.earliest === undefined || at < this.earliest) this.earliest = at;
-      if (this.latest === undefined || at > this.latest) this.latest = at;
-    }
+    const { seen } = this.options;
+    this.batch.envelopes.push({ observation: seen.via === 'file' ? this.uids.apart(observation) : observation, seen });
+    for (const at of recordedTimes(observation, seen.at).controlPlane) this.stretch.reach(at);
   }
 
   problem(line: number, message: string): void {
@@ -70,17 +78,7 @@ export class ImportAccumulator {
   requireKnownForm(): void {
     const [first] = this.batch.problems;
     if (this.recognised || !first) return;
-    throw new PodtrailError('BAD_INPUT', `This is not ${this.expected}. Line ${first.line}: ${first.message}`);
-  }
-
-  /** It holds nothing but the file's own content, so that importing the file again adds nothing. */
-  addMark(): void {
-    if (this.resources.size === 0) return;
-    // An empty list has no time of its own, and must not move the cluster's now.
-    const to = this.latest ?? UNDATED;
-    const from = this.earliest ?? to;
-    const spans = [...this.resources].sort().map((resource) => ({ resource, state: 'Imported' as const, from, to }));
-    this.add({ v: OBSERVATION_VERSION, type: 'mark', cluster: this.options.cluster, at: to, spans });
+    throw new UnknownForm('BAD_INPUT', `This is not ${this.expected}. Line ${first.line}: ${first.message}`);
   }
 
   /** What has gathered since the last call, if anything. */

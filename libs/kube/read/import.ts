@@ -1,9 +1,12 @@
+import type { FileCounts, Found } from '../../domain/imports.js';
 import type { Envelope, Seen } from '../../domain/observation.js';
 import type { ImportCheck } from '../../domain/related/provenance.js';
 import { addTooOld, type TooOld } from '../../domain/replay-cutoff.js';
 import { fromMillis } from '../../domain/time.js';
 import { SourceFilter } from '../audit/source.js';
-import { type Problem, readFile } from './index.js';
+import { type OnDisk, type Problem, readFile } from './index.js';
+import { ScrubbedUids } from './scrubbed.js';
+import { Tally } from './tally.js';
 
 /** A Pod is folded and written once for each batch that has news of it, so a larger one saves more than its fixed cost. */
 const BATCH_SIZE = 8000;
@@ -14,11 +17,14 @@ export interface FileResult {
   stored?: number;
   damaged: number;
   tooOld?: TooOld;
+  files?: FileCounts;
+  /** In this file and in those that the sink took before it. */
+  found?: Found;
 }
 
 /** Takes one file's bytes. It tells of each damaged record, and throws BAD_INPUT for a file of no known form. */
 export type FileSink = (
-  bytes: AsyncIterable<Buffer>,
+  bytes: AsyncIterable<Buffer> & OnDisk,
   name: string,
   onProblem: (problem: Problem) => void,
 ) => Promise<FileResult>;
@@ -37,7 +43,7 @@ export function sinkOf(
   write: (envelopes: Envelope[]) => Promise<Pick<FileResult, 'stored' | 'tooOld'> | void>,
   check: ImportCheck = (batches) => batches,
 ): FileSink {
-  const sources = new SourceFilter(sourceCluster);
+  const [sources, uids, tally] = [new SourceFilter(sourceCluster), new ScrubbedUids(), new Tally()];
   return async (bytes, by, onProblem) => {
     const result: FileResult = { observations: 0, damaged: 0 };
     let batch: Envelope[] = [];
@@ -56,8 +62,10 @@ export function sinkOf(
     };
     try {
       const seen: Seen = { at: fromMillis(Date.now()), via: 'file', by };
-      const batches = readFile(bytes, { cluster, seen, sources });
-      for await (const { envelopes, problems } of check(batches, { cluster, named })) {
+      const batches = readFile(bytes, { cluster, seen, sources, uids });
+      for await (const { envelopes, problems, files } of check(batches, { cluster, named })) {
+        tally.add(envelopes);
+        if (files) result.files = files;
         problems.forEach(onProblem);
         result.damaged += problems.length;
         for (const envelope of envelopes) if (batch.push(envelope) >= BATCH_SIZE) await flush();
@@ -67,6 +75,6 @@ export function sinkOf(
       await flush();
       await writing;
     }
-    return result;
+    return { ...result, found: tally.found };
   };
 }

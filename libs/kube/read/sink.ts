@@ -1,7 +1,9 @@
 import { MAX_RECORD_BYTES } from '../limits.js';
 
 export interface Problem {
-  /** Where the record begins, from 1. */
+  /** Its path, in a folder or an archive. */
+  file?: string;
+  /** Where the record begins, from 1. It is 0 if the problem is with a whole file. */
   line: number;
   message: string;
 }

@@ -1,10 +1,12 @@
 import { SourceFilter } from '../audit/source.js';
-import { BrokenStream, Expansion, textOf, type Bytes } from './bytes.js';
+import { BrokenStream, contentOf, decoded, Expansion, type Bytes } from './bytes.js';
+import { WithoutContainerLogs } from './container-logs.js';
 import { DetectingSplitter } from './detect.js';
 import { TooDamaged, type Batch, type ImportAccumulator, type ReadOptions } from './accumulator.js';
 import { Lines } from './lines.js';
 import type { ObjectReader } from './objects.js';
 import { Records } from './records.js';
+import type { RecordSink } from './sink.js';
 
 async function* readLines(
   text: AsyncIterable<string>,
@@ -23,7 +25,21 @@ async function* readLines(
   lines.end();
 }
 
-/** Takes bytes through every stage, and yields what the accumulator has gathered after each chunk. */
+/** Splits unpacked bytes into records for `sink`, and yields what the accumulator has gathered after each chunk. */
+export async function* readContent(
+  content: Bytes,
+  sink: RecordSink,
+  accumulator: ImportAccumulator,
+): AsyncGenerator<Batch> {
+  const lines = new Lines(new WithoutContainerLogs(new DetectingSplitter(sink), sink));
+  try {
+    yield* readLines(decoded(content), lines, accumulator);
+  } catch (error) {
+    if (!(error instanceof TooDamaged)) throw error;
+  }
+}
+
+/** Takes bytes that are no archive through every stage. */
 export async function* readStream(
   source: Bytes,
   { cluster, sources = new SourceFilter() }: ReadOptions,
@@ -31,12 +47,8 @@ export async function* readStream(
   objects?: ObjectReader,
 ): AsyncGenerator<Batch> {
   const expansion = new Expansion();
-  const lines = new Lines(new DetectingSplitter(new Records(cluster, accumulator, expansion, sources, objects)));
-  try {
-    yield* readLines(textOf(source, expansion), lines, accumulator);
-  } catch (error) {
-    if (!(error instanceof TooDamaged)) throw error;
-  }
+  const records = new Records(cluster, accumulator, expansion, sources, objects);
+  yield* readContent(contentOf(source, expansion), records, accumulator);
   sources.requireMatch();
   accumulator.requireKnownForm();
   yield* accumulator.take();
