@@ -5,6 +5,7 @@ import { type Limits, limitSettings } from '../../libs/domain/limit-settings.js'
 import { plural } from '../../libs/domain/text.js';
 import { type FileSink, sinkOf } from '../../libs/kube/read/import.js';
 import type { KafkaOptions } from '../../libs/log/client.js';
+import { inZone } from './ask/text.js';
 import { type Backend, withBackend } from './backend.js';
 import { checkFiles, readFiles, tellPassedOver } from './files.js';
 import { type KafkaFlags, kafkaOptionsOf } from './kafka-flags.js';
@@ -37,7 +38,7 @@ async function run(files: readonly string[], cluster: string, sink: FileSink): P
     tellPassedOver(name, result, print);
     found = result.found;
   });
-  if (found) print(describeFound(found));
+  if (found) print(inZone(describeFound(found)));
 }
 
 async function toKafka(
