@@ -1,5 +1,7 @@
 import { readFiles } from '../apps/cli/files.js';
 import { sinkOf } from '../libs/kube/read/import.js';
+import { replayAll } from '../libs/projections/causes/replays.js';
+import { runsOf } from '../libs/projections/causes/runs.js';
 import { openStore } from '../libs/projections/store.js';
 import { startServer, type TestServer } from '../test/support/cli.js';
 import { FullCluster, PODS_A_NODE } from './full-cluster.js';
@@ -22,24 +24,36 @@ async function timings(server: TestServer, route: string, isRight: (answer: any)
   return `median ${whole(percentile(times, 0.5))} ms, first ${whole(times[0]!)} ms`;
 }
 
-/** How long the async projections take, which is where causes are worked out, once a file's observations are stored. */
-async function derive(url: string, file: string, app: string, pods: number): Promise<string> {
+async function timeOf(work: () => Promise<unknown>): Promise<string> {
+  const started = performance.now();
+  await work();
+  return `${whole(performance.now() - started)} ms`;
+}
+
+/**
+ * Stores a file's observations, and times the async projections, which is where causes are worked out and stored. Then
+ * it times the replay once more by itself.
+ */
+async function derive(url: string, file: string, app: string, pods: number): Promise<{ all: string; replay: string }> {
   const store = await openStore({ databaseUrl: url });
   await readFiles(
     [file],
     sinkOf({ cluster: 'default' }, (envelopes) => store.writeAndReport(envelopes)),
   );
-  const started = performance.now();
-  await store.drain();
-  const ms = performance.now() - started;
-  await store.close();
-  const [{ count }] = await sql(
-    url,
-    `SELECT count(*) FROM pods WHERE workload = $1 AND summary #>> '{cause,kind}' = 'Full'`,
+  const all = await timeOf(() => store.drain());
+  const full = await store.db.query<{ subject: string }>(
+    `SELECT subject FROM pods WHERE workload = $1 AND summary #>> '{cause,kind}' = 'Full'`,
     [`Deployment/${app}`],
   );
-  if (Number(count) !== pods) throw new Error(`Only ${count} of ${pods} Pods got their cause.`);
-  return `${whole(ms)} ms`;
+  if (full.length !== pods) throw new Error(`Only ${full.length} of ${pods} Pods got their cause.`);
+  const runs = await runsOf(
+    store.db,
+    full.map(({ subject }) => subject),
+  );
+  const attempts = runs.map(({ first }) => first);
+  const replay = await timeOf(() => store.db.transaction((tx) => replayAll(tx, 'default', attempts)));
+  await store.close();
+  return { all, replay };
 }
 
 export async function explain(rig: Rig): Promise<void> {
@@ -69,7 +83,8 @@ export async function explain(rig: Rig): Promise<void> {
   const among = `${whole(NODES)} nodes and ${whole(NODES * PODS_A_NODE)} Pods`;
   report(`one explanation among ${among}, now`, await explanation('many'));
   report('the same two months back, when all those Pods were others', await explanation('past'));
-  report(`deriving the causes of ${whole(PENDING)} pending Pods of one Deployment`, many, `of one: ${one}`);
+  report(`replaying ${whole(PENDING)} pending Pods of one Deployment`, many.replay, `one: ${one.replay}`);
+  report('the same with reading each, and storing its cause', many.all, `one: ${one.all}`);
   report("that Deployment's story", await story('many'), `with one: ${await story('one')}`);
   await server.stop();
   await rig.drop(url);

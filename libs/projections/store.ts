@@ -132,7 +132,7 @@ export class Store implements ObservationLog {
   async derive(wait = false): Promise<boolean> {
     const holdReplays = !wait && this.bulk.holdsReplays();
     const faults = await writeTransaction(this.db, async (tx) =>
-      (await becomeWorker(tx, wait)) ? deriveRound(tx, { holdReplays }) : undefined,
+      (await becomeWorker(tx, wait)) ? deriveRound(tx, { holdReplays, recent: this.recent }) : undefined,
     );
     faults?.forEach(this.onFault);
     return faults !== undefined;

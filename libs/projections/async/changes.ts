@@ -7,14 +7,18 @@ function distinct<Item>(items: readonly Item[]): Item[] {
   return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
 }
 
+const both = (first: PodChange, second: PodChange): PodChange => ({
+  ...first,
+  ...second,
+  kinds: [...new Set([...first.kinds, ...second.kinds])],
+  onlyWaits: first.onlyWaits && second.onlyWaits,
+});
+
 export function merged(parts: readonly Changes[]): Changes {
   const pods = new Map<string, PodChange>();
   for (const change of parts.flatMap((part) => part.pods)) {
     const known = pods.get(change.key);
-    pods.set(
-      change.key,
-      known ? { ...known, ...change, kinds: [...new Set([...known.kinds, ...change.kinds])] } : change,
-    );
+    pods.set(change.key, known ? both(known, change) : change);
   }
   return {
     pods: [...pods.values()],

@@ -23,6 +23,8 @@ export interface PodChange {
   heldUp?: true;
   /** It has failed, and what is known of its attempts or of what it asked for may have changed. */
   failed?: true;
+  /** It waits for a node, and did before: it has held none, and nobody has asked for its deletion. */
+  onlyWaits?: boolean;
   /** The one that it names, unless that is the default. */
   scheduler?: string;
 }

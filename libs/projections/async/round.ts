@@ -1,6 +1,6 @@
 import { breachProjection } from '../breaches/projection.js';
 import { HAS_POLICIES } from '../breaches/terms.js';
-import { deriveCauses } from '../causes/projection.js';
+import { deriveCauses, type RoundOptions } from '../causes/projection.js';
 import { groupProjection } from '../groups/projection.js';
 import { reviseStarvation } from '../groups/starvation.js';
 import { LOCKS } from '../../db/locks.js';
@@ -46,7 +46,7 @@ export async function becomeWorker(tx: Sql, wait: boolean): Promise<boolean> {
 }
 
 /** One round of the async projections. Gives undefined if there was nothing to do, else what it could not derive. */
-export async function deriveRound(tx: Sql, { holdReplays = false } = {}): Promise<Error[] | undefined> {
+export async function deriveRound(tx: Sql, options: RoundOptions = {}): Promise<Error[] | undefined> {
   const taken = await tx.query<{ changes: string; policed: boolean } & (Barrier | { cluster: null })>(TAKE_QUEUED);
   if (taken.length === 0) return undefined;
   const queued = merged(taken.map((row) => JSON.parse(row.changes) as Changes));
@@ -56,7 +56,7 @@ export async function deriveRound(tx: Sql, { holdReplays = false } = {}): Promis
   // So far this round has revised only nodes.
   await reviseStarvation(tx, [...changeSet.revised, ...(changes.revised ?? []).filter(({ ofQueues }) => ofQueues)]);
   // The rest comes last because it locks Pods and the head, which projectors wait for.
-  await deriveCauses(tx, changes, changeSet, holdReplays);
+  await deriveCauses(tx, changes, changeSet, options);
   const withCauses = merged([{ ...NO_CHANGES, pods: changeSet.diagnosed }, changes]);
   await runApart(tx, workloadProjection.derive, withCauses, changeSet);
   for (const step of [deriveRefusals, deriveContexts]) await runApart(tx, step, changes, changeSet);

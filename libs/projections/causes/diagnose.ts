@@ -4,8 +4,10 @@ import type { DiagnosedRun } from '../../domain/wait/model.js';
 import { causesOfRuns } from '../../domain/wait/run-causes.js';
 import type { Columns } from '../../db/bulk.js';
 import type { Sql } from '../../db/sql.js';
-import type { Step } from '../async/apart.js';
+import type { Changes } from '../async/projection.js';
+import type { ChangeSet } from '../change-set.js';
 import { DerivedTable } from '../derived-table.js';
+import type { RecentPods } from '../inline/known-pods.js';
 import { replayAll } from './replays.js';
 import { type Run, runsOf } from './runs.js';
 import { writeCauses } from './write.js';
@@ -24,8 +26,9 @@ const COLUMNS: Columns<Run> = {
 const DIAGNOSES = new DerivedTable<Run>('diagnoses', ['subject', 'entry'], COLUMNS);
 
 const STORED = `
-  SELECT run FROM pods p, jsonb_array_elements(p.context -> 'diagnosed') run
-  WHERE p.subject = ANY($1::uuid[]) AND (run ->> 'entry')::uuid IN (SELECT entry FROM diagnoses WHERE subject = p.subject)`;
+  SELECT run FROM (SELECT subject, array_agg(entry) AS good FROM diagnoses WHERE subject = ANY($1::uuid[]) GROUP BY subject) d,
+    jsonb_array_elements((SELECT context -> 'diagnosed' FROM pods WHERE subject = d.subject)) run
+  WHERE (run ->> 'entry')::uuid = ANY(good)`;
 
 /** By entry, what was found before and no change to the cluster's past has touched since. */
 async function stillGood(tx: Sql, subjects: readonly string[]): Promise<Map<string, DiagnosedRun>> {
@@ -34,9 +37,14 @@ async function stillGood(tx: Sql, subjects: readonly string[]): Promise<Map<stri
 }
 
 /** Replays those runs of these Pods that are new, changed or stale, and stores their causes. */
-export const diagnosePods: Step = async (tx, { pods }, changeSet) => {
+export async function diagnosePods(
+  tx: Sql,
+  { pods }: Changes,
+  changeSet: ChangeSet,
+  recent?: RecentPods,
+): Promise<void> {
   const subjects = pods.map(({ key }) => key);
-  const runs = await runsOf(tx, subjects);
+  const runs = await runsOf(tx, subjects, recent);
   const known = await stillGood(tx, subjects);
   const due = runs.filter(({ entry, basis }) => known.get(entry)?.basis !== basis);
   for (const [cluster, own] of groupBy(due, (run) => run.cluster)) {
@@ -49,5 +57,5 @@ export const diagnosePods: Step = async (tx, { pods }, changeSet) => {
   const diagnosesOf = (subject: string): Diagnoses => ({
     diagnosed: byPod.get(subject)?.map(({ entry }) => known.get(entry)!),
   });
-  await writeCauses(tx, new Map(subjects.map((subject) => [subject, diagnosesOf(subject)])), changeSet);
-};
+  await writeCauses(tx, new Map(subjects.map((subject) => [subject, diagnosesOf(subject)])), changeSet, recent);
+}

@@ -5,6 +5,7 @@ import { runApart, type Step } from '../async/apart.js';
 import { NO_CHANGES } from '../async/changes.js';
 import type { Changes } from '../async/projection.js';
 import type { ChangeSet } from '../change-set.js';
+import type { RecentPods } from '../inline/known-pods.js';
 import { diagnosePods } from './diagnose.js';
 import { isAnyOwed, owePods, oweRevised, takeOwed } from './owed.js';
 import { revisedByCoverage, revisedByLists } from './revisions.js';
@@ -18,13 +19,24 @@ const BACKLOG = 2000;
 
 const IS_BUSY = `SELECT FROM (SELECT weight FROM dirty LIMIT ${BACKLOG + 1}) queued HAVING sum(weight) > ${BACKLOG}`;
 
+export interface RoundOptions {
+  /** Leaves the replays owed. */
+  holdReplays?: boolean;
+  recent?: RecentPods;
+}
+
 const REMINDER = JSON.stringify({ ...NO_CHANGES, causesDue: true } satisfies Changes);
 
 const markUnclaimed: Step = async (tx, changes, changeSet) =>
   writeCauses(tx, await unclaimedOf(tx, changes), changeSet);
 
 /** It comes after the nodes are derived, and takes the revisions that this round has made so far. */
-export async function deriveCauses(tx: Sql, changes: Changes, changeSet: ChangeSet, hold: boolean): Promise<void> {
+export async function deriveCauses(
+  tx: Sql,
+  changes: Changes,
+  changeSet: ChangeSet,
+  { holdReplays, recent }: RoundOptions,
+): Promise<void> {
   const reminded = !changes.causesDue && (await isAnyOwed(tx));
   const queued = (changes.revised ?? []).filter(({ ofQueues }) => !ofQueues);
   const revised = [queued, changeSet.revised.splice(0), revisedByLists(changes)].flat();
@@ -35,8 +47,9 @@ export async function deriveCauses(tx: Sql, changes: Changes, changeSet: ChangeS
   );
   let owed = await isAnyOwed(tx);
   // The reminder reaches the front of the queue however busy that stays. What is queued before it may revise the same time.
-  if (owed && !hold && (changes.causesDue || (!reminded && (await tx.query(IS_BUSY)).length === 0))) {
-    await runApart(tx, diagnosePods, { ...NO_CHANGES, pods: await takeOwed(tx) }, changeSet);
+  if (owed && !holdReplays && (changes.causesDue || (!reminded && (await tx.query(IS_BUSY)).length === 0))) {
+    const diagnose: Step = (...step) => diagnosePods(...step, recent);
+    await runApart(tx, diagnose, { ...NO_CHANGES, pods: await takeOwed(tx) }, changeSet);
     owed = await isAnyOwed(tx);
   }
   if (owed && !reminded) await tx.query('INSERT INTO dirty (weight, changes) VALUES (1, $1)', [REMINDER]);

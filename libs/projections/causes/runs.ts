@@ -13,6 +13,7 @@ import { Entries } from '../../db/entities.js';
 import type { Sql } from '../../db/sql.js';
 import { observationsCited, observationsOf } from '../../eventstore/observations.js';
 import { canonicalJson } from '../../ledger/canonical.js';
+import type { RecentPods } from '../inline/known-pods.js';
 import { entriesOf, entryOf, type EntryRow } from '../rows.js';
 
 /** The other runs of a Pod are taken to have the cause that their blocker had nearest to them. */
@@ -29,11 +30,11 @@ export interface Run extends RunEnds {
   basis: string;
 }
 
-type Row = EntryRow & { subject: string; cluster: string; nextAt: Instant | null; long: boolean };
+type Row = EntryRow & { subject: string; cluster: string; writer: string; nextAt: Instant | null; long: boolean };
 
 /** Its first and its latest, then the longest of each blocker in turn. The entries before them cite its spec. */
 const CHOSEN = `
-  SELECT p.subject, p.cluster, (p.summary -> 'failedAttempts')::integer > ${SHORT_HISTORY} AS long, chosen.next_at AS "nextAt", ${Entries.select('e')}
+  SELECT p.subject, p.cluster, p.xmin::text AS writer, (p.summary -> 'failedAttempts')::integer > ${SHORT_HISTORY} AS long, chosen.next_at AS "nextAt", ${Entries.select('e')}
   FROM pods p, LATERAL (
     WITH own AS (SELECT id, ordinal, at, kind, detail FROM ${entriesOf('p')} e)
     (SELECT id, next_at FROM (
@@ -63,20 +64,24 @@ function endsOf(steps: readonly Step[], entry: Entry, { nextAt, long }: Row): Ru
 }
 
 /** In order within each Pod. A Pod of which no version is on record has none, since nothing says what it asked for. */
-export async function runsOf(sql: Sql, subjects: readonly string[]): Promise<Run[]> {
+export async function runsOf(sql: Sql, subjects: readonly string[], recent?: RecentPods): Promise<Run[]> {
   const pods = [...groupBy(await sql.query<Row>(CHOSEN, [subjects]), ({ subject }) => subject)].map(
-    ([subject, rows]) => ({ subject, rows, long: rows[0]!.long, entries: rows.map(entryOf) }),
+    ([subject, rows]) => {
+      const { long, writer } = rows[0]!;
+      const history = long ? undefined : recent?.recall(subject, writer)?.history;
+      return { subject, rows, long, history, entries: rows.map(entryOf) };
+    },
   );
   const whole = await observationsOf(
     sql,
-    pods.flatMap(({ subject, long }) => (long ? [] : subject)),
+    pods.flatMap(({ subject, long, history }) => (long || history ? [] : subject)),
   );
   const cited = await observationsCited(sql, pods, ({ long, entries }) =>
     long ? [...new Set(entries.flatMap(({ observations }) => observations))] : undefined,
   );
   return pods.flatMap((pod) => {
     const { subject, rows, entries } = pod;
-    const steps = historyOf(whole.get(subject) ?? cited(pod));
+    const steps = historyOf(pod.history ?? whole.get(subject) ?? cited(pod));
     return entries.flatMap((entry, index): Run[] => {
       const ends = entry.blocker && endsOf(steps, entry, rows[index]!);
       if (!ends) return [];

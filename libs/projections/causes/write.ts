@@ -1,26 +1,28 @@
-import type { PodSummary } from '../../domain/pod/model.js';
+import { isDeepStrictEqual } from 'node:util';
 import { causesOf, type Diagnoses } from '../../domain/wait/cause-spans.js';
 import { type Columns, rowSet } from '../../db/bulk.js';
-import { Pods } from '../../db/entities.js';
 import type { Sql } from '../../db/sql.js';
 import { canonicalJson } from '../../ledger/canonical.js';
 import type { ChangeSet } from '../change-set.js';
-import type { StoredContext } from '../inline/known-pods.js';
-import { podOf, type PodRow, summaryOf } from '../rows.js';
+import { type KnownPod, knownPods, lockPods, type RecentPods } from '../inline/known-pods.js';
+import { summaryOf } from '../rows.js';
 
 interface Update {
   subject: string;
-  pod: PodSummary;
-  context: string;
+  known: KnownPod;
+  /** Its context as JSON. */
+  stored: string;
 }
 
 const COLUMNS: Columns<Update> = {
   subject: ['uuid', ({ subject }) => subject],
-  summary: ['jsonb', ({ pod }) => JSON.stringify(summaryOf(pod))],
-  context: ['jsonb', ({ context }) => (context === '{}' ? null : context)],
+  summary: ['jsonb', ({ known }) => JSON.stringify(summaryOf(known.pod))],
+  context: ['jsonb', ({ known, stored }) => known.context && stored],
 };
 
-const LOCKED = `SELECT ${Pods.select()}, context FROM pods WHERE subject = ANY($1::uuid[]) ORDER BY subject FOR UPDATE`;
+const UPDATE = (select: string): string => `
+  UPDATE pods p SET summary = given.summary, context = given.context FROM (${select}) given WHERE p.subject = given.subject
+  RETURNING p.subject, p.xmin::text AS writer`;
 
 /**
  * Lays each update over the Pod's context, and sets its causes as its next fold will. No entry depends on a cause, so
@@ -30,25 +32,26 @@ export async function writeCauses(
   tx: Sql,
   updates: ReadonlyMap<string, Diagnoses>,
   changeSet: ChangeSet,
+  recent?: RecentPods,
 ): Promise<void> {
   if (updates.size === 0) return;
-  const changed: Update[] = [];
-  for (const row of await tx.query<PodRow & { context: StoredContext | null }>(LOCKED, [[...updates.keys()]])) {
-    const next = { ...row.context, ...updates.get(row.subject) };
-    const context = canonicalJson(next);
-    if (context === canonicalJson(row.context ?? {})) continue;
-    const before = podOf(row);
-    const pod = { ...before, ...causesOf(before, next) };
-    changed.push({ subject: row.subject, pod, context });
-    if (canonicalJson(before.causes) === canonicalJson(pod.causes)) continue;
+  const subjects = [...updates.keys()];
+  const changed = new Map<string, Update>();
+  for (const [subject, known] of await knownPods(tx, subjects, await lockPods(tx, subjects), recent)) {
+    const context = { ...known.context, ...updates.get(subject) };
+    const stored = canonicalJson(context);
+    if (stored === canonicalJson(known.context ?? {})) continue;
+    const pod = { ...known.pod, ...causesOf(known.pod, context) };
+    changed.set(subject, { subject, stored, known: { ...known, pod, context: stored === '{}' ? null : context } });
     // Only its workload's findings rest on a Pod's cause.
-    if (pod.owner)
-      changeSet.diagnosed.push({ key: row.subject, cluster: pod.cluster, uid: pod.uid, kinds: [], heldUp: true });
+    if (pod.owner && !isDeepStrictEqual(known.pod.causes, pod.causes))
+      changeSet.diagnosed.push({ key: subject, cluster: pod.cluster, uid: pod.uid, kinds: [], heldUp: true });
   }
-  if (changed.length === 0) return;
-  const { select, params } = rowSet(COLUMNS, changed);
-  await tx.query(
-    `UPDATE pods p SET summary = given.summary, context = given.context FROM (${select}) given WHERE p.subject = given.subject`,
-    params,
-  );
+  if (changed.size === 0) return;
+  const { select, params } = rowSet(COLUMNS, [...changed.values()]);
+  for (const { subject, writer } of await tx.query<{ subject: string; writer: string }>(UPDATE(select), params)) {
+    const { known } = changed.get(subject)!;
+    // A Pod that has failed will be tried again soon.
+    if (known.history) recent?.set(subject, { ...known, writer });
+  }
 }

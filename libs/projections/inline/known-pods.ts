@@ -42,6 +42,12 @@ export class RecentPods extends LRUCache<string, KnownPod & { writer: string }> 
   constructor() {
     super({ maxSize: MAX_WEIGHT, sizeCalculation: weightOf });
   }
+
+  /** `writer` is the `xmin` of its row. */
+  recall(subject: string, writer: string | undefined): KnownPod | undefined {
+    const pod = this.peek(subject);
+    return pod?.writer === writer ? pod : undefined;
+  }
 }
 
 /** By subject, the transaction that last wrote each Pod that this one has locked. */
@@ -65,9 +71,8 @@ export async function knownPods(
 ): Promise<Map<string, KnownPod>> {
   const known = new Map<string, KnownPod>();
   for (const subject of subjects) {
-    const pod = recent?.peek(subject);
-    recent?.delete(subject);
-    if (pod && pod.writer === locks.get(subject)) known.set(subject, pod);
+    const pod = recent?.recall(subject, locks.get(subject));
+    if (pod) known.set(subject, pod);
   }
   const unknown = subjects.filter((subject) => locks.has(subject) && !known.has(subject));
   if (unknown.length === 0) return known;

@@ -68,6 +68,7 @@ function changeOf(
   const change: PodChange = { key: subject, cluster: pod.cluster, uid: pod.uid, kinds: [...kinds] };
   if (lifespan) change.lifespan = true;
   if (failed) change.failed = true;
+  if (fold && states.every(({ outcome }) => outcome === 'Pending')) change.onlyWaits = true;
   if (pod.scheduler && pod.scheduler !== 'default-scheduler') change.scheduler = pod.scheduler;
   if (states.some(({ groups, owner }) => groups.length > 0 || owner)) change.affiliated = true;
   if (states.some(({ features }) => features.length > 0)) change.needsFeatures = true;
@@ -120,6 +121,7 @@ async function writeStep(
   recent?: RecentPods,
 ): Promise<void> {
   const stored = await knownPods(tx, subjectsOf(requests), locks, recent);
+  for (const { subject } of requests) recent?.delete(subject);
   const folded = await foldPods(tx, requests, stored, changeSet.faults);
   const present = folded.filter((job): job is Present => job.fold !== undefined);
   const [made, kept] = [present.filter(({ before }) => !before), present.filter(({ before }) => before)];

@@ -15,8 +15,9 @@ export async function judgeOutages(
   tx: Sql,
   cluster: string,
   nodes: readonly string[],
-  pods: readonly PodChange[],
+  changed: readonly PodChange[],
 ): Promise<void> {
+  const pods = changed.filter(({ onlyWaits }) => !onlyWaits);
   await judgeDrains(tx, cluster, [...nodes, ...(await nodesDrainedOf(tx, cluster, pods))]);
   await judgeOverstays(tx, cluster, { nodes, pods: pods.filter(mayOverstay).map(({ key }) => key) });
 }
