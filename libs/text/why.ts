@@ -2,7 +2,7 @@ import type { Askers } from '../client/api.js';
 import { PodtrailError } from '../domain/errors.js';
 import { MAX_PAGE_SIZE, type PodRef, type Window } from '../domain/responses.js';
 import type { Lookup, LookupMatch, Story } from '../domain/story/responses.js';
-import { targetOf } from '../domain/story/target.js';
+import { readingsOf, targetOf } from '../domain/story/target.js';
 import { say } from '../domain/story/words.js';
 import type { Zone } from './zone.js';
 
@@ -53,7 +53,9 @@ function chosen({ matches, near }: Lookup, { target, namespace }: WhyQuery, term
   if (matches[0]) return matches[0];
   const remedy =
     near.length > 0 ? `Did you mean one of these?${choices(near, terms)}` : `${terms.podList} lists what is.`;
-  const place = namespace === undefined ? '' : ` in namespace ${JSON.stringify(namespace)}`;
+  // A target's own namespace outranks the one that was given beside it.
+  const ownsNamespace = readingsOf({ target })[0]?.namespace !== undefined;
+  const place = namespace === undefined || ownsNamespace ? '' : ` in namespace ${JSON.stringify(namespace)}`;
   throw new PodtrailError('NOT_FOUND', `No Pod, group, workload or node ${asked} is on record${place}. ${remedy}`);
 }
 

@@ -14,10 +14,13 @@ const TIMES = new RegExp(
     '"[^"\n]*"',
     String.raw`(?<![\w-])(?<stamp>${DATE}T${CLOCK})(?<fraction>\.\d+)?Z`,
     String.raw`(?<dated>${DATE} ${CLOCK})(?: UTC|(?=\*\* ))`,
-    String.raw`(?<=^|\b(?:[Aa]t|[Ss]ince|from|to|until|by|than|about) |[(≈]|; |\*\*)(?<clock>${CLOCK})(?![\w:]|\.\d| UTC)`,
+    String.raw`(?<![\w:.-]|${DATE} )(?<clock>${CLOCK})(?!\w|[:.]\d| UTC)`,
   ].join('|'),
   'g',
 );
+
+/** What comes before a time of podtrail's own. Other text that looks like one, such as `took 00:01:30`, is the cluster's. */
+const LEAD = /(?:^|\b(?:at|since|from|to|until|by|than|about) |[(≈]|; |\*\*)$/i;
 
 const sameDay = (a: WallTime, b: WallTime | undefined): boolean => a.date === b?.date && a.offset === b.offset;
 
@@ -35,13 +38,14 @@ function daysIn(answer: object): { all: string[]; byClock: Map<string, string[]>
  */
 export function zonedFor(answer: object, zone: Zone | undefined): Zoned {
   if (!zone) return (text) => text;
-  let days: ReturnType<typeof daysIn> | undefined;
+  let read: ReturnType<typeof daysIn> | undefined;
+  const days = () => (read ??= daysIn(answer));
 
   function dayOf(clock: string, beside: string | undefined, isRangeEnd: boolean): string | undefined {
     if (isRangeEnd) return beside;
-    days ??= daysIn(answer);
-    const possible = days.byClock.get(clock) ?? days.all;
-    return possible.length === 1 ? possible[0] : possible.find((day) => day === beside && days!.byClock.has(clock));
+    const { all, byClock } = days();
+    const possible = byClock.get(clock) ?? all;
+    return possible.length === 1 ? possible[0] : possible.find((day) => day === beside && byClock.has(clock));
   }
 
   return (text, at) => {
@@ -49,6 +53,7 @@ export function zonedFor(answer: object, zone: Zone | undefined): Zoned {
     return text.replace(TIMES, (found: string, ...rest: unknown[]) => {
       const { stamp, fraction = '', dated, clock } = rest.at(-1) as Record<string, string | undefined>;
       const start = rest.at(-3) as number;
+      if (clock && !LEAD.test(text.slice(Math.max(0, start - 8), start)) && !days().byClock.has(clock)) return found;
       const isRangeEnd = last?.end === start - ' to '.length && text.startsWith(' to ', last.end);
       const day = clock && dayOf(clock, last?.day, isRangeEnd);
       const utc = parseTimestamp(`${stamp ?? dated ?? `${day}T${clock}`}Z`);

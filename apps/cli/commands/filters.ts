@@ -20,7 +20,7 @@ const COMMON: Record<string, Overrides> = {
   labelSelector: { flags: '-l, --selector <selector>' },
   limit: { help: 'at most this many (default: all)', parse: integer(1, 1e9) },
   poolLabel: { flags: '--pool-label <key>', parse: labelKey },
-  since: { help: 'from this time on: 2h, 2026-03-01 or "2026-03-01 03:12" (UTC)' },
+  since: { help: 'from this time on: 2h, yesterday, 2026-03-01 or "2026-03-01 03:12"' },
 };
 
 const kebab = (name: string): string => name.replace(/[A-Z]/g, '-$&').toLowerCase();
