@@ -26,6 +26,7 @@ import { groupSources } from './1798600001001-group-sources.js';
 import { queueTurns } from './1798600001002-queue-turns.js';
 import { policyBases } from './1798700003000-policy-bases.js';
 import { nodeChanges } from './1798700004000-node-changes.js';
+import { notices } from './1798800002000-notices.js';
 
 export const MIGRATIONS = [
   record,
@@ -56,4 +57,5 @@ export const MIGRATIONS = [
   queueTurns,
   policyBases,
   nodeChanges,
+  notices,
 ];

@@ -61,6 +61,7 @@ export const Findings = new Entity('findings', ['id'], {
   subject: unread(uuid),
   rule: unread(text),
   ...each(unread(orNull(time)), 'quietFrom', 'bornAt'),
+  ongoing: unread(orNull(flag)),
 });
 
 export const NodeStates = new Entity('node_states', ['cluster', 'name', 'at', 'ordinal'], {

@@ -19,6 +19,7 @@ import { refreshSubjects } from '../projections/inline/refresh.js';
 import { hashEnvelopes } from '../eventstore/hash.js';
 import { groupsOfJobs, groupsOnObjects } from './groups.js';
 import { checkReason, holdsOf, listHolds } from './holds.js';
+import { rewordNotices } from './notices.js';
 import { heldObjects } from './objects.js';
 import { PruneRun } from './run.js';
 import { type History, RetentionGraph } from './graph.js';
@@ -166,5 +167,6 @@ export async function erase(db: Database, query: EraseQuery, user: string | null
     };
   });
   await run.drain();
+  if (!dryRun) await rewordNotices(db, report.cluster, report.namespace);
   return report;
 }

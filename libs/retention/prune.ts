@@ -7,6 +7,7 @@ import { pruneFingerprints, pruneListSnapshots, pruneHeartbeats } from './cluste
 import { forgetPruned } from './forget.js';
 import { pruneHistories } from './histories.js';
 import { listHolds } from './holds.js';
+import { pruneNotices } from './notices.js';
 import { pruneOrphans } from './orphans.js';
 import { type PruneOptions, PruneRun } from './run.js';
 import { dropTiles } from './tiles.js';
@@ -50,6 +51,7 @@ export async function prune(db: Database, options: PruneOptions): Promise<PruneR
     await pruneHeartbeats(run, name);
   }
   await run.drain();
+  if (!dryRun) await pruneNotices(db, clusters, before);
   if (!dryRun && cluster === undefined) {
     await trimBookkeeping(db, before);
     await dropTiles(db, before, options.signal);

@@ -27,7 +27,14 @@ function refused({ outage, fates }: Subjects['outage'], limit: number): Blocked 
   const refuser = entry.budget ? `the disruption budget ${pod.namespace}/${entry.budget}` : 'the API server';
   const others = held.size > 1 ? ` Evictions of ${plural(held.size - 1, 'other Pod')} were refused too.` : '';
   const message = `The drain of ${outage.node}${byWhom(entry)} was blocked for more than ${spell(limit)}: ${refuser} refused to let ${fullName(pod)} go.${others}`;
-  return { at, ...(entry.lastAt! < at && { quietFrom: entry.lastAt }), observations: entry.observations, message };
+  const ongoing = outage.to === null && fates.refusals.some(({ leftAt }) => leftAt === null);
+  return {
+    at,
+    ...(entry.lastAt! < at && { quietFrom: entry.lastAt }),
+    observations: entry.observations,
+    message,
+    ongoing,
+  };
 }
 
 /** Without refusals on record, a drain shows by the evictions that did succeed. */
@@ -44,7 +51,14 @@ function unfinished({ outage, fates }: Subjects['outage'], limit: number): Block
       ? `${fullName(first.pod)} and ${plural(others.length, 'other Pod')} were`
       : `${fullName(first.pod)} was`;
   const message = `The drain of ${outage.node}${byWhom(cordon)} was not finished after ${spell(limit)}: ${left} still on it. Check the disruption budgets; only an audit log shows refused evictions.`;
-  return { at, quietFrom: cordon.at, observations: [...cordon.observations, ...evicted.entry.observations], message };
+  const ongoing = outage.to === null && fates.movable.some(({ leftAt }) => leftAt === null);
+  return {
+    at,
+    quietFrom: cordon.at,
+    observations: [...cordon.observations, ...evicted.entry.observations],
+    message,
+    ongoing,
+  };
 }
 
 export const drainBlocked = {

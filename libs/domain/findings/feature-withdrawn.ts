@@ -20,7 +20,11 @@ export const featureWithdrawn = {
         );
         [before, unreported] = [change, unreported.filter((feature) => !lost.includes(feature))];
         const message = `Node ${pod.node} stopped declaring ${lost.join(', ')} while Pod ${fullName(pod)}, which needs that, was on it. Turn the feature on again, or move the Pod.`;
-        if (lost.length > 0) violations.push({ ...causedBy(change, entry, lost), message });
+        if (lost.length === 0) continue;
+        const isMended = since
+          .slice(since.indexOf(change))
+          .some(({ removed, features }) => removed || lost.every((feature) => features?.includes(feature)));
+        violations.push({ ...causedBy(change, entry, lost), message, ongoing: pod.endedAt === null && !isMended });
       }
       return violations;
     },

@@ -18,12 +18,12 @@ export const groupStarved = {
   needs: ['groups', 'queues'],
   limit: { name: 'starvedAfter', seconds: 1800, description: 'how long a gang may be overtaken' },
   check: {
-    overtaken({ group, generation, from, rival, overtakenAt, stake, observations }, limit) {
+    overtaken({ group, generation, from, to, rival, overtakenAt, stake, observations }, limit) {
       const at = later(addSeconds(from, limit), overtakenAt);
       const who = rival.namespace === group.namespace ? fullName(rival) : `${rival.id} of another namespace`;
       const remedy = stake.kind === 'node' ? 'reserve room for it' : 'raise the quota';
       const message = `Gang ${fullName(group)} waited for more than ${spell(limit)} while the younger gang ${who}, of no higher priority, ${TAKEN[stake.kind](stake.name)}. Raise its priority, ${remedy}, or have its queue admit in order of arrival.`;
-      return [{ key: [String(generation)], at, quietFrom: from, observations, message }];
+      return [{ key: [String(generation)], at, quietFrom: from, observations, message, ongoing: to === null }];
     },
   },
 } as const satisfies FindingRule;

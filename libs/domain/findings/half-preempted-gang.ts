@@ -24,7 +24,10 @@ export const halfPreemptedGang = {
         scan.joined = joined;
         const quietFrom = addSeconds(at, FOLLOWING_SECONDS);
         const message = `Preemption took gang ${fullName(group)} below its ${minCount} members and left ${live} live. They hold their nodes and cannot work. Restart or delete the job, and have its scheduler preempt it as a whole.${caveat}`;
-        return scan.lastEnd > quietFrom ? { key: [String(generation)], at, quietFrom, observations, message } : [];
+        const ongoing = scan.lastEnd === NEVER;
+        return scan.lastEnd > quietFrom
+          ? { key: [String(generation)], at, quietFrom, observations, message, ongoing }
+          : [];
       });
     },
   },

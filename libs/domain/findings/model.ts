@@ -1,5 +1,6 @@
 import type { Instant } from '../time.js';
 
+/** How much a finding matters. */
 export type Severity = 'info' | 'warning' | 'critical';
 
 /**
@@ -15,13 +16,15 @@ export interface Violation {
   /** It names no Pod or group of another namespace, except by uid. */
   message: string;
   observations: string[];
+  /** No end of the trouble is on record. A rule that reports a single deed leaves this out. */
+  ongoing?: boolean;
   /** In place of the rule's. */
   severity?: Severity;
   podUid?: string;
   node?: string | null;
 }
 
-export interface DerivedFinding extends Pick<Violation, 'at' | 'quietFrom' | 'message' | 'observations'> {
+export interface DerivedFinding extends Pick<Violation, 'at' | 'quietFrom' | 'message' | 'observations' | 'ongoing'> {
   id: string;
   kind: string;
   severity: Severity;

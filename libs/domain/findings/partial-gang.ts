@@ -21,9 +21,9 @@ export const partialGang = {
       }
       return stretches
         .filter(({ due, until }) => until > due)
-        .map(({ at, due, observations, holding, minCount }, index) => {
+        .map(({ at, due, until, observations, holding, minCount }, index) => {
           const message = `Gang ${fullName(group)} held nodes for more than ${spell(limit)} with only ${holding} of the ${minCount} members that it needs. They keep that room idle. Make room for the rest, or delete them, and check that a gang scheduler places its Pods.${caveat}`;
-          return { key: [String(index)], at: due, quietFrom: at, observations, message };
+          return { key: [String(index)], at: due, quietFrom: at, observations, message, ongoing: until === NEVER };
         });
     },
   },

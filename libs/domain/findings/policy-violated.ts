@@ -7,8 +7,15 @@ export const policyViolated = {
   explanation: 'A Pod broke a rule of a policy that was in force.',
   needs: ['audit', 'binders'],
   check: {
-    breach: ({ policy, key, violation: { from, node, observations }, account }) => [
-      { key, at: from, node, observations, message: `The policy ${policy} was broken. ${account}` },
+    breach: ({ policy, key, violation: { from, to, node, observations }, account }) => [
+      {
+        key,
+        at: from,
+        node,
+        observations,
+        message: `The policy ${policy} was broken. ${account}`,
+        ongoing: to === null,
+      },
     ],
   },
 } as const satisfies FindingRule;

@@ -59,6 +59,8 @@ export interface Subjects {
     group: NamedGroup;
     generation: number;
     from: Instant;
+    /** Null while it still competes. */
+    to: Instant | null;
     rival: NamedGroup;
     overtakenAt: Instant;
     stake: Stake;

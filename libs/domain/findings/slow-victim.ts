@@ -15,7 +15,8 @@ export const slowVictim = {
         // If only Events speak of the victim, it has no scheduler, and its end could not have been seen.
         if (scheduler === null || [endedAt, pod.waitEndedAt].some((end) => end !== null && end <= due)) return [];
         const message = `${fullName(pod)} waited more than ${limit} s for its victim ${uid} to leave ${node ?? 'its node'}. Check the victim's grace period, preStop hooks and finalizers.`;
-        return { key: [uid], at: due, quietFrom: at, node, observations, message };
+        const ongoing = endedAt === null && pod.waitEndedAt === null;
+        return { key: [uid], at: due, quietFrom: at, node, observations, message, ongoing };
       }),
   },
 } as const satisfies FindingRule;

@@ -17,9 +17,18 @@ export const staleMember = {
         if (!left) return [];
         const quietFrom = addSeconds(at, FOLLOWING_SECONDS);
         const stale = left.members.filter(({ endedAt }) => (endedAt ?? NEVER) > quietFrom);
-        return stale.slice(0, MAX_FOR_A_RETRY).map(({ pod }) => {
+        return stale.slice(0, MAX_FOR_A_RETRY).map(({ pod, endedAt }) => {
           const message = `Pod ${fullName(pod)} was made before group ${group.name} was deleted, and is still live in generation ${generation} (${stale.length} in all). A scheduler may count it towards the new gang. Delete it.`;
-          return { key: [pod.uid], at, quietFrom, podUid: pod.uid, node: pod.node, observations, message };
+          return {
+            key: [pod.uid],
+            at,
+            quietFrom,
+            podUid: pod.uid,
+            node: pod.node,
+            observations,
+            message,
+            ongoing: !endedAt,
+          };
         });
       }),
   },

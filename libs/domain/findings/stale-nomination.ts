@@ -17,7 +17,15 @@ export const staleNomination = {
         const { id, at, node, observations, decision } = nominated;
         const expires = decision!.expires!;
         const message = `Pod ${fullName(state)} was still nominated to node ${node}${byWhom(nominated)} after that decision expired at ${expires}, which keeps room there from other Pods. Make the nominator clear or renew its nominations in time.`;
-        return { key: [id], at: later(expires, at), quietFrom: at, node, observations, message };
+        return {
+          key: [id],
+          at: later(expires, at),
+          quietFrom: at,
+          node,
+          observations,
+          message,
+          ongoing: nominated === expiring,
+        };
       }),
 
     placement({ pod, entry, next, declared, since }) {
@@ -27,7 +35,9 @@ export const staleNomination = {
       const mended = next?.entry.at ?? declarations[declarations.indexOf(gone) + 1]?.at;
       const brief = mended !== undefined && secondsBetween(later(gone.at, entry.at), mended) <= CLEARING_SECONDS;
       const message = `Pod ${fullName(pod)} was nominated to node ${entry.node} while that node was gone. Whoever set the nomination should clear it or choose again.`;
-      return [{ ...causedBy(gone, entry), message, severity: brief ? 'info' : undefined }];
+      return [
+        { ...causedBy(gone, entry), message, ongoing: mended === undefined, severity: brief ? 'info' : undefined },
+      ];
     },
   },
 } as const satisfies FindingRule;

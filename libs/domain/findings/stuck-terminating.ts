@@ -35,6 +35,7 @@ export const stuckTerminating = {
           node,
           observations,
           message,
+          ongoing: run.some(({ goneAt }) => goneAt === null),
           ...(!nodeDown && { podUid: uid }),
         };
       }),

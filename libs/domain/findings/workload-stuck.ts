@@ -54,7 +54,8 @@ export const workloadStuck = {
         const main = standing[0] ?? unended[0]!;
         const message = `${workloadName(workload)} was stuck for more than ${spell(limit)}${causeWords(main, standing)}.`;
         const { podUid, observations } = main;
-        return { key: [stretch.from], at: due, quietFrom: start, message, observations, ...(podUid && { podUid }) };
+        const about = { ongoing: stretch.to === null, ...(podUid && { podUid }) };
+        return { key: [stretch.from], at: due, quietFrom: start, message, observations, ...about };
       });
     },
   },
