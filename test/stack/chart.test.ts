@@ -135,7 +135,7 @@ it('the projector alone is given the policies, and is told when there are none a
     templates(objects).map(({ spec }) => spec.containers[0].args.filter((arg: string) => arg.includes('policy')));
   expect(flags(some!)).toEqual([[], ['--policy=/var/run/podtrail/policies/policies.yaml'], []]);
   expect(flags(none!)).toEqual([[], ['--no-policy'], []]);
-  const [{ metadata, data }] = ofKind(some!, 'ConfigMap');
+  const { metadata, data } = ofKind(some!, 'ConfigMap').find((map) => map.metadata.namespace !== 'kube-public');
   expect(parseAllDocuments(data['policies.yaml']).map((document) => document.toJS())).toEqual(policies);
   expect(templates(some!)[1].spec.volumes).toContainEqual({ name: 'policies', configMap: { name: metadata.name } });
   expect(templates(some!).map(({ metadata }) => Object.keys(metadata.annotations).length)).toEqual([0, 1, 0]);
@@ -144,7 +144,7 @@ it('the projector alone is given the policies, and is told when there are none a
 it('a further cluster runs collectors alone, with no database and no key', async () => {
   const alone = { 'projector.replicas': 0, 'api.replicas': 0, 'database.secret': '', 'signingKey.secret': '' };
   const objects = await render({ ...SPLIT, ...alone, retention: '' });
-  expect(ofKind(objects, 'Secret')).toEqual([]);
+  expect([...ofKind(objects, 'Secret'), ...ofKind(objects, 'StatefulSet')]).toEqual([]);
   expect(ofKind(objects, 'Deployment').map(({ metadata }) => metadata.name)).toEqual(['podtrail-collector']);
 });
 

@@ -148,6 +148,18 @@ guard:
     caBundle: ''
     certManagerCertificate: ''
 
+# Lets `kubectl podtrail` find this release, by a ConfigMap in kube-public, and forward a port to one of its Pods.
+kubectl:
+  # null is true, unless the release needs no other right outside its `namespaces`. In split mode it adds one API Pod.
+  enabled: null
+  # The groups that may read that ConfigMap.
+  announceTo: [system:authenticated]
+  # The groups that may forward a port. That reaches every port of the Pod, a sidecar's too, past any NetworkPolicy.
+  # null is the same as announceTo; but nobody with auth.mode none, or with tls.plainHttp.
+  groups: null
+  # With tls.secret: its authority in PEM. The plugin then checks the certificate, for RELEASE.NAMESPACE.svc.
+  caBundle: ''
+
 service:
   type: ClusterIP
   port: 7480

@@ -1,4 +1,12 @@
-{{- range include "podtrail.workloads" . | fromJsonArray }}
+{{- $workloads := include "podtrail.workloads" . | fromJsonArray }}
+{{- /* RBAC can open a Pod's ports only by its name, so the plugin gets one more API Pod, whose name never changes. */}}
+{{- range $workloads }}
+  {{- if and (eq .component "api") (include "podtrail.kubectl" $) }}
+    {{- $own := dict "name" (print (include "podtrail.name" $) "-kubectl") "account" .name "replicas" 1 "forKubectl" true }}
+    {{- $workloads = append $workloads (merge $own .) }}
+  {{- end }}
+{{- end }}
+{{- range $workloads }}
 {{- $_ := set . "root" $ }}
 {{- $single := eq .component "all-in-one" }}
 {{- $guard := eq .component "guard" }}
@@ -10,9 +18,11 @@
 {{- with $policies }}{{ $_ := set $annotations "podtrail/policies" (toJson . | sha256sum) }}{{ end }}
 {{- $scheme := ternary "HTTPS" "HTTP" .https }}
 {{- $selector := printf "%s\napp.kubernetes.io/component: %s" (include "podtrail.selector" $) .component }}
+{{- if .forKubectl }}{{ $selector = print $selector "\npodtrail/for: kubectl" }}{{ end }}
+{{- $named := or $single (hasKey . "forKubectl") }}
 ---
 apiVersion: apps/v1
-kind: {{ ternary "StatefulSet" "Deployment" $single }}
+kind: {{ ternary "StatefulSet" "Deployment" $named }}
 metadata:
   name: {{ .name }}
   namespace: {{ quote $.Release.Namespace }}
@@ -21,10 +31,15 @@ spec:
   replicas: {{ int .replicas }}
   selector:
     matchLabels: {{- nindent 6 $selector }}
-  {{- if $single }}
-  serviceName: {{ .name }}-metrics
+  {{- if $named }}
+  serviceName: {{ default .name .account }}-metrics
   # Under the default policy, a Pod that a wrong value keeps from being ready is never replaced by the corrected one.
   podManagementPolicy: Parallel
+  {{- else }}
+  strategy:
+    rollingUpdate: { maxSurge: 1, maxUnavailable: 0 }
+  {{- end }}
+  {{- if $single }}
   volumeClaimTemplates:
     - metadata:
         name: data
@@ -36,16 +51,13 @@ spec:
         resources:
           requests:
             storage: {{ quote .storage }}
-  {{- else }}
-  strategy:
-    rollingUpdate: { maxSurge: 1, maxUnavailable: 0 }
   {{- end }}
   template:
     metadata:
       labels: {{- merge (fromYaml $selector) $.Values.podLabels | toYaml | nindent 8 }}
       annotations: {{- toYaml $annotations | nindent 8 }}
     spec:
-      serviceAccountName: {{ .name }}
+      serviceAccountName: {{ default .name .account }}
       automountServiceAccountToken: {{ or (has "collector" .roles) .reviews $guard }}
       # A Service named podtrail would otherwise set PODTRAIL_* variables, which podtrail reads as flags.
       enableServiceLinks: false
