@@ -6,13 +6,19 @@ import { holderApi, localError, serverApi } from './remote.js';
 /** `store` is there if this process has opened it. */
 export type Backend = StoreApi & { store?: Store; close?(): Promise<void> | void };
 
+export interface SourceFlags extends BackendFlags {
+  /** As a kubectl plugin: what the context leads to, in place of a server or a store. */
+  source?: () => Backend | Promise<Backend>;
+}
+
 interface Options extends Omit<StoreApiOptions, 'keyFile'> {
   /** Make the store if it is missing. */
   create?: boolean;
 }
 
 /** The store's code loads only here, so that a bundle is verified, and a server asked, without it. */
-async function open(flags: BackendFlags, { create, ...rest }: Options): Promise<Backend> {
+async function open(flags: SourceFlags, { create, ...rest }: Options): Promise<Backend> {
+  if (flags.source) return flags.source();
   if (flags.server) return serverApi(flags);
   const location = (create ? locationOf : existingLocationOf)(flags);
   const options = { ...rest, keyFile: keyFileOf(flags) };
@@ -34,7 +40,7 @@ async function open(flags: BackendFlags, { create, ...rest }: Options): Promise<
 
 /** Works with the server that `--server` names, else with the store, or with the process that holds its directory. */
 export async function withBackend<T>(
-  flags: BackendFlags,
+  flags: SourceFlags,
   work: (backend: Backend) => Promise<T>,
   options: Options = {},
 ): Promise<T> {

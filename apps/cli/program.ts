@@ -10,12 +10,14 @@ import { recordCommands } from './commands/record.js';
 import { rolloutCommands } from './commands/rollout.js';
 import { toolCommands } from './commands/tools.js';
 import { readEnvironment } from './environment.js';
+import { inCommandersForm, withKubectl } from './kubectl/flags.js';
 import { EXIT, EXIT_OF_ERROR, print, printError } from './terminal.js';
 import { chosen } from './zone.js';
 
 // Each command loads its handler only when it runs, which keeps --help and queries to a server quick.
 
 const runAs = (): string => path.basename(process.argv[1] ?? '');
+const isPlugin = (): boolean => /^kubectl[-_]/.test(runAs());
 
 /** The program reads it wherever it stands, and so before any command's `--since`. */
 function withTimezone(program: Command): Command {
@@ -31,7 +33,7 @@ function withTimezone(program: Command): Command {
 }
 
 export function createProgram(): Command {
-  const program = withTimezone(new Command(/^kubectl[-_]/.test(runAs()) ? 'kubectl podtrail' : 'podtrail'))
+  const program = withTimezone(new Command(isPlugin() ? 'kubectl podtrail' : 'podtrail'))
     .description('Remembers why Kubernetes placed each Pod.')
     .version(VERSION)
     .exitOverride()
@@ -55,7 +57,7 @@ export function createProgram(): Command {
     toolCommands,
   ])
     register(program);
-  return program;
+  return isPlugin() ? withKubectl(program) : program;
 }
 
 export async function runProgram(args: readonly string[]): Promise<void> {
@@ -68,7 +70,7 @@ export async function runProgram(args: readonly string[]): Promise<void> {
   const typed = runAs().startsWith('kubectl_complete-') ? args : args[0] === '__complete' && args.slice(1);
   if (typed) return print((await import('./completion/complete.js')).completions(createProgram(), typed));
   try {
-    await createProgram().parseAsync(args, { from: 'user' });
+    await createProgram().parseAsync(isPlugin() ? inCommandersForm(args) : args, { from: 'user' });
   } catch (error) {
     if (error instanceof CommanderError) {
       process.exitCode = error.exitCode === 0 ? EXIT.yes : EXIT.usage;

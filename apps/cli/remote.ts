@@ -4,7 +4,7 @@ import path from 'node:path';
 import { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import type { RequestInit } from 'undici';
-import { createClient, ProblemError } from '../../libs/client/api.js';
+import { type ClientOptions, createClient, ProblemError } from '../../libs/client/api.js';
 import { ADMIN_PATHS, ROUTES } from '../../libs/client/routes.js';
 import type { DirectoryHeld } from '../../libs/db/embedded/holder.js';
 import { type ErrorCode, PodtrailError } from '../../libs/domain/errors.js';
@@ -48,8 +48,13 @@ export function serverApi(flags: ServerFlags): StoreApi {
   if (!/^https?:\/\//.test(server) || !URL.canParse(server)) {
     throw new PodtrailError('BAD_INPUT', '--server must be a URL such as http://127.0.0.1:7480.');
   }
+  return clientApi({ server, token: tokenOf(flags), fetch: patientFetch });
+}
+
+/** A server, however it is reached. */
+export function clientApi(options: ClientOptions): StoreApi {
   const refused = (why: string) => () => Promise.reject(serverRefused(why));
-  const client = createClient({ server, token: tokenOf(flags), fetch: patientFetch });
+  const client = createClient(options);
   return {
     ...client,
     importer: ({ cluster, named, sourceCluster }) =>

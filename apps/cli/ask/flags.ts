@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import type { ServerFlags, StoreFlags } from '../options.js';
+import type { SourceFlags } from '../backend.js';
+import type { KubectlFlags } from '../kubectl/flags.js';
 
-export interface QueryFlags extends StoreFlags, ServerFlags {
+export interface QueryFlags extends SourceFlags, KubectlFlags {
   cluster?: string;
   output?: string;
   allNamespaces?: boolean;
@@ -9,7 +10,22 @@ export interface QueryFlags extends StoreFlags, ServerFlags {
 
 /** Where a command's flags are named like its query's parameters, those are whatever is left. */
 export function queryOf<Flags extends QueryFlags>(flags: Flags): Omit<Flags, Exclude<keyof QueryFlags, 'cluster'>> {
-  const { data, databaseUrl, signingKey, server, token, tokenFile, output, allNamespaces, ...query } = flags;
+  const {
+    data,
+    databaseUrl,
+    signingKey,
+    server,
+    token,
+    tokenFile,
+    output,
+    allNamespaces,
+    source,
+    kubeconfig,
+    context,
+    release,
+    once,
+    ...query
+  } = flags;
   // As in kubectl, -A outranks -n.
   return allNamespaces ? { ...query, namespace: undefined } : query;
 }

@@ -3,6 +3,7 @@ import { MAX_PAGE_SIZE, type Page, type PageQuery } from '../../../libs/domain/r
 import { joinCoverage } from '../../../libs/domain/coverage/gaps.js';
 import type { Coverage } from '../../../libs/domain/coverage/model.js';
 import { gapLines } from '../../../libs/domain/story/caveats.js';
+import { printable } from '../../../libs/domain/text.js';
 import { printError } from '../terminal.js';
 import { type ListName, LISTS } from '../../../libs/text/columns.js';
 import { type QueryFlags, queryOf } from './flags.js';
@@ -10,8 +11,10 @@ import { type Format, json, pagedTable, saved } from './formats.js';
 import { withBackend } from '../backend.js';
 
 export interface ListFlags extends QueryFlags {
+  namespace?: string | string[];
   selector?: string;
   limit?: number;
+  watch?: boolean;
   output?: 'wide' | 'json' | 'ndjson' | 'csv';
 }
 
@@ -20,6 +23,9 @@ function formatOf(name: ListName, output: ListFlags['output']): Format {
   if (output === 'json') return json;
   return pagedTable({ ...LISTS[name].columns, ...(output && LISTS[name].wide) });
 }
+
+/** A watch has no end, and so no one answer to print. */
+const jsonRows: Format = ({ items }) => items.map((item) => `${printable(JSON.stringify(item, null, 2))}\n`).join('');
 
 const STALLED_AFTER_MS = 2000;
 
@@ -30,9 +36,15 @@ async function readerCaughtUp(signal?: AbortSignal): Promise<boolean> {
 }
 
 export async function runList(name: ListName, flags: ListFlags): Promise<void> {
-  const { selector: labelSelector, limit = Infinity, ...filters } = queryOf(flags);
+  const { selector: labelSelector, limit = Infinity, watch, ...filters } = queryOf(flags);
   const query = { ...filters, labelSelector };
   const format = formatOf(name, flags.output);
+  if (watch) {
+    const options = { query, limit, wide: flags.output !== undefined, format: format === json ? jsonRows : format };
+    return (await import('./watch.js')).watchList(name, flags, options);
+  }
+  // The namespace may be the context's, which the user did not type.
+  const place = flags.source && query.namespace ? ` in namespace ${String(query.namespace)}` : '';
   let room = limit;
   let cursor: string | undefined;
   let coverage: Coverage | undefined;
@@ -47,7 +59,7 @@ export async function runList(name: ListName, flags: ListFlags): Promise<void> {
       const whole = { ...page, coverage };
       process.stdout.write(format(whole, first, !cursor));
       if (cursor) continue;
-      if (first && page.items.length === 0 && flags.output !== 'json') printError(`No ${name} found.`);
+      if (first && page.items.length === 0 && flags.output !== 'json') printError(`No ${name} found${place}.`);
       for (const { text } of gapLines(coverage)) printError(`Not seen: ${text}`);
     } while (cursor && (await readerCaughtUp(AbortSignal.timeout(STALLED_AFTER_MS))));
   };

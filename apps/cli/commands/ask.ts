@@ -77,7 +77,9 @@ export function listCommands(program: Command): void {
       minWait: { help: 'only Pods that waited at least this long' },
       waited: { help: 'only Pods that waited within the window, and were not placed at once' },
       sharedWith: { flags: '--shared-with <uid>' },
-    }).action(async (flags: ListFlags) => (await import('../ask/list.js')).runList(name, flags));
+    })
+      .option('-w, --watch', 'then print rows as they appear or change, until interrupted')
+      .action(async (flags: ListFlags) => (await import('../ask/list.js')).runList(name, flags));
   }
 }
 

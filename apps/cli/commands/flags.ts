@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { asQuestion } from '../kubectl/flags.js';
 import { withServerFlags, withStoreFlags } from '../options.js';
 import { clusterName } from '../values.js';
 
@@ -19,7 +20,7 @@ export function withOutput(command: Command, formats: readonly string[] = ['json
 
 /** With the flags of every command that runs a query. */
 export function queryCommand(parent: Command, name: string, description: string, formats?: string[]): Command {
-  const command = withOutput(parent.command(name).description(description), formats);
+  const command = withOutput(asQuestion(parent.command(name)).description(description), formats);
   return withServerFlags(withStoreFlags(command.option('--cluster <name>', 'only this cluster', clusterName)));
 }
 

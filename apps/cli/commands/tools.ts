@@ -1,6 +1,7 @@
 import { Argument, type Command } from 'commander';
 import type { StoryFlags } from '../ask/why.js';
 import type { Shell } from '../completion/scripts.js';
+import { asQuestion } from '../kubectl/flags.js';
 import { withSchedulersOfFiles } from '../limit-flags.js';
 import { withServerFlags, withStoreFlags } from '../options.js';
 import { clusterName } from '../values.js';
@@ -17,7 +18,7 @@ export function toolCommands(program: Command): void {
     .command('mcp')
     .description("answer an assistant's questions, as an MCP server on standard input and output")
     .option('--cluster <name>', 'the cluster of the questions that name none', clusterName);
-  withSchedulersOfFiles(withServerFlags(withStoreFlags(mcp)))
+  withSchedulersOfFiles(withServerFlags(withStoreFlags(asQuestion(mcp))))
     .option('-f, --filename <file...>', 'answer from saved files, with no store')
     .action(async (flags: StoryFlags) => (await import('../mcp.js')).runMcp(flags));
 

@@ -28,7 +28,7 @@ async function placementOf(flags: ProbeFlags, feature: string, pool: string): Pr
       placement.decoys = pools.flatMap(({ missingNodes }) => missingNodes).slice(0, MAX_DECOYS);
     });
   } catch (error) {
-    const named = flags.server ?? flags.data ?? flags.databaseUrl;
+    const named = flags.source ?? flags.server ?? flags.data ?? flags.databaseUrl;
     if (named) printError(`The probe was made without the record. ${messageOf(error)}`);
   }
   return placement;

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { PodtrailError } from '../../../libs/domain/errors.js';
@@ -9,6 +9,12 @@ import type { ServeFlags } from './flags.js';
 export function usualKubeconfig(): string | undefined {
   const home = path.join(homedir(), '.kube', 'config');
   return process.env.KUBECONFIG || (existsSync(home) ? home : undefined);
+}
+
+/** Tools leave empty kubeconfigs behind. Any other fault in one is for the connection to report. */
+export function hasUsualCluster(): boolean {
+  const namesCluster = (file: string): boolean => existsSync(file) && /\bserver"?\s*:/.test(readFileSync(file, 'utf8'));
+  return usualKubeconfig()?.split(path.delimiter).some(namesCluster) ?? false;
 }
 
 /** `otherwise` says what else the user could do without a cluster. */

@@ -65,8 +65,17 @@ async function findRival(directory: string, own?: string): Promise<Rival | undef
 }
 
 /** Windows has no sockets in directories, but a pipe's name is exclusive by itself. */
+const pipeOf = (directory: string): string =>
+  `\\\\.\\pipe\\podtrail-${hash('sha256', fs.realpathSync.native(directory))}`;
+
+/** Whether a process has the directory open. Asking changes nothing in it. */
+export async function isHeld(directory: string): Promise<boolean> {
+  const rival = process.platform === 'win32' ? reach(() => net.connect(pipeOf(directory))) : findRival(directory);
+  return (await rival) !== undefined;
+}
+
 async function claimPipe(directory: string, server: Server): Promise<Claim> {
-  const pipe = `\\\\.\\pipe\\podtrail-${hash('sha256', fs.realpathSync.native(directory))}`;
+  const pipe = pipeOf(directory);
   try {
     await once(server.listen(pipe), 'listening');
     return { won: true, release: () => stop(server) };

@@ -1,6 +1,6 @@
 import { compareText } from '../order.js';
 import { earlier, later, secondsBetween, type Instant } from '../time.js';
-import type { Coverage, CoverageSpan, Gap, GapReason } from './model.js';
+import { type Coverage, type CoverageSpan, type Gap, type GapReason, READ_ONCE } from './model.js';
 
 /** Heartbeats come every 30 s. After three missed ones the recording counts as stopped. */
 export const SILENCE_SECONDS = 90;
@@ -116,6 +116,7 @@ export function gapsOf(record: ClusterSpans, resource: string, namespace: string
     .sort((a, b) => compareText(a.at, b.at));
 
   const gaps: Gap[] = [];
+  const once = record.spans.some((span) => span.resource === READ_ONCE) && { detail: READ_ONCE };
   const depth = new Map<State, number>();
   let current: State = 'Watched';
   for (const [index, { at, state, step }] of edges.entries()) {
@@ -126,7 +127,8 @@ export function gapsOf(record: ClusterSpans, resource: string, namespace: string
     const open = gaps.at(-1);
     if (open && current !== 'Watched') open.to = at;
     if (speaking !== 'Watched') {
-      gaps.push({ cluster: record.cluster, resource, from: at === DAWN ? null : at, to: null, reason: speaking });
+      const from = at === DAWN ? null : at;
+      gaps.push({ cluster: record.cluster, resource, from, to: null, reason: speaking, ...once });
     }
     current = speaking;
   }
@@ -178,6 +180,8 @@ export function blindGaps(record: ClusterSpans, namespace: string | undefined, c
   const excused = (reason: GapReason): boolean => reason === 'Imported' || (filesOnly && reason === 'BeforeRecording');
   return gapsOf(record, 'pods', namespace, clock).filter(({ reason }) => !excused(reason));
 }
+
+export const wasReadOnce = ({ gaps }: Coverage): boolean => gaps.some(({ detail }) => detail === READ_ONCE);
 
 /** Joins gaps from several scopes or clusters into one answer, each gap once, oldest first. */
 export function coverageFrom(gaps: readonly Gap[], asOf: Instant | null): Coverage {

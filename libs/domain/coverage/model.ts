@@ -6,6 +6,9 @@ export const UNDATED: Instant = '1970-01-01T00:00:01.000000Z';
 /** Stands, in a gap, for every cluster that the caller may not see. */
 export const HIDDEN_CLUSTERS = '*';
 
+/** Names a span which says that a record is one reading of a live cluster. Its gaps have it as their detail. */
+export const READ_ONCE = 'one reading of the cluster';
+
 /** Why an answer may lack something. It is one flat list, since only that becomes an enum in the API's schemas. */
 export type GapReason =
   | 'BeforeRecording'
@@ -70,6 +73,7 @@ export interface Gap {
   detail?: string;
 }
 
+/** Whether a response could lack something, and if so why. */
 export interface Coverage {
   /** Nothing that happened before `asOf` is missing from the answer. */
   complete: boolean;

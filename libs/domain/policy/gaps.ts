@@ -1,5 +1,5 @@
 import { groupBy } from '../collections.js';
-import type { Coverage, Gap } from '../coverage/model.js';
+import { type Coverage, type Gap, READ_ONCE } from '../coverage/model.js';
 import { gapLines } from '../story/caveats.js';
 import { addSeconds, earlier, later } from '../time.js';
 import type { PolicyPeriod, PolicyUnknown, RuleResult, UnknownReason } from './model.js';
@@ -8,6 +8,7 @@ import type { PolicyPeriod, PolicyUnknown, RuleResult, UnknownReason } from './m
 function messageOf(gap: Gap, partial: boolean): string {
   const { resource, reason, from, to } = gap;
   const [told = ''] = gapLines({ complete: false, asOf: null, gaps: [gap] }).map(({ text }) => text);
+  if (gap.detail === READ_ONCE) return told;
   if (reason === 'Imported') return 'The record comes from files, which cannot show that nothing else happened.';
   if (reason === 'NeverRecorded' || gap.cluster === '*') return told;
   if (reason === 'Restricted' && to === null)

@@ -1,4 +1,5 @@
 import { groupBy } from '../collections.js';
+import { wasReadOnce } from '../coverage/gaps.js';
 import { type Coverage, type Gap, type GapReason, HIDDEN_CLUSTERS } from '../coverage/model.js';
 import type { Finding } from '../finding.js';
 import { compareText } from '../order.js';
@@ -57,7 +58,7 @@ export const recordHasStopped = ({ gaps }: Coverage): boolean =>
 
 /** If the record has stopped, "has been waiting" would claim too much. */
 export function stillWaiting(seconds: number, coverage: Coverage, about = ''): string {
-  return recordHasStopped(coverage)
+  return recordHasStopped(coverage) && !wasReadOnce(coverage)
     ? `had waited ${about}${lasting(seconds)} by the end of the record`
     : `has been waiting for ${about}${lasting(seconds)}`;
 }
@@ -90,10 +91,22 @@ function liveGapLines({ gaps }: Coverage): StoryLine[] {
   return shortened(lines, MAX_GAPS_SHOWN);
 }
 
+/** No gap of one reading has times worth telling. */
+function readOnceLines(coverage: Coverage): StoryLine[] {
+  const having = (wanted: GapReason): Gap[] => coverage.gaps.filter(({ reason }) => reason === wanted);
+  const closed = [...new Set(having('Forbidden').map(({ resource }) => RESOURCES.get(resource) ?? resource))];
+  return [
+    ...liveGapLines({ ...coverage, gaps: having('NeverRecorded') }),
+    ...(closed.length > 0 ? [line(say`The ${listed(closed)} that you may not list`)] : []),
+    line(say`This comes from one reading of the cluster, which keeps no deleted Pods, old Events or earlier states`),
+  ];
+}
+
 /** Why an answer is not complete, in words. Empty only if it is complete. */
 export function gapLines(coverage: Coverage): StoryLine[] {
   const { complete, gaps } = coverage;
   if (!complete && gaps.length === 0) return [line(say`Nothing is on record yet`)];
+  if (wasReadOnce(coverage)) return readOnceLines(coverage);
   const imported = gaps.some(({ reason }) => reason === 'Imported');
   return [
     ...liveGapLines(coverage),

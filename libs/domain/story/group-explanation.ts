@@ -1,3 +1,4 @@
+import { wasReadOnce } from '../coverage/gaps.js';
 import { exactly } from '../explanation/terms.js';
 import { type Happening, turnOf } from '../explanation/turns.js';
 import type { Coverage } from '../coverage/model.js';
@@ -65,9 +66,11 @@ function queueLine(shut: ShutQueue, at: Instant): Part {
 
 function lackLines({ lacks, group, coverage }: GroupExplanationFacts): Part[] {
   const [system, queues] = SYSTEMS[group.system] ?? [];
-  const supply = coverage.gaps.some(({ reason }) => reason === 'Imported')
-    ? `Add the output of "kubectl get ${queues} -A -o json"`
-    : `Let podtrail list and watch ${queues}`;
+  const supply = wasReadOnce(coverage)
+    ? `It takes the right to list all ${queues}`
+    : coverage.gaps.some(({ reason }) => reason === 'Imported')
+      ? `Add the output of "kubectl get ${queues} -A -o json"`
+      : `Let podtrail list and watch ${queues}`;
   return [
     lacks.includes('queues') &&
       `Its queue is not on record for that time, so this rests on what ${system} said. ${supply}`,

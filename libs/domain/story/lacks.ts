@@ -1,3 +1,4 @@
+import { wasReadOnce } from '../coverage/gaps.js';
 import type { Coverage } from '../coverage/model.js';
 import type { Lack, StatePart } from '../replay/model.js';
 import { listed, type Part, say } from './words.js';
@@ -15,11 +16,13 @@ const PARTS: Record<StatePart, [words: string, resource: string]> = {
 };
 
 /** What would supply these: a right that the collector lacks, or more files. */
-function supply(parts: readonly StatePart[], { gaps }: Coverage): Part {
+function supply(parts: readonly StatePart[], coverage: Coverage): Part {
+  const { gaps } = coverage;
   const resources = [...new Set(parts.filter((part) => part !== 'hostPorts').map((part) => PARTS[part][1]))];
   const forbidden = resources.filter((name) =>
     gaps.some(({ reason, resource }) => reason === 'Forbidden' && resource.split('.')[0] === name),
   );
+  if (wasReadOnce(coverage)) return forbidden.length > 0 && say`. It takes the right to list all ${listed(forbidden)}`;
   if (forbidden.length > 0) return say`. Let podtrail list and watch ${listed(forbidden)}`;
   const imported = gaps.some(({ reason }) => reason === 'Imported');
   return imported && resources.length > 0 && say`. Add the output of "kubectl get ${resources.join()} -A -o json"`;

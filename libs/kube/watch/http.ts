@@ -33,7 +33,7 @@ export async function readBody(response: IncomingMessage, maxBytes: number): Pro
   return Buffer.concat(chunks, size).toString();
 }
 
-async function refusalOf(response: IncomingMessage): Promise<ApiError> {
+export async function refusalOf(response: IncomingMessage): Promise<ApiError> {
   const body = await readBody(response, MAX_ERROR_BYTES).catch(() => '');
   // Proxies and missing API groups answer in plain text.
   const { message } = fields(parseJson(body));

@@ -1,0 +1,92 @@
+import type { Command } from 'commander';
+import { SILENCE_SECONDS } from '../../../libs/domain/coverage/gaps.js';
+import { messageOf, PodtrailError } from '../../../libs/domain/errors.js';
+import { fromMillis, secondsBetween } from '../../../libs/domain/time.js';
+import { holdsStore } from '../../../libs/db/embedded/layout.js';
+import { isHeld } from '../../../libs/db/embedded/lock.js';
+import { chooseRelease, findAnnouncements, lookalikes } from '../../../libs/kube/plugin/announcement.js';
+import type { ClusterConnection } from '../../../libs/kube/watch/connection.js';
+import { hasStatus } from '../../../libs/kube/watch/http.js';
+import type { QueryFlags } from '../ask/flags.js';
+import { withBackend } from '../backend.js';
+import { dataOf } from '../options.js';
+import { connectCluster, hasUsualCluster, usualKubeconfig } from '../serve/cluster.js';
+import { printError } from '../terminal.js';
+import { namesCluster } from './flags.js';
+import { namespacesAsked, type ScopeFlags, takesContextNamespace } from './namespace.js';
+
+type Flags = QueryFlags & ScopeFlags & { watch?: boolean };
+
+/** With no store either, what is wrong with a kubeconfig is the better thing to be told. */
+const hasKubeconfig = (): boolean => hasUsualCluster() || (usualKubeconfig() !== undefined && !holdsStore(dataOf({})));
+
+function unreachable({ contextName, server }: ClusterConnection, error: unknown): PodtrailError {
+  if (hasStatus(error, 401))
+    return new PodtrailError(
+      'FORBIDDEN',
+      `The cluster refuses the credentials of context ${contextName}. Sign in again.`,
+    );
+  if (error instanceof PodtrailError && !hasStatus(error, 403) && error.code !== 'UNAVAILABLE') return error;
+  const cause = messageOf(error).replace(/\.$/, '');
+  const remedy = hasStatus(error, 403) ? 'Add --once to read the cluster itself, or give --server.' : '';
+  return new PodtrailError('UNAVAILABLE', `Cannot look for podtrail at ${server}: ${cause}. ${remedy}`.trim());
+}
+
+/** Whether a `podtrail serve` of this user is recording the cluster into the default store. */
+async function isRecordedHere(cluster: string): Promise<boolean> {
+  if (!holdsStore(dataOf({}))) return false;
+  // Opening a store that nobody records into could migrate it, and only to learn that.
+  const known = (await isHeld(dataOf({}))) ? await withBackend({}, (store) => store.clusters({})) : undefined;
+  const now = known?.items.find(({ name }) => name === cluster)?.now;
+  if (now && secondsBetween(now, fromMillis(Date.now())) <= SILENCE_SECONDS) return true;
+  printError(`The store in ${dataOf({})} is not recording this cluster. To ask it all the same, give --data.`);
+  return false;
+}
+
+async function sayNoneFound(connection: ClusterConnection): Promise<void> {
+  const namespaces = await lookalikes(connection);
+  if (namespaces.length > 0) {
+    printError(
+      `Something in namespace ${namespaces.join(', ')} is labelled podtrail, but no administrator has announced it, so ` +
+        'it gets no token. If the chart installed it, upgrade that with kubectl.enabled=true.',
+    );
+  }
+  printError(`No podtrail is announced in context ${connection.contextName}, so this reads the cluster once.`);
+}
+
+/** Sets a question's `source`, cluster and namespace from kubectl's context, unless it names a record of its own. */
+export async function followContext(command: Command): Promise<void> {
+  if (!(namesCluster(command) ?? hasKubeconfig())) return;
+  const flags = command.opts<Flags>();
+  const set = (values: Flags): void => Object.entries(values).forEach((pair) => command.setOptionValue(...pair));
+  set({ server: undefined, data: undefined, databaseUrl: undefined });
+
+  const connection = await connectCluster({ kubeconfig: flags.kubeconfig, context: flags.context }, '');
+  const own = connection.namespace || 'default';
+  const namespaces = namespacesAsked(command.name() === 'why' ? command.args[0] : undefined, flags.namespace, own);
+  const namespaced = command.name() === 'fit' || command.options.some(({ long }) => long === '--all-namespaces');
+  if (namespaced && takesContextNamespace(flags)) set({ namespace: own });
+
+  if (!flags.once) {
+    const announced = await findAnnouncements(connection).catch((error: unknown) =>
+      Promise.reject(unreachable(connection, error)),
+    );
+    const release = chooseRelease(announced, flags.release);
+    if (release) {
+      const { installedApi } = await import('./installed.js');
+      return set({ cluster: flags.cluster ?? release.cluster, source: () => installedApi(connection, release, flags) });
+    }
+    const cluster = flags.cluster ?? connection.clusterName;
+    if (await isRecordedHere(cluster)) return set({ cluster });
+  }
+  const needsRecord = flags.watch ? '--watch' : command.name() === 'check' && 'out' in flags && '--out';
+  if (needsRecord) {
+    const why = flags.once ? '--once asks none' : `none is announced in context ${connection.contextName}`;
+    const remedy = 'Install the chart, or run "podtrail serve".';
+    throw new PodtrailError('BAD_INPUT', `${needsRecord} needs a podtrail that records, and ${why}. ${remedy}`);
+  }
+  if (!flags.once) await sayNoneFound(connection);
+  const { presentApi } = await import('./present.js');
+  const options = { cluster: flags.cluster ?? connection.clusterName, namespaces };
+  set({ source: () => presentApi(connection, options) });
+}
