@@ -26,6 +26,7 @@ import { groupSources } from './1798600001001-group-sources.js';
 import { queueTurns } from './1798600001002-queue-turns.js';
 import { policyBases } from './1798700003000-policy-bases.js';
 import { nodeChanges } from './1798700004000-node-changes.js';
+import { feedTypes } from './1798800001000-feed-types.js';
 import { notices } from './1798800002000-notices.js';
 
 export const MIGRATIONS = [
@@ -57,5 +58,6 @@ export const MIGRATIONS = [
   queueTurns,
   policyBases,
   nodeChanges,
+  feedTypes,
   notices,
 ];

@@ -1,5 +1,5 @@
 import { type BeforeApplicationShutdown, HttpException, Inject, Injectable } from '@nestjs/common';
-import type { FeedPage } from '../../libs/domain/responses.js';
+import type { FeedPage } from '../../libs/domain/feed.js';
 import { PodtrailError } from '../../libs/domain/errors.js';
 import { pause } from '../../libs/kube/watch/pace.js';
 import { feedQuery } from '../../libs/queries/feed.js';

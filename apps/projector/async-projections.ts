@@ -1,6 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { metrics } from '@opentelemetry/api';
-import type { Store } from '../../libs/projections/store.js';
+import { announceAll, announceWritten } from '../../libs/projections/feed/announce.js';
+import type { Backlog, Store } from '../../libs/projections/store.js';
 import { LOGGER, STORE } from '../../libs/runtime/tokens.js';
 import type { Logger } from '../../libs/telemetry/logger.js';
 import type { Readiness, ReportsReadiness } from '../../libs/telemetry/readiness.js';
@@ -13,11 +14,17 @@ const PAUSE_MS = 250;
 const MAX_PAUSE_MS = 5000;
 /** With more changes than this waiting two rounds running, there is no rest. */
 const LARGE_BACKLOG = 5000;
+/** A collector's silence opens a gap without any write, so the feed is looked over this often. */
+const LOOK_OVER_MS = 10_000;
+/** Looking reads every finding that can wait, so the next look is this many times its length away. */
+const LOOK_OVER_REST = 30;
+const MAX_LOOK_OVER_MS = 30_000;
 
 /** Derives groups, nodes and related Pods. Every projector runs this; the store lets one work at a time. */
 @Injectable()
 export class AsyncProjections extends Worker implements ReportsReadiness {
   private backlog = 0;
+  private lastLook = { times: '', at: -Infinity, rest: 0 };
 
   constructor(
     @Inject(STORE) private readonly store: Store,
@@ -34,9 +41,23 @@ export class AsyncProjections extends Worker implements ReportsReadiness {
     return { ready: !this.trouble, detail: this.trouble ?? 'Deriving.' };
   }
 
+  private async announce({ unannounced, times }: Backlog): Promise<void> {
+    const started = performance.now();
+    const { at, rest } = this.lastLook;
+    if (started - at < Math.max(rest, times === this.lastLook.times ? LOOK_OVER_MS : 0))
+      return unannounced ? announceWritten(this.store.db) : undefined;
+    await announceWritten(this.store.db);
+    const looking = performance.now();
+    await announceAll(this.store.db);
+    const ended = performance.now();
+    this.lastLook = { times, at: ended, rest: Math.min(LOOK_OVER_REST * (ended - looking), MAX_LOOK_OVER_MS) };
+  }
+
   protected async work(): Promise<void> {
     const before = this.backlog;
-    this.backlog = await this.store.backlog();
+    const backlog = await this.store.backlog();
+    this.backlog = backlog.waiting;
+    await this.announce(backlog);
     const writes = this.store.writes;
     const started = performance.now();
     const worked = this.backlog > 0 && (await inSpan('derive', { root: true }, () => this.store.derive()));

@@ -1,4 +1,4 @@
-import type { FeedItem } from '../domain/responses.js';
+import type { FeedItem } from '../domain/feed.js';
 import type { Admin } from '../domain/admin.js';
 import type { Attested } from '../domain/attestation/model.js';
 import type { FitAnswer } from '../domain/explanation/responses.js';

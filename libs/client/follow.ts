@@ -1,4 +1,4 @@
-import type { FeedItem } from '../domain/responses.js';
+import type { FeedItem } from '../domain/feed.js';
 import type { Problem } from './responses.js';
 import { readEvents } from './events.js';
 import type { FeedQuery } from './routes.js';

@@ -10,6 +10,7 @@ export type * from '../domain/evidence.js';
 export type { Cause, CauseKind, Check, FunnelStep, PodCause, Remedy, RemedyKind } from '../domain/explanation/model.js';
 export type * from '../domain/explanation/responses.js';
 export type { Lack, ObstacleFacts, StatePart } from '../domain/replay/model.js';
+export type * from '../domain/feed.js';
 export type * from '../domain/finding.js';
 export type { Severity } from '../domain/findings/model.js';
 export type * from '../domain/gang/causes.js';

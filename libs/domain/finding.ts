@@ -1,3 +1,4 @@
+import { admits, type OneOrMore } from './collections.js';
 import { boundOnUndeclaredNode } from './findings/bound-on-undeclared-node.js';
 import { declarationTampered } from './findings/declaration-tampered.js';
 import { drainBlocked } from './findings/drain-blocked.js';
@@ -50,9 +51,9 @@ export const DEFAULT_FINDING_LIMITS = Object.fromEntries(
   LIMITS.map(({ name, seconds }) => [name, seconds]),
 ) as FindingLimits;
 
-/** Whether a finding of this kind, or of any, rests on this evidence. */
-export const mayNeed = (evidence: Evidence, kind?: FindingKind): boolean =>
-  FINDING_RULES.some((rule) => rule.kind === (kind ?? rule.kind) && rule.needs?.includes(evidence));
+/** Whether a finding of these kinds, or of any, rests on this evidence. */
+export const mayNeed = (evidence: Evidence, kinds?: OneOrMore<FindingKind>): boolean =>
+  FINDING_RULES.some((rule) => admits(kinds, rule.kind) && rule.needs?.includes(evidence));
 
 /** A broken scheduling rule. Its message names no Pod or group of another namespace, except by uid. */
 export interface Finding {
@@ -67,6 +68,8 @@ export interface Finding {
   groupId: string | null;
   node: string | null;
   observations: string[];
+  /** When this store first raised it, by its own clock. Null if that was before podtrail kept such times. */
+  raisedAt: Instant | null;
 }
 
 /** The cluster of a setting that holds for each cluster without its own. */

@@ -81,6 +81,8 @@ export interface ListedEntry extends EntryBase, EntryFields, NodeChangeFields {
   podName: string | null;
   /** `Kind/name`. */
   owner: string | null;
+  /** Its place, from 0, in the timeline of its Pod, owner or node. Times alone can tie, or come from clocks that differ. */
+  ordinal: number;
 }
 
 export type { NodeAt, NodeHolder };
@@ -107,25 +109,6 @@ export interface Placement {
   nodeLabels: Labels | null;
   /** Whether the time from which the node had those labels is an estimate. */
   estimated: boolean;
-}
-
-/** One change in the feed. */
-export interface FeedItem {
-  /** Resume from here to get what follows. */
-  cursor: string;
-  change: 'new' | 'revised' | 'withdrawn';
-  id: string;
-  /** The entry as it stands now; null if it is withdrawn. */
-  entry: ListedEntry | null;
-}
-
-/** The changes that follow a cursor. */
-export interface FeedPage {
-  items: FeedItem[];
-  /** Always set: ask again from here. The cursor `latest` skips the past. */
-  nextCursor: string;
-  /** Whether more was waiting when this page was read. */
-  more: boolean;
 }
 
 /** A cluster on record, and the span of its record. */

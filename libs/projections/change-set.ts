@@ -3,9 +3,7 @@ import type { Subject } from '../domain/subject.js';
 import type { Changes, PodChange } from './async/projection.js';
 import { recordUnderived, type Underived } from './async/underived.js';
 import type { Sql } from '../db/sql.js';
-
-const FEED_CODES = { new: 'n', revised: 'r', withdrawn: 'w' } as const;
-const FEED_CHANGE_BYTES = 33;
+import { ANEW, appendChanges, encodeChange, type Removal } from './feed/changes.js';
 
 /** Gathers what one transaction changes, for the feed and for the async projections. */
 export class ChangeSet implements Changes {
@@ -22,8 +20,15 @@ export class ChangeSet implements Changes {
   readonly faults: Underived[] = [];
   private readonly feed: string[] = [];
 
-  entryChanged(change: keyof typeof FEED_CODES, subject: string, id: string): void {
-    this.feed.push(FEED_CODES[change].charCodeAt(0).toString(16) + subject + id);
+  /** `removal` is given if these changes follow from one. */
+  constructor(private readonly removal?: Removal) {}
+
+  entryChanged(change: 'new' | 'revised' | 'withdrawn', key: string, id: string): void {
+    if (this.removal === 'pruned' && change === 'withdrawn')
+      this.feed.push(encodeChange({ change: 'pruned', key, id }));
+    else if (this.removal === 'erased' && change === 'revised')
+      this.feed.push(...ANEW.map((step) => encodeChange({ change: step, key, id })));
+    else this.feed.push(encodeChange({ change, key, id }));
   }
 
   /** Takes over the changes of a step that has succeeded. */
@@ -49,12 +54,6 @@ export class ChangeSet implements Changes {
       const changes: Changes = { pods, subjects, lists, limits, revised };
       await tx.query('INSERT INTO dirty (weight, changes) VALUES ($1, $2)', [weight, JSON.stringify(changes)]);
     }
-    if (this.feed.length === 0) return;
-    const changes = Buffer.from(this.feed.join(''), 'hex');
-    await tx.query(
-      `WITH moved AS (UPDATE head SET feed_size = feed_size + $1 RETURNING feed_size - $1 AS position)
-       INSERT INTO feed (position, changes) SELECT position, $2 FROM moved`,
-      [changes.length / FEED_CHANGE_BYTES, changes],
-    );
+    await appendChanges(tx, 'entry', this.feed);
   }
 }

@@ -2,6 +2,7 @@ import { RULES_VERSION } from '../domain/pod/model.js';
 import { LOCKS } from '../db/locks.js';
 import type { Database, Sql } from '../db/sql.js';
 import { ChangeSet } from './change-set.js';
+import { announceAll } from './feed/announce.js';
 import {
   analyzeStaging,
   createStaging,
@@ -103,7 +104,7 @@ export function compareDerived(db: Database): Promise<Difference[]> {
 }
 
 /** Tells the feed's readers of every entry that the rebuild changes. */
-async function announce(tx: Sql, schema: string): Promise<void> {
+async function announceEntries(tx: Sql, schema: string): Promise<void> {
   // An entry of an earlier release has no digest, and getting one is no news.
   const shape = await shapeOf(tx, 'entries', 'digest');
   await tx.query(DROP_BOOKKEEPING);
@@ -142,8 +143,8 @@ async function swapIn(tx: Sql, schema: string, table: string): Promise<number> {
  * Derives everything again and puts it in place, in one transaction: readers see the old answers until it commits, and
  * a crash changes nothing. On a server, recording pauses only for the last step. Gives the number of rows corrected.
  */
-export function rebuild(db: Database, onProgress?: (observations: number) => void): Promise<number> {
-  return db.transaction(async (tx) => {
+export async function rebuild(db: Database, onProgress?: (observations: number) => void): Promise<number> {
+  const rows = await db.transaction(async (tx) => {
     await tx.query(`${UNHURRIED}; SELECT pg_advisory_xact_lock(${LOCKS.removing})`);
     const schema = await realSchema(tx);
     const [{ size } = { size: 0 }] = await tx.query<{ size: number }>('SELECT size FROM head');
@@ -152,7 +153,7 @@ export function rebuild(db: Database, onProgress?: (observations: number) => voi
     await tx.query(`SELECT pg_advisory_xact_lock(${LOCKS.writing})`);
     await fillStaging(tx, size);
     await tx.query(`DELETE FROM ${schema}.underived; INSERT INTO ${schema}.underived SELECT * FROM pg_temp.underived`);
-    await announce(tx, schema);
+    await announceEntries(tx, schema);
     let corrected = 0;
     for (const table of DERIVED_TABLES) corrected += await swapIn(tx, schema, table);
     await tx.query(
@@ -162,4 +163,6 @@ export function rebuild(db: Database, onProgress?: (observations: number) => voi
     await tx.query('UPDATE derivation SET rules_version = $1', [RULES_VERSION]);
     return corrected;
   });
+  await announceAll(db);
+  return rows;
 }

@@ -10,6 +10,7 @@ import { type Appended, appendHashed } from './append.js';
 import { BulkWrites } from './bulk-writes.js';
 import { openDatabase, type StoreLocation } from '../db/database.js';
 import { countOwed } from './causes/owed.js';
+import { announceAll } from './feed/announce.js';
 import { rebuild } from './rebuild.js';
 import { becomeWorker, deriveRound } from './async/round.js';
 import { requeueUnderived } from './async/underived.js';
@@ -19,6 +20,20 @@ import type { Database, Sql } from '../db/sql.js';
 import { RecentPods } from './inline/known-pods.js';
 import { isPoison, writeTransaction } from '../db/write-transaction.js';
 import { hashEnvelopes } from '../eventstore/hash.js';
+
+export interface Backlog {
+  /** How many changes are in the work queue. */
+  waiting: number;
+  /** Whether findings, groups or nodes were written that the feed has not looked at. */
+  unannounced: boolean;
+  /** It changes with a cluster's now, and with how far that is derived. */
+  times: string;
+}
+
+const BACKLOG = `
+  SELECT coalesce(sum(weight), 0) AS waiting, EXISTS (SELECT FROM feed_due) AS unannounced,
+    concat(min(as_of), (SELECT string_agg(now::text, '' ORDER BY name) FROM clusters)) AS times
+  FROM dirty`;
 
 export class Store implements ObservationLog {
   /** How many batches this process has written. */
@@ -119,10 +134,8 @@ export class Store implements ObservationLog {
     this.recent.clear();
   }
 
-  /** How many changes are in the work queue. */
-  async backlog(): Promise<number> {
-    return (await this.db.query<{ waiting: number }>('SELECT coalesce(sum(weight), 0) AS waiting FROM dirty'))[0]!
-      .waiting;
+  async backlog(): Promise<Backlog> {
+    return (await this.db.query<Backlog>(BACKLOG))[0]!;
   }
 
   /**
@@ -138,8 +151,17 @@ export class Store implements ObservationLog {
     return faults !== undefined;
   }
 
-  /** Runs the async projections until all that was stored before this call is derived, however busy other writers are. */
+  /** Derives all that was stored before this call, and puts it into the feed. */
   async drain(): Promise<void> {
+    const { waiting, unannounced } = await this.backlog();
+    // A command that only asks a question should not pay for looking.
+    if (waiting === 0 && !unannounced && this.writes === 0) return;
+    await this.deriveQueued();
+    await announceAll(this.db);
+  }
+
+  /** Runs the async projections until all that was stored before this call is derived, however busy other writers are. */
+  async deriveQueued(): Promise<void> {
     // A round can leave work for the next, but such a chain is short.
     for (let [chain, owed] = [0, 0]; chain < 8; chain++) {
       const [newest] = await this.db.query<{ id: number }>('SELECT id FROM dirty ORDER BY id DESC LIMIT 1');

@@ -1,23 +1,20 @@
 import { listOf, type OneOrMore } from '../domain/collections.js';
 import type { Access, ClusterInfo, ClusterQuery, Window } from '../domain/responses.js';
-import { clusterCoverage, type ClusterProgress, settledTo, timelessGap } from '../domain/coverage/answer.js';
-import { blindGaps, coverageFrom, joinCoverage } from '../domain/coverage/gaps.js';
+import { clusterCoverage, type ClusterProgress, timelessGap } from '../domain/coverage/answer.js';
+import { coverageFrom, joinCoverage } from '../domain/coverage/gaps.js';
 import { type Coverage, type CoverageSpan, type Gap, HIDDEN_CLUSTERS } from '../domain/coverage/model.js';
 import { earlier, fromMillis, type Instant } from '../domain/time.js';
 import { checkedWindow } from '../domain/window.js';
 import type { Select } from '../db/select.js';
 import { type Sql, storedInstant } from '../db/sql.js';
-import { BREACH_RULE } from '../projections/breaches/suspects.js';
 import { refuseUnknownCluster } from '../projections/clusters.js';
-import { WORKLOAD_RULE } from '../projections/workloads/projection.js';
+import { PROGRESS, progressOf, type StoreProgress } from '../projections/progress.js';
+import { isDue, isSettled, ofKeptHistories } from '../projections/standing.js';
 import { grantedNamespaces, type Place, seesCluster } from './access.js';
-import { dueUnseen } from './last-seen.js';
-import { PROGRESS, progressOf, type StoreProgress } from './progress.js';
 
 /** What a Pod's history is made of. */
 export const POD_RESOURCES = ['pods', 'events'] as const;
 export const PLACEMENT_RESOURCES = ['pods', 'nodes'] as const;
-export const ALL_RESOURCES = ['pods', 'events', 'nodes'] as const;
 
 export interface CoverageAsk extends ClusterQuery, Window {
   /** Each is judged by itself: one that the caller may not read, or that was never on record, is a gap. */
@@ -49,11 +46,6 @@ interface Surroundings {
   /** The query names no cluster, and the store has one that the caller may not see. */
   hidesClusters: boolean;
 }
-
-const ofKeptHistories = (record: ClusterRecord): ClusterRecord => ({
-  ...record,
-  spans: record.spans.filter(({ state }) => state !== 'Retention'),
-});
 
 /** The clusters that a query is about, with their coverage. Get one from `scopeOf`. */
 export class Scope {
@@ -129,38 +121,9 @@ export class Scope {
     return reachesBack ? [...gaps, { ...hidden, to: born }] : gaps;
   }
 
-  /**
-   * The condition that a row of `findings` shows: one that rests on something not happening waits until the cluster's
-   * now has reached it, and never shows across a gap or beyond the last sight of its subject. A workload's does show across
-   * a gap, since a Pod that is still pending after one was pending all through it. A policy's waits for the heartbeat
-   * after it: until then, a gap or a slower watch may still clear it.
-   */
+  /** The condition that a row of `findings` shows. */
   findingStands(qb: Select, alias: string): string {
-    const blind = this.records.map(ofKeptHistories).flatMap((record) => {
-      const scoped = [...new Set(record.spans.flatMap((span) => span.namespace ?? []))];
-      return [undefined, ...scoped].flatMap((namespace) =>
-        blindGaps(record, namespace, this.clock).map(({ cluster, from, to }) => ({
-          cluster,
-          namespace,
-          others: namespace === undefined ? scoped : [],
-          since: from ?? '-infinity',
-          // The cluster rounds its times down to seconds, so what follows a gap closely can seem to lie in it.
-          until: to ? `${to.slice(0, 19)}Z` : 'infinity',
-        })),
-      );
-    });
-    const settled = JSON.stringify(Object.fromEntries(this.records.map((one) => [one.name, settledTo(one)])));
-    const isSettled = `${alias}.at <= (${qb.bind(settled, 'jsonb')} ->> ${alias}.cluster)::timestamptz`;
-    return `(${alias}.rule <> '${BREACH_RULE}' OR coalesce(${isSettled}, false)) AND (${alias}.quiet_from IS NULL OR (
-      (${alias}.quiet_from > ${alias}.at OR ${alias}.at <= (SELECT known.now FROM clusters known WHERE known.name = ${alias}.cluster))
-      AND NOT ${dueUnseen(alias)}
-      AND NOT EXISTS (
-        SELECT FROM jsonb_to_recordset(${qb.bind(JSON.stringify(blind), 'jsonb')})
-          AS gap(cluster text, namespace text, others jsonb, since timestamptz, until timestamptz)
-        WHERE ${alias}.rule <> '${WORKLOAD_RULE}' AND gap.cluster = ${alias}.cluster AND gap.since < greatest(${alias}.at, ${alias}.quiet_from)
-          AND gap.until > least(${alias}.at, ${alias}.quiet_from)
-          AND coalesce(gap.namespace = ${alias}.namespace, gap.namespace IS NULL)
-          AND NOT gap.others ? coalesce(${alias}.namespace, ''))))`;
+    return `${isSettled(qb, alias, this.records)} AND ${isDue(qb, alias, this.records, this.clock)}`;
   }
 
   /** Undefined stands for every namespace that has no spans of its own. */

@@ -12,17 +12,18 @@ import { defineQuery, type ParametersOf } from './query.js';
 import { checkAudited } from './unaudited.js';
 import { type Order, paged, readMerged } from './paging.js';
 
-export type ListedEntryRow = EntryRow & Pick<ListedEntry, 'cluster' | 'namespace' | 'podUid' | 'podName' | 'owner'>;
+export type ListedEntryRow = EntryRow &
+  Pick<ListedEntry, 'cluster' | 'namespace' | 'podUid' | 'podName' | 'owner' | 'ordinal'>;
 
 const OWNER = `coalesce(p.summary, e.detail) -> 'owner'`;
 
 /** From `entries e` and `pods p`, which is null for an entry without a Pod. */
-export const LISTED_ENTRY_COLUMNS = `${Entries.select('e', 'cluster', 'namespace')},
+export const LISTED_ENTRY_COLUMNS = `${Entries.select('e', 'cluster', 'namespace', 'ordinal')},
   p.uid AS "podUid", p.name AS "podName", (${OWNER} ->> 'kind') || '/' || (${OWNER} ->> 'name') AS owner`;
 
 export function listedEntryOf(row: ListedEntryRow): ListedEntry {
-  const { cluster, namespace, podUid, podName, owner } = row;
-  return { ...entryOf(row), cluster, namespace, podUid, podName, owner };
+  const { cluster, namespace, podUid, podName, owner, ordinal } = row;
+  return { ...entryOf(row), cluster, namespace, podUid, podName, owner, ordinal };
 }
 
 /** Only an audit log shows these. */

@@ -1,6 +1,6 @@
 import { listOf } from '../domain/collections.js';
-import type { Coverage } from '../domain/coverage/model.js';
-import { ALL_RESOURCES, coverageOf } from './coverage.js';
+import { ALL_RESOURCES, type Coverage } from '../domain/coverage/model.js';
+import { coverageOf } from './coverage.js';
 import * as param from './parameters.js';
 import { defineQuery } from './query.js';
 

@@ -3,7 +3,7 @@ export { podsQuery } from './pods.js';
 export { podQuery, podTimelineQuery } from './timelines.js';
 export { explanationQuery } from './explanation/pod.js';
 export { entriesQuery } from './entries.js';
-export { findingsQuery } from './findings.js';
+export { findingQuery, findingsQuery } from './findings.js';
 export { policiesQuery } from './policies.js';
 export { nodesQuery } from './nodes.js';
 export { nodeTimelineQuery } from './node-timeline.js';

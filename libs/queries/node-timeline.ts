@@ -1,3 +1,4 @@
+import { ALL_RESOURCES } from '../domain/coverage/model.js';
 import type { Access, NodeTimeline, Window } from '../domain/responses.js';
 import { EXPULSION_KINDS, NODE_ENTRY_KINDS, type NodeEntry, VISIT_KINDS } from '../domain/node/model.js';
 import type { Select } from '../db/select.js';
@@ -6,7 +7,7 @@ import { nodeStateOf, stateAt, type NodeStateRow } from '../projections/nodes/ro
 import { entryOf, type EntryRow } from '../projections/rows.js';
 import { isOneOf, type Sql } from '../db/sql.js';
 import { grantedNamespaces, podOwnership, visible } from './access.js';
-import { ALL_RESOURCES, scopeOf, type Scope } from './coverage.js';
+import { scopeOf, type Scope } from './coverage.js';
 import * as param from './parameters.js';
 import { theOnly } from './pods.js';
 import { defineQuery, type QueryContext } from './query.js';

@@ -12,7 +12,7 @@ import type { Select } from '../db/select.js';
 import { Pods } from '../db/entities.js';
 import { type Place, selectVisible } from './access.js';
 import type { PodRow } from '../projections/rows.js';
-import { POD_LOST_AT, POD_NOW, SEEN_POD_COLUMNS } from './last-seen.js';
+import { POD_LOST_AT, POD_NOW, SEEN_POD_COLUMNS } from '../projections/last-seen.js';
 import * as param from './parameters.js';
 import { selectLabels } from './selector.js';
 

@@ -11,7 +11,7 @@ import { podOf, type PodRow } from '../projections/rows.js';
 import type { Sql } from '../db/sql.js';
 import { keepCausedBy } from './causes.js';
 import { POD_RESOURCES, scopeOf, type Scope } from './coverage.js';
-import { POD_LOST_AT } from './last-seen.js';
+import { POD_LOST_AT } from '../projections/last-seen.js';
 import * as param from './parameters.js';
 import {
   ENDED_WAIT,

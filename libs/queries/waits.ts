@@ -9,7 +9,7 @@ import type { Select } from '../db/select.js';
 import { entryOf, type EntryRow, podOf, type PodRow } from '../projections/rows.js';
 import type { Sql } from '../db/sql.js';
 import type { Scope } from './coverage.js';
-import { POD_LOST_AT } from './last-seen.js';
+import { POD_LOST_AT } from '../projections/last-seen.js';
 
 // A Pod's row holds the main blocker of its whole wait, and at most 64 spans. For a window that is enough for nearly
 // every Pod. The domain's functions work out the few others, and a statement takes the results as a parameter.

@@ -10,6 +10,8 @@ import type { Recorded } from '../domain/observation.js';
 import { type Subject, subjectKey, subjectOf } from '../domain/subject.js';
 import { addSeconds, earlier, fromMillis, type Instant, later } from '../domain/time.js';
 import { appendIn } from '../projections/append.js';
+import { announceAll } from '../projections/feed/announce.js';
+import { type Marked, markLoss, retell } from '../projections/feed/removals.js';
 import { erasureOf } from '../projections/settings.js';
 import { withholdInDeadLetters } from './dismissal.js';
 import { ownEnvelope, recordSetting } from '../projections/own-records.js';
@@ -126,7 +128,7 @@ async function emptyBody(tx: Sql, id: string, subject: Subject): Promise<number>
       subject.cluster,
       subject.name,
     ]);
-  await refreshSubjects(tx, [subject]);
+  await refreshSubjects(tx, [subject], 'erased');
   return row!.position;
 }
 
@@ -136,6 +138,7 @@ export async function erase(db: Database, query: EraseQuery, user: string | null
   checkReason(reason);
   const run = new PruneRun(db, { before: fromMillis(Date.now()), dryRun });
   await run.drain();
+  let marked: Marked[] = [];
   const report = await run.exclusively(async (tx): Promise<ErasureReport> => {
     const record = await erasable(tx, query);
     const subject = subjectOf(record.observation);
@@ -147,6 +150,7 @@ export async function erase(db: Database, query: EraseQuery, user: string | null
       outline ? [{ observation: outline, seen: { ...record.seen, by: `erasure of ${id}` } }] : [],
     ).filter((other) => other.id !== id);
     if (!dryRun) {
+      marked = await markLoss(tx, { cluster, keys: [subjectKey(subject)], observations: [id] }, 'erased');
       const position = await emptyBody(tx, id, subject);
       await recordSetting(tx, cluster, erasureName(id), { position, user, reason });
       if (remainder) await appendIn(tx, [remainder]);
@@ -167,6 +171,9 @@ export async function erase(db: Database, query: EraseQuery, user: string | null
     };
   });
   await run.drain();
-  if (!dryRun) await rewordNotices(db, report.cluster, report.namespace);
+  if (dryRun) return report;
+  await announceAll(db);
+  await run.exclusively((tx) => retell(tx, marked));
+  await rewordNotices(db, report.cluster, report.namespace);
   return report;
 }

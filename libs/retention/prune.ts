@@ -1,6 +1,8 @@
 import type { PruneReport } from '../domain/admin.js';
 import { earlier, fromMillis, type Instant } from '../domain/time.js';
 import { clustersOnRecord } from '../projections/clusters.js';
+import { announceAll } from '../projections/feed/announce.js';
+import { trimItems } from '../projections/feed/removals.js';
 import type { Database } from '../db/sql.js';
 import { pruneAccessRecords } from './access-records.js';
 import { pruneFingerprints, pruneListSnapshots, pruneHeartbeats } from './cluster-records.js';
@@ -24,6 +26,7 @@ const TRIM_CHECKPOINTS = `
 
 async function trimBookkeeping(db: Database, before: Instant): Promise<void> {
   await db.query(TRIM_FEED, [before]);
+  await trimItems(db);
   await db.query('INSERT INTO feed_ages SELECT feed_size, $1 FROM head ON CONFLICT DO NOTHING', [
     fromMillis(Date.now()),
   ]);
@@ -51,6 +54,7 @@ export async function prune(db: Database, options: PruneOptions): Promise<PruneR
     await pruneHeartbeats(run, name);
   }
   await run.drain();
+  if (!dryRun) await announceAll(db);
   if (!dryRun) await pruneNotices(db, clusters, before);
   if (!dryRun && cluster === undefined) {
     await trimBookkeeping(db, before);

@@ -6,6 +6,7 @@ import { addSeconds, fromMillis, type Instant } from '../domain/time.js';
 import { formatRuns, runsOf } from '../ledger/positions.js';
 import { appendIn } from '../projections/append.js';
 import { becomeWorker } from '../projections/async/round.js';
+import { markLoss } from '../projections/feed/removals.js';
 import { Store } from '../projections/store.js';
 import { ownEnvelope } from '../projections/own-records.js';
 import { LOCKS } from '../db/locks.js';
@@ -66,7 +67,7 @@ export class PruneRun {
 
   /** What belongs together is read from derived tables, so they must be up to date before each stage. */
   drain(): Promise<void> {
-    return new Store(this.db, (fault) => process.emitWarning(fault)).drain();
+    return new Store(this.db, (fault) => process.emitWarning(fault)).deriveQueued();
   }
 
   /** A transaction that the async projections, new holds and other prunes wait for. */
@@ -96,18 +97,19 @@ export class PruneRun {
   }
 
   private async remove(tx: Sql, removal: Removal, size: number): Promise<number> {
-    const { cluster, keys = [], ids = [], subjects, endedAt, resource = '*' } = removal;
+    const { cluster, keys = [], ids = [], groupIds = [], subjects, endedAt, resource = '*' } = removal;
     if (keys.length + ids.length === 0) return 0;
     const chosen = 'body IS NOT NULL AND position < $3 AND (subject = ANY($1::uuid[]) OR id = ANY($2::bytea[]))';
     const params = [keys, hexList(ids, 'bytea'), size];
     if (this.options.dryRun) return (await tx.query(`SELECT FROM observations WHERE ${chosen}`, params)).length;
 
     await tx.query("SET LOCAL podtrail.pruning = 'on'");
-    const rows = await tx.query<{ position: number }>(
-      `UPDATE observations SET body = NULL WHERE ${chosen} RETURNING position`,
+    const rows = await tx.query<{ position: number; id: string }>(
+      `UPDATE observations SET body = NULL WHERE ${chosen} RETURNING position, encode(id, 'hex') AS id`,
       params,
     );
-    await refreshSubjects(tx, subjects);
+    await markLoss(tx, { cluster, keys: [...keys, ...groupIds], observations: rows.map(({ id }) => id) }, 'pruned');
+    await refreshSubjects(tx, subjects, 'pruned');
     const positions = rows.map(({ position }) => position).sort((a, b) => a - b);
     const at = fromMillis(Date.now());
     const records = [...chunksOf(positions, POSITIONS_PER_RECORD)].map((some): Observation => ({

@@ -175,7 +175,7 @@ it('stores, derives, answers and queues whatever the readers make of odd values'
   expect(refusals).toEqual([]);
   await record.store.write(envelopes);
   await record.store.drain();
-  expect(await record.store.backlog()).toBe(0);
+  expect((await record.store.backlog()).waiting).toBe(0);
 
   const ask = record.ask;
   for (const question of ['pods', 'entries', 'findings', 'nodes', 'placements', 'groups']) {

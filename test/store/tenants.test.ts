@@ -1,4 +1,5 @@
 import { beforeAll, expect, it } from 'vitest';
+import { FEED_TYPES } from '../../libs/domain/feed.js';
 import type { Access } from '../../libs/domain/responses.js';
 import { useRecord } from '../support/asking.js';
 import { boundTo, podEvent, podVersion, recorded, second } from '../support/builders.js';
@@ -48,7 +49,7 @@ const QUESTIONS: Record<string, (access: Access) => Promise<unknown>> = {
   nodes: (access) => shared.ask.nodes(access, {}),
   nodeTimeline: (access) => shared.ask.nodeTimeline(access, { cluster: 'mine', name: 'node-a' }),
   placements: (access) => shared.ask.placements(access, {}),
-  feed: (access) => shared.ask.feed(access, {}),
+  feed: (access) => shared.ask.feed(access, { types: [...FEED_TYPES] }),
   podsByRef: (access) => shared.ask.podsByRef(access, REFS),
   timelinesByRef: (access) => shared.ask.timelinesByRef(access, REFS, 10),
   findingsByRef: (access) => shared.ask.findingsByRef(access, REFS),

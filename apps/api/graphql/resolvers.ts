@@ -1,7 +1,7 @@
 import { Inject, type Type } from '@nestjs/common';
 import { Args, Context as Operation, Query, Resolver, Subscription } from '@nestjs/graphql';
 import { GraphQLError } from 'graphql';
-import type { FeedItem, FeedPage } from '../../../libs/domain/responses.js';
+import type { FeedItem, FeedPage } from '../../../libs/domain/feed.js';
 import { feedQuery } from '../../../libs/queries/feed.js';
 import { LOGGER } from '../../../libs/runtime/tokens.js';
 import type { Logger } from '../../../libs/telemetry/logger.js';

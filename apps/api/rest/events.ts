@@ -1,5 +1,5 @@
 import type { FastifyReply } from 'fastify';
-import type { FeedPage } from '../../../libs/domain/responses.js';
+import type { FeedPage } from '../../../libs/domain/feed.js';
 import { problemOf } from '../http/problem.js';
 import { FEED_HEARTBEAT_MS } from '../limits.js';
 

@@ -3,6 +3,9 @@ import type { Instant } from '../time.js';
 /** The time of a record that holds none and has no neighbour. The epoch itself means "not set" in Kubernetes. */
 export const UNDATED: Instant = '1970-01-01T00:00:01.000000Z';
 
+/** What the record is made of, unless more is asked for. */
+export const ALL_RESOURCES = ['pods', 'events', 'nodes'] as const;
+
 /** Stands, in a gap, for every cluster that the caller may not see. */
 export const HIDDEN_CLUSTERS = '*';
 

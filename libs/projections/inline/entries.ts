@@ -7,7 +7,7 @@ import type { Sql } from '../../db/sql.js';
 import type { ChangeSet } from '../change-set.js';
 import { DerivedTable, type Stored } from '../derived-table.js';
 
-/** What it takes to tell whether an entry has changed, or only moved. */
+/** What it takes to tell whether an entry has changed in anything that answers show. */
 export type KnownEntry = Stored<Pick<Row, 'subject' | 'id' | 'kind' | 'ordinal' | 'rv' | 'namespace'>>;
 
 /** With its ids and its detail as text. */
@@ -63,8 +63,8 @@ function rowOf({ subject, cluster, namespace }: Timeline, { entry, rv }: PlacedE
   return Object.assign(row, { digest: TABLE.digestOf(row) });
 }
 
-const hasOnlyMoved = (row: Row, { ordinal, rv, namespace, digest }: KnownEntry): boolean =>
-  TABLE.digestOf({ ...row, ordinal, rv, namespace }) === digest;
+const readsTheSame = (row: Row, { rv, namespace, digest }: KnownEntry): boolean =>
+  TABLE.digestOf({ ...row, rv, namespace }) === digest;
 
 /** Writes only what differs from the stored entries. The result is by subject. */
 export async function writeEntries(
@@ -88,7 +88,7 @@ export async function writeEntries(
     const { subject, id, kind } = (row ?? old)!;
     written.get(subject)!.kinds.add(kind);
     if (!row || !old) changeSet.entryChanged(row ? 'new' : 'withdrawn', subject, id);
-    else if (!hasOnlyMoved(row, old)) changeSet.entryChanged('revised', subject, id);
+    else if (!readsTheSame(row, old)) changeSet.entryChanged('revised', subject, id);
   });
   return written;
 }

@@ -6,6 +6,11 @@ import type { Sql } from '../../db/sql.js';
 import { CLUSTER_TABLES, writeClusterRecords } from './cluster-records.js';
 import { revisedByRemovals } from '../causes/revisions.js';
 import { ChangeSet } from '../change-set.js';
+import { NO_CHANGES } from '../async/changes.js';
+import { deriveRefusals } from '../async/refusals.js';
+import type { Removal } from '../feed/changes.js';
+import { saveItems } from '../feed/items.js';
+import { homesOf } from '../feed/removals.js';
 import { dropObjectRecords } from '../objects/records.js';
 import { writePods } from './pods.js';
 
@@ -30,15 +35,18 @@ async function refreshClusterRecords(tx: Sql, subject: Subject, changeSet: Chang
   changeSet.revised.length = revisions;
 }
 
-/** Derives subjects again from whatever observations they still have, after retention has removed some. */
-export async function refreshSubjects(tx: Sql, subjects: readonly Subject[]): Promise<void> {
+/** Derives subjects again from whatever observations they still have, after a prune or an erasure. */
+export async function refreshSubjects(tx: Sql, subjects: readonly Subject[], removal: Removal): Promise<void> {
   await tx.query(
     `SELECT pg_advisory_xact_lock_shared(${LOCKS.removing}), pg_advisory_xact_lock_shared(${LOCKS.writing})`,
   );
-  const changeSet = new ChangeSet();
+  const changeSet = new ChangeSet(removal);
   const distinct = new Map(subjects.map((subject) => [subjectKey(subject), subject]));
   const pods = [...distinct].filter(([, { kind }]) => kind === 'pod').map(([subject]) => ({ subject }));
+  const homes = await homesOf(tx, [...distinct.keys()]);
   await writePods(tx, pods, changeSet);
+  // A later round could not tell why an owner's entries went.
+  await deriveRefusals(tx, { ...NO_CHANGES, subjects: [...distinct.values()] }, changeSet);
   if (changeSet.faults[0]) throw changeSet.faults[0];
   await tx.query('SELECT FROM head FOR UPDATE');
   for (const revision of await revisedByRemovals(tx, [...distinct.keys()])) changeSet.revised.push(revision);
@@ -48,4 +56,5 @@ export async function refreshSubjects(tx: Sql, subjects: readonly Subject[]): Pr
     if (subject.kind !== 'pod') changeSet.subjects.push(subject);
   }
   await changeSet.write(tx);
+  await saveItems(tx, 'entry', homes);
 }

@@ -1,7 +1,7 @@
 import type { Page } from '../../domain/responses.js';
 import type { GroupMember } from '../../domain/group/responses.js';
 import { GroupEntries } from '../../db/entities.js';
-import { SEEN_POD_COLUMNS } from '../last-seen.js';
+import { SEEN_POD_COLUMNS } from '../../projections/last-seen.js';
 import * as param from '../parameters.js';
 import { podAnswer } from '../pods.js';
 import { defineQuery } from '../query.js';

@@ -8,7 +8,7 @@ import type { Select } from '../../db/select.js';
 import type { RowOf } from '../../db/entity.js';
 import { Groups } from '../../db/entities.js';
 import { POD_RESOURCES, type Scope, scopeOf } from '../coverage.js';
-import { GROUP_LOST_AT } from '../last-seen.js';
+import { GROUP_LOST_AT } from '../../projections/last-seen.js';
 import type { Database, Sql } from '../../db/sql.js';
 import type { Order } from '../paging.js';
 import { selectVisible } from '../access.js';

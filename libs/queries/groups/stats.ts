@@ -16,7 +16,7 @@ import { QUEUE_SYSTEMS, queueResourceOf, type QueueSystem } from '../../domain/q
 import { checkedTime } from '../../domain/window.js';
 import { Groups } from '../../db/entities.js';
 import { POD_RESOURCES, type Scope, scopeOf } from '../coverage.js';
-import { GROUP_LOST_AT } from '../last-seen.js';
+import { GROUP_LOST_AT } from '../../projections/last-seen.js';
 import * as param from '../parameters.js';
 import { defineQuery, type ParametersOf } from '../query.js';
 import type { Sql } from '../../db/sql.js';

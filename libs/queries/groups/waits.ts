@@ -6,7 +6,7 @@ import { Groups } from '../../db/entities.js';
 import type { Select } from '../../db/select.js';
 import type { Sql } from '../../db/sql.js';
 import { type Place, selectVisible } from '../access.js';
-import { GROUP_LOST_AT } from '../last-seen.js';
+import { GROUP_LOST_AT } from '../../projections/last-seen.js';
 
 /**
  * The waits of groups that touch the window and were not over at once, as a subquery for a statement of `qb`. Each has its

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { joinCoverage } from '../../domain/coverage/gaps.js';
-import type { Coverage } from '../../domain/coverage/model.js';
+import { ALL_RESOURCES, type Coverage } from '../../domain/coverage/model.js';
 import type { Finding } from '../../domain/finding.js';
 import { type Case, casesOf, worstFirst } from '../../domain/incident/cases.js';
 import { incidentOf } from '../../domain/incident/incident.js';
@@ -12,7 +12,7 @@ import type { Window } from '../../domain/responses.js';
 import type { Incident, IncidentList } from '../../domain/story/responses.js';
 import { checkedWindow } from '../../domain/window.js';
 import type { Place } from '../access.js';
-import { ALL_RESOURCES, type Scope, scopeOf } from '../coverage.js';
+import { type Scope, scopeOf } from '../coverage.js';
 import { groupCoverage } from '../groups/stats.js';
 import * as param from '../parameters.js';
 import { defineQuery, type QueryContext } from '../query.js';

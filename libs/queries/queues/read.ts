@@ -16,7 +16,7 @@ import { historiesAround } from '../../projections/objects/read.js';
 import { withWitnesses } from '../../projections/objects/witnesses.js';
 import { grantedNamespaces, podOwnership, selectVisible, visible } from '../access.js';
 import { type CoverageAsk, POD_RESOURCES, type Scope } from '../coverage.js';
-import { GROUP_LOST_AT } from '../last-seen.js';
+import { GROUP_LOST_AT } from '../../projections/last-seen.js';
 import * as param from '../parameters.js';
 
 export const queueSystem = param.choice(QUEUE_SYSTEMS, 'Only the queues of this system.').optional();

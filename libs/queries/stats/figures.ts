@@ -2,7 +2,7 @@ import type { Window } from '../../domain/responses.js';
 import { type ComparedWindow, NO_KEY } from '../../domain/stats/responses.js';
 import { Z_95 } from '../../domain/stats/inference.js';
 import { checkedWindow } from '../../domain/window.js';
-import { POD_LOST_AT } from '../last-seen.js';
+import { POD_LOST_AT } from '../../projections/last-seen.js';
 import type { Sql } from '../../db/sql.js';
 
 // Pieces of SQL that the statistics share. Conditions are on `pods p`.

@@ -1,3 +1,4 @@
+import { ALL_RESOURCES } from '../../domain/coverage/model.js';
 import { joinCoverage } from '../../domain/coverage/gaps.js';
 import type { Window } from '../../domain/responses.js';
 import type { Overview, WaitingGroups } from '../../domain/stats/responses.js';
@@ -6,7 +7,7 @@ import { checkedWindow } from '../../domain/window.js';
 import type { Select } from '../../db/select.js';
 import type { Place } from '../access.js';
 import { causeWithin, countCauses, keepCausedBy } from '../causes.js';
-import { ALL_RESOURCES, scopeOf } from '../coverage.js';
+import { scopeOf } from '../coverage.js';
 import { groupCoverage } from '../groups/stats.js';
 import { countGroupWaits, groupWaits, WAS_EMPTY } from '../groups/waits.js';
 import * as param from '../parameters.js';

@@ -7,7 +7,7 @@ import { proportion } from '../../domain/stats/inference.js';
 import { addSeconds, type Instant, later } from '../../domain/time.js';
 import { type Scope, scopeOf } from '../coverage.js';
 import { shownFindings } from '../findings.js';
-import { POD_LOST_AT } from '../last-seen.js';
+import { POD_LOST_AT } from '../../projections/last-seen.js';
 import type { Sql } from '../../db/sql.js';
 import { countsAgainst, WAITED, waitPercentiles, waitWindow } from './waits.js';
 

@@ -17,7 +17,7 @@ import { checkedWindow } from '../../domain/window.js';
 import type { Select } from '../../db/select.js';
 import { CAUSE_COUNTS, CAUSE_GROUP, causeColumns, causeWithin, HAS_CAUSES, keepCausedBy } from '../causes.js';
 import { POD_RESOURCES, type Scope, scopeOf } from '../coverage.js';
-import { POD_LOST_AT } from '../last-seen.js';
+import { POD_LOST_AT } from '../../projections/last-seen.js';
 import * as param from '../parameters.js';
 import { ownedBy, visiblePods } from '../pod-filters.js';
 import { defineQuery, type ParametersOf } from '../query.js';

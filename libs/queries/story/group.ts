@@ -15,7 +15,7 @@ import { explainPod } from '../explanation/pod.js';
 import { findingsQuery } from '../findings.js';
 import { explainGroup } from '../gang/explanation.js';
 import { groupTimelineQuery } from '../groups/timeline.js';
-import { SEEN_POD_COLUMNS } from '../last-seen.js';
+import { SEEN_POD_COLUMNS } from '../../projections/last-seen.js';
 import * as param from '../parameters.js';
 import { podsOf, podsWithin } from '../pods.js';
 import { defineQuery, type QueryContext } from '../query.js';

@@ -7,7 +7,7 @@ import { isTelling } from '../../domain/wait/model.js';
 import type { Select } from '../../db/select.js';
 import { causeWithin, countCauses, tells } from '../causes.js';
 import type { Scope } from '../coverage.js';
-import { POD_LOST_AT } from '../last-seen.js';
+import { POD_LOST_AT } from '../../projections/last-seen.js';
 import { waitInWindow } from '../pod-filters.js';
 import { podsWithin } from '../pods.js';
 import { blockerWithin, countBlockers } from '../waits.js';

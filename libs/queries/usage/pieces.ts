@@ -8,7 +8,7 @@ import type { Select } from '../../db/select.js';
 import type { Sql } from '../../db/sql.js';
 import { tenanciesReaching } from '../../projections/state/read-tenants.js';
 import type { Place } from '../access.js';
-import { runningLostAt } from '../last-seen.js';
+import { runningLostAt } from '../../projections/last-seen.js';
 import { visiblePods } from '../pod-filters.js';
 import { selectLabels } from '../selector.js';
 import { keyOf, OWNER_KEY, POD_KEYS } from '../stats/figures.js';

@@ -10,7 +10,7 @@ import type { Select } from '../../db/select.js';
 import type { PodRow } from '../../projections/rows.js';
 import { holdupsIn } from '../../projections/workloads/troubles.js';
 import { type Place, selectVisible } from '../access.js';
-import { sightLostAfter } from '../last-seen.js';
+import { sightLostAfter } from '../../projections/last-seen.js';
 import { existsAfter, ownedBy, visiblePods } from '../pod-filters.js';
 import type { QueryContext } from '../query.js';
 import { historyOfWorkload, jobsOf, reportedEndings } from './history.js';

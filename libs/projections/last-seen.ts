@@ -4,9 +4,9 @@ import { fileEndResource } from '../domain/coverage/file-ends.js';
 import { SILENCE_SECONDS } from '../domain/coverage/gaps.js';
 import { Pods } from '../db/entities.js';
 import { isOneOf } from '../db/sql.js';
-import { DRAIN_RULE } from '../projections/outages/drains.js';
-import { OVERSTAY_RULE } from '../projections/outages/overstays.js';
-import { WORKLOAD_RULE } from '../projections/workloads/projection.js';
+import { DRAIN_RULE } from './outages/drains.js';
+import { OVERSTAY_RULE } from './outages/overstays.js';
+import { WORKLOAD_RULE } from './workloads/projection.js';
 
 const RECENTLY = `known.now - interval '${SILENCE_SECONDS} seconds'`;
 
