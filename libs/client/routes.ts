@@ -6,11 +6,12 @@ import type { OneOrMore } from '../domain/collections.js';
 import type { Coverage } from '../domain/coverage/model.js';
 import type { Bundle, ConsistencyProof, LedgerStatus, ObservationEvidence } from '../domain/evidence.js';
 import type { Explanation, PodStory } from '../domain/explanation/responses.js';
+import type { FeedPage } from '../domain/feed.js';
 import type { Finding } from '../domain/finding.js';
 import type { GroupExplanation, GroupStory } from '../domain/gang/responses.js';
 import type { Group, GroupMember, GroupStats, GroupTimeline } from '../domain/group/responses.js';
 import type { Queue, QueueTimeline } from '../domain/queue/responses.js';
-import type { Access, ClusterList, ClusterQuery, FeedPage, ListedEntry, NodeAt, NodeTimeline, Page, PageQuery, Placement, Pod, PodRecord, PodTimeline, Window } from '../domain/responses.js';
+import type { Access, ClusterList, ClusterQuery, ListedEntry, NodeAt, NodeTimeline, Page, PageQuery, Placement, Pod, PodRecord, PodTimeline, Window } from '../domain/responses.js';
 import type { FeatureList, Rollout } from '../domain/rollout/responses.js';
 import type { NominationStats, Overview, WaitStats } from '../domain/stats/responses.js';
 import type { IncidentList, Lookup, NodeStory, Report, WorkloadStory } from '../domain/story/responses.js';
@@ -27,6 +28,7 @@ export const ROUTES = {
   exportBundle: { path: '/export' },
   features: { path: '/features', rows: 'items' },
   feed: { path: '/feed', rows: 'items' },
+  finding: { path: '/findings/{id}' },
   findings: { path: '/findings', rows: 'items' },
   groupExplanation: { path: '/groups/{id}/explanation' },
   groupMembers: { path: '/groups/{id}/members', rows: 'items' },
@@ -80,6 +82,7 @@ export interface Questions {
   exportBundle(access: Access, query: ExportBundleQuery): Promise<Bundle>;
   features(access: Access, query: FeaturesQuery): Promise<FeatureList>;
   feed(access: Access, query: FeedQuery): Promise<FeedPage>;
+  finding(access: Access, query: FindingQuery): Promise<Finding>;
   findings(access: Access, query: FindingsQuery): Promise<Page<Finding>>;
   groupExplanation(access: Access, query: GroupExplanationQuery): Promise<GroupExplanation>;
   groupMembers(access: Access, query: GroupQuery): Promise<Page<GroupMember>>;
@@ -149,15 +152,20 @@ export type FeaturesQuery = ClusterQuery & {
   /** The node label that names a pool; the server's, or the well-known ones, by default. */ poolLabel?: string;
 };
 export type FeedQuery = ClusterQuery & PageQuery & {
-  /** Only this namespace. */ namespace?: string;
+  /** Only these namespaces. */ namespace?: OneOrMore<string>;
+  /** What to follow; only `entry` by default. */ types?: Array<'entry' | 'finding' | 'group' | 'node' | 'gap'>;
+  /** Only entries and findings of these kinds. */ kind?: OneOrMore<'Created' | 'Gated' | 'Ungated' | 'FilterFailed' | 'Nominated' | 'NominationCleared' | 'ScaleUp' | 'Bound' | 'StartBlocked' | 'Started' | 'Ready' | 'Preempted' | 'Evicted' | 'Finished' | 'Rejected' | 'Cancelled' | 'Terminating' | 'Deleted' | 'WriteConflict' | 'UpdateRejected' | 'EvictionRefused' | 'CreateRefused' | 'SchedulerBypassed' | 'WastedPreemption' | 'NominationWriteWar' | 'StaleNomination' | 'SlowVictim' | 'PartialGang' | 'HalfPreemptedGang' | 'StaleMember' | 'GroupStarved' | 'BoundOnUndeclaredNode' | 'DeclarationTampered' | 'FeatureWithdrawn' | 'DrainBlocked' | 'StuckTerminating' | 'WorkloadStuck' | 'PolicyViolated'>;
+};
+export type FindingQuery = ClusterQuery & {
+  /** The finding's id. */ id: string;
 };
 export type FindingsQuery = ClusterQuery & PageQuery & Window & {
-  /** Only this kind. */ kind?: 'SchedulerBypassed' | 'WastedPreemption' | 'NominationWriteWar' | 'StaleNomination' | 'SlowVictim' | 'PartialGang' | 'HalfPreemptedGang' | 'StaleMember' | 'GroupStarved' | 'BoundOnUndeclaredNode' | 'DeclarationTampered' | 'FeatureWithdrawn' | 'DrainBlocked' | 'StuckTerminating' | 'WorkloadStuck' | 'PolicyViolated';
-  /** Only this severity. */ severity?: 'info' | 'warning' | 'critical';
-  /** Only this namespace. */ namespace?: string;
-  /** Only this Pod. */ podUid?: string;
-  /** Only this group. */ groupId?: string;
-  /** Only this node. */ node?: string;
+  /** Only these kinds. */ kind?: OneOrMore<'SchedulerBypassed' | 'WastedPreemption' | 'NominationWriteWar' | 'StaleNomination' | 'SlowVictim' | 'PartialGang' | 'HalfPreemptedGang' | 'StaleMember' | 'GroupStarved' | 'BoundOnUndeclaredNode' | 'DeclarationTampered' | 'FeatureWithdrawn' | 'DrainBlocked' | 'StuckTerminating' | 'WorkloadStuck' | 'PolicyViolated'>;
+  /** Only these severities. */ severity?: OneOrMore<'info' | 'warning' | 'critical'>;
+  /** Only these namespaces. */ namespace?: OneOrMore<string>;
+  /** Only these Pods. */ podUid?: OneOrMore<string>;
+  /** Only these groups. */ groupId?: OneOrMore<string>;
+  /** Only these nodes. */ node?: OneOrMore<string>;
 };
 export type GroupExplanationQuery = ClusterQuery & {
   /** The group's id. */ id: string;
