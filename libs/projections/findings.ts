@@ -1,9 +1,7 @@
-import { DEFAULT_FINDING_LIMITS, type FindingLimits } from '../domain/finding.js';
 import type { DerivedFinding } from '../domain/findings/model.js';
 import type { Instant } from '../domain/time.js';
 import { Findings } from '../db/entities.js';
 import { columnsOf, insertRows, overwrite } from '../db/bulk.js';
-import { settingOf } from './settings.js';
 import type { Sql } from '../db/sql.js';
 
 export interface FindingsOfSubject {
@@ -31,12 +29,4 @@ export async function insertFindings(tx: Sql, rule: string, subjects: readonly F
     for (const finding of findings) rows.set(finding.id, { ...finding, subject, rule, bornAt });
   }
   await insertRows(tx, 'findings', COLUMNS, [...rows.values()], overwrite(COLUMNS, ['id']));
-}
-
-export async function limitsOf(sql: Sql, cluster: string): Promise<FindingLimits> {
-  const [row] = await sql.query<{ value: Partial<FindingLimits> | null }>(
-    `SELECT ${settingOf('$1', 'limits')} AS value`,
-    [cluster],
-  );
-  return { ...DEFAULT_FINDING_LIMITS, ...row?.value };
 }

@@ -76,6 +76,27 @@ describe('WorkloadStuck', () => {
     expect(await times(cluster)).toEqual([at(100)]);
   });
 
+  it('keeps the limit under which a wait was watched, and is not judged again after a restart', async () => {
+    const cluster = 'limited';
+    const limit = (stuckAfter, time) => limitSettings({ stuckAfter }, [cluster], Date.parse(at(time)));
+    const [started] = limit(1, -10).map((each) => ({
+      ...each,
+      observation: { ...each.observation, name: 'recording' },
+    }));
+    const waits = [pending('a', 0), bound('a', 0, 400), pending('b', 1000), bound('b', 1000, 1150), until(2000)];
+    await shared.record(cluster, ...waits, ...limit(100, 900));
+    expect(await times(cluster)).toEqual([at(100), at(1100)]);
+    await shared.record(cluster, started);
+    expect(await times(cluster)).toEqual([at(300), at(1100)]);
+    const written = () =>
+      shared.store.db.query('SELECT xmin::text FROM findings WHERE cluster = $1 ORDER BY at', [cluster]);
+    const before = await written();
+    await shared.record(cluster, ...limit(100, 950));
+    expect(await written()).toEqual(before);
+    await shared.record(cluster, ...limit(5000, 1900));
+    expect(await times(cluster)).toEqual([at(300), at(1100)]);
+  });
+
   it('spares Pods that get through one after another, and those that a queue holds', async () => {
     const inTurn = [1, 2, 3, 4].flatMap((turn) => [pending(`p${turn}`, 0), bound(`p${turn}`, 0, turn * 250)]);
     const queued = pod('queued', 0, { owners: [{ kind: 'Job', name: 'queued' }], gates: ['kueue.x-k8s.io/admission'] });

@@ -137,7 +137,7 @@ export function foldAll(records: readonly Recorded[], context: Partial<FoldConte
     jobCourses,
     queues: new Map(),
     vanished: new Map(),
-    limits: DEFAULT_FINDING_LIMITS,
+    limits: () => DEFAULT_FINDING_LIMITS,
   };
   return sourcesUnder(subjects.get(undefined) ?? [], members).map((each) =>
     foldGroup(each, { ...defaults, ...context })!,

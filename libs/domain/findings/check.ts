@@ -1,5 +1,6 @@
 import { DEFAULT_FINDING_LIMITS, FINDING_RULES } from '../finding.js';
 import { derivedId } from '../ids.js';
+import type { Instant } from '../time.js';
 import type { DerivedFinding } from './model.js';
 import type { Subjects } from './rule.js';
 
@@ -32,13 +33,12 @@ const OWNERS: { [Kind in keyof Subjects]: (subject: Subjects[Kind]) => [Owner, s
 export function findingsOn<Kind extends keyof Subjects>(
   on: Kind,
   subject: Subjects[Kind],
-  limits: Readonly<Record<string, number>> = DEFAULT_FINDING_LIMITS,
+  limits: (start: Instant) => Readonly<Record<string, number>> = () => DEFAULT_FINDING_LIMITS,
 ): DerivedFinding[] {
   const findings: DerivedFinding[] = [];
   for (const { kind, severity: usual, limit, check } of FINDING_RULES) {
-    for (const { key, node = null, severity = usual, ...violation } of check[on]?.(
-      subject,
-      limit ? limits[limit.name]! : 0,
+    for (const { key, node = null, severity = usual, ...violation } of check[on]?.(subject, (start) =>
+      limit ? limits(start)[limit.name]! : 0,
     ) ?? []) {
       const [{ cluster, namespace = null, uid: podUid = null, id: groupId = null }, prefix] = OWNERS[on](subject);
       const id = derivedId(...prefix, kind, ...key);

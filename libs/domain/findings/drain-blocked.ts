@@ -69,9 +69,11 @@ export const drainBlocked = {
   needs: ['audit'],
   limit: STUCK_AFTER,
   check: {
-    outage(subject, limit) {
+    outage(subject, limitAt) {
       const cordon = impairmentOf(subject.outage, 'Cordoned');
-      const blocked = cordon && (refused(subject, limit) ?? unfinished(subject, limit));
+      if (!cordon) return [];
+      const limit = limitAt(cordon.at);
+      const blocked = refused(subject, limit) ?? unfinished(subject, limit);
       return blocked ? [{ key: [cordon.id], node: subject.outage.node, ...blocked }] : [];
     },
   },

@@ -18,7 +18,8 @@ export const groupStarved = {
   needs: ['groups', 'queues'],
   limit: { name: 'starvedAfter', seconds: 1800, description: 'how long a gang may be overtaken' },
   check: {
-    overtaken({ group, generation, from, to, rival, overtakenAt, stake, observations }, limit) {
+    overtaken({ group, generation, from, to, rival, overtakenAt, stake, observations }, limitAt) {
+      const limit = limitAt(from);
       const at = later(addSeconds(from, limit), overtakenAt);
       const who = rival.namespace === group.namespace ? fullName(rival) : `${rival.id} of another namespace`;
       const remedy = stake.kind === 'node' ? 'reserve room for it' : 'raise the quota';

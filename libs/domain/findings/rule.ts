@@ -71,6 +71,9 @@ export interface Subjects {
 /** Besides Pods, Events and nodes: the audit log, whether each binder in it is a scheduler, and those kinds of object. */
 export type Evidence = 'audit' | 'binders' | 'groups' | 'queues' | 'workloads';
 
+/** In seconds, the limit for a clock that starts at an instant. */
+export type LimitAt = (start: Instant) => number;
+
 export interface FindingRule {
   kind: string;
   severity: Severity;
@@ -80,6 +83,5 @@ export interface FindingRule {
   needs?: readonly Evidence[];
   /** Its name is that of a flag, and of a field of the setting `limits`. */
   limit?: { name: string; seconds: number; description: string };
-  /** `limit` is in seconds. */
-  check: { [Kind in keyof Subjects]?: (subject: Subjects[Kind], limit: number) => Violation[] };
+  check: { [Kind in keyof Subjects]?: (subject: Subjects[Kind], limitAt: LimitAt) => Violation[] };
 }

@@ -9,8 +9,9 @@ export const slowVictim = {
   explanation: 'A preemptor waited too long for a victim to leave.',
   limit: { name: 'slowVictimAfter', seconds: 300, description: 'how long a preemptor may wait for a victim' },
   check: {
-    preemptor: ({ pod, victims }, limit) =>
+    preemptor: ({ pod, victims }, limitAt) =>
       victims.flatMap(({ uid, endedAt, scheduler, entry: { at, node, observations } }) => {
+        const limit = limitAt(at);
         const due = addSeconds(at, limit);
         // If only Events speak of the victim, it has no scheduler, and its end could not have been seen.
         if (scheduler === null || [endedAt, pod.waitEndedAt].some((end) => end !== null && end <= due)) return [];

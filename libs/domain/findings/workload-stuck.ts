@@ -7,7 +7,7 @@ import type { Holdup } from '../workload/holdups.js';
 import { workloadName } from '../workload/names.js';
 import { refusalCause } from '../workload/refusals.js';
 import { type Run, runsOf } from '../workload/runs.js';
-import type { FindingRule } from './rule.js';
+import type { FindingRule, LimitAt } from './rule.js';
 import { STUCK_AFTER } from './stuck-after.js';
 import { spell } from './words.js';
 
@@ -15,9 +15,9 @@ import { spell } from './words.js';
 const SAME_STRETCH = 60;
 
 /** When it was first held up for the whole limit with no Pod getting through. */
-function stalledFrom({ from, to, members }: Run<Holdup>, limit: number): Instant | undefined {
+function stalledFrom({ from, to, members }: Run<Holdup>, limitAt: LimitAt): Instant | undefined {
   const passes = members.flatMap((holdup) => (holdup.passed && holdup.to) || []).sort();
-  return [from, ...passes].find((start, index) => addSeconds(start, limit) < (passes[index] ?? to ?? NEVER));
+  return [from, ...passes].find((start, index) => addSeconds(start, limitAt(start)) < (passes[index] ?? to ?? NEVER));
 }
 
 /** `NotReady` only says that something is wrong, so any other cause comes first. */
@@ -42,12 +42,13 @@ export const workloadStuck = {
   needs: ['workloads'],
   limit: STUCK_AFTER,
   check: {
-    workload({ workload, holdups }, limit) {
+    workload({ workload, holdups }, limitAt) {
       const own = holdups.filter(({ queued }) => !queued);
-      return runsOf(own, Math.min(limit, SAME_STRETCH)).flatMap((stretch) => {
-        const starts = runsOf(stretch.members, PROMPT).map((run) => stalledFrom(run, limit));
+      return runsOf(own, (end) => Math.min(limitAt(end), SAME_STRETCH)).flatMap((stretch) => {
+        const starts = runsOf(stretch.members, PROMPT).map((run) => stalledFrom(run, limitAt));
         const start = starts.find((each) => each !== undefined);
         if (!start) return [];
+        const limit = limitAt(start);
         const due = addSeconds(start, limit);
         const unended = stretch.members.filter(({ to }) => (to ?? NEVER) > due).sort(byWeight);
         const standing = unended.filter(({ from }) => from <= due);

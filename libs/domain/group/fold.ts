@@ -1,4 +1,4 @@
-import type { FindingLimits } from '../finding.js';
+import type { LimitsAt } from '../limit-terms.js';
 import { findingsOn } from '../findings/check.js';
 import type { DerivedFinding } from '../findings/model.js';
 import type { GroupStep } from '../findings/rule.js';
@@ -40,7 +40,7 @@ export interface GroupSources {
 
 export interface FoldContext extends GroupContext {
   vanished: Vanished;
-  limits: FindingLimits;
+  limits: LimitsAt;
 }
 
 export interface GroupFold {

@@ -24,8 +24,8 @@ export interface Contender {
 }
 
 /** Whether a gang competed for room past the limit, or will have if nothing changes. */
-export function waitsLong({ gang, from, to }: Contender, limit: number): boolean {
-  return gang && from !== null && (to ?? NEVER) > addSeconds(from, limit);
+export function waitsLong({ gang, from, to }: Contender, limitAt: (start: Instant) => number): boolean {
+  return gang && from !== null && (to ?? NEVER) > addSeconds(from, limitAt(from));
 }
 
 /** Whether a younger gang of no higher priority was bound while another competed for room, wherever that was. */

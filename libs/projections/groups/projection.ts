@@ -6,7 +6,7 @@ import { applyContexts } from '../async/contexts.js';
 import type { Projection } from '../async/apart.js';
 import type { Changes } from '../async/projection.js';
 import type { ChangeSet } from '../change-set.js';
-import { limitsOf } from '../findings.js';
+import { limitsOf } from '../limits.js';
 import type { Sql } from '../../db/sql.js';
 import { changedInputs } from './inputs.js';
 import { claimsOn, MEMBERS, podsUnder, updateMembers } from './membership.js';

@@ -1,5 +1,5 @@
 import { groupBy } from '../../domain/collections.js';
-import type { FindingLimits } from '../../domain/finding.js';
+import type { LimitsAt } from '../../domain/limit-terms.js';
 import { foldGroup } from '../../domain/group/fold.js';
 import { incarnationsOf, type Vanished } from '../../domain/group/object.js';
 import { resourceName } from '../../domain/kinds/kind.js';
@@ -19,7 +19,7 @@ import { EVICTIONS } from './victims.js';
 
 export interface ClusterFacts {
   cluster: string;
-  limits: FindingLimits;
+  limits: LimitsAt;
   /** The resources of which any object was listed or imported. */
   seen: ReadonlySet<string>;
 }

@@ -1,11 +1,12 @@
 import type { Sql } from '../../db/sql.js';
 import { chunksOf, groupBy } from '../../domain/collections.js';
-import type { FindingLimits } from '../../domain/finding.js';
+import type { LimitsAt } from '../../domain/limit-terms.js';
 import { findingsOn } from '../../domain/findings/check.js';
 import { type Contender, overtakes, type Stake, waitsLong } from '../../domain/group/rivalry.js';
 import { condensed, type Revision } from '../../domain/state/revision.js';
 import { earlier, type Instant, later, NEVER } from '../../domain/time.js';
-import { limitsOf, replaceFindings } from '../findings.js';
+import { replaceFindings } from '../findings.js';
+import { limitsOf } from '../limits.js';
 import { type Bind, firstRivals, type Pair, type Party } from '../queues/rivals.js';
 
 const GROUPS_A_STEP = 2000;
@@ -98,13 +99,8 @@ async function overtakings(tx: Sql, cluster: string, waits: readonly Wait[]): Pr
   return found;
 }
 
-export async function deriveStarvation(
-  tx: Sql,
-  cluster: string,
-  limits: FindingLimits,
-  rivalry: Rivalry,
-): Promise<void> {
-  const isLong = (wait: Contender): boolean => waitsLong(wait, limits.starvedAfter);
+export async function deriveStarvation(tx: Sql, cluster: string, limits: LimitsAt, rivalry: Rivalry): Promise<void> {
+  const isLong = (wait: Contender): boolean => waitsLong(wait, (start) => limits(start).starvedAfter);
   const binds = rivalry.binds.toSorted();
   const waiting = binds.length > 0 ? await tx.query<Contender>(WAITING_THEN, [cluster, binds[0], binds.at(-1)]) : [];
   const changed = new Set(rivalry.groups);

@@ -13,7 +13,7 @@ import type {
 import { UNDATED } from '../../domain/coverage/model.js';
 import { earlier, type Instant } from '../../domain/time.js';
 import { type Columns, fieldsOf, insertRows, rowSet } from '../../db/bulk.js';
-import { clustersUnder } from '../settings.js';
+import { datedCopies, limitsChangedBy } from '../limits.js';
 import type { Sql } from '../../db/sql.js';
 import { indexObjectRecords } from '../objects/records.js';
 import { revisedByObjects } from '../causes/revisions.js';
@@ -125,7 +125,9 @@ export async function writeClusterRecords(tx: Sql, records: readonly Recorded[],
   await writeHeartbeats(tx, recorded<CoverageHeartbeat>('mark'));
   await insertRows(tx, 'manifests', LIST_SNAPSHOTS, recorded<ListSnapshot>('manifest'), 'ON CONFLICT DO NOTHING');
   await insertRows(tx, 'gate_fingerprints', GATES, recorded<GateFingerprint>('gates'), 'ON CONFLICT DO NOTHING');
-  await merge(tx, MERGE_SETTINGS, SETTINGS, observed<Setting>('setting'));
+  const settings = observed<Setting>('setting');
+  const store = (): Promise<void> => merge(tx, MERGE_SETTINGS, SETTINGS, [...settings, ...datedCopies(settings)]);
+  changeSet.limits.push(...(await limitsChangedBy(tx, settings, store)));
   const dated = observed<NamespaceVersion>('namespace').filter(({ created }) => created);
   await merge(tx, MERGE_NAMESPACES, NAMESPACES, dated);
   await indexObjectRecords(tx, records);
@@ -133,6 +135,4 @@ export async function writeClusterRecords(tx: Sql, records: readonly Recorded[],
 
   for (const { cluster, resource, at } of observed<ListSnapshot>('manifest'))
     changeSet.lists.push({ cluster, resource, at });
-  const limited = observed<Setting>('setting').flatMap(({ cluster, name }) => (name === 'limits' ? cluster : []));
-  changeSet.limits.push(...(await clustersUnder(tx, limited)));
 }

@@ -6,7 +6,8 @@ import { subjectKey } from '../../domain/subject.js';
 import { Pods } from '../../db/entities.js';
 import type { Sql } from '../../db/sql.js';
 import type { PodChange } from '../async/projection.js';
-import { limitsOf, replaceFindings } from '../findings.js';
+import { replaceFindings } from '../findings.js';
+import { limitsOf } from '../limits.js';
 import type { PodRow } from '../rows.js';
 import { outagesOn, residentsOf } from './read.js';
 

@@ -9,7 +9,8 @@ import { columnsOf } from '../../db/bulk.js';
 import { Overstays } from '../../db/entities.js';
 import type { Sql } from '../../db/sql.js';
 import { DerivedTable } from '../derived-table.js';
-import { limitsOf, replaceFindings } from '../findings.js';
+import { replaceFindings } from '../findings.js';
+import { limitsOf } from '../limits.js';
 import { stateAt } from '../nodes/rows.js';
 import { splitIds } from '../rows.js';
 
@@ -67,19 +68,23 @@ const ON_NODES_DOWN = `
 async function rowsOf(tx: Sql, cluster: string, keys: readonly string[]): Promise<Row[]> {
   const deletions = await tx.query<Deletion>(DELETIONS, [keys]);
   if (deletions.length === 0) return [];
-  const { stuckAfter } = await limitsOf(tx, cluster);
+  const limits = await limitsOf(tx, cluster);
   const overdue = deletions
     .filter(({ detail }) => !isKeptOnPurpose(detail?.finalizers))
-    .map((row) => ({ ...row, asked: { at: row.at, gracePeriodSeconds: row.detail?.gracePeriodSeconds } }))
-    .filter(({ asked, goneAt }) => (goneAt ?? NEVER) > overdueAt(asked, stuckAfter));
+    .map((row) => ({
+      ...row,
+      stuckAfter: limits(row.at).stuckAfter,
+      asked: { at: row.at, gracePeriodSeconds: row.detail?.gracePeriodSeconds },
+    }))
+    .filter(({ asked, goneAt, stuckAfter }) => (goneAt ?? NEVER) > overdueAt(asked, stuckAfter));
   // One that went before the limit ran out is judged by when it became overdue.
-  const judgedAt = ({ asked, goneAt }: (typeof overdue)[number]): Instant =>
+  const judgedAt = ({ asked, goneAt, stuckAfter }: (typeof overdue)[number]): Instant =>
     ((goneAt ?? NEVER) > stuckAt(asked, stuckAfter) ? stuckAt : overdueAt)(asked, stuckAfter);
   const params = [overdue.map(({ subject }) => subject), overdue.map(({ node }) => node), overdue.map(judgedAt)];
   const down = new Set(
     (await tx.query<{ subject: string }>(ON_NODES_DOWN, [cluster, ...params])).map(({ subject }) => subject),
   );
-  return overdue.map(({ subject, asked, at: askedAt, detail, ids, ...pod }) => {
+  return overdue.map(({ subject, asked, stuckAfter, at: askedAt, detail, ids, ...pod }) => {
     const nodeDown = down.has(subject);
     const owner = derivedId(
       cluster,

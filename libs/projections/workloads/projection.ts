@@ -9,7 +9,8 @@ import { refOf } from '../../domain/workload/names.js';
 import type { Sql } from '../../db/sql.js';
 import type { Projection } from '../async/apart.js';
 import type { Changes } from '../async/projection.js';
-import { type FindingsOfSubject, limitsOf, replaceFindings } from '../findings.js';
+import { type FindingsOfSubject, replaceFindings } from '../findings.js';
+import { limitsOf } from '../limits.js';
 import { troublesOfControllers, troublesOfPods } from './sources.js';
 import { holdupsIn, replaceTroubles, type Troubled, TROUBLES } from './troubles.js';
 

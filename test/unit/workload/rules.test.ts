@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { DEFAULT_FINDING_LIMITS } from '../../../libs/domain/finding.js';
 import { findingsOn } from '../../../libs/domain/findings/check.js';
 import type { Holdup } from '../../../libs/domain/workload/holdups.js';
 import { type DatedWorkload, type Level, levelsOf, missingAt, pointsOf } from '../../../libs/domain/workload/levels.js';
@@ -22,7 +21,7 @@ describe('WorkloadStuck', () => {
       ...{ kind: 'Full', key: 'cpu', message: `m${index}`, queued: false, podUid: `u${index}`, observations: [] },
       ...{ from: at(from * 10), to: at((from + length) * 10), passed },
     }));
-  const judge = (holdups: Holdup[]) => findingsOn('workload', { workload, holdups }, DEFAULT_FINDING_LIMITS);
+  const judge = (holdups: Holdup[]) => findingsOn('workload', { workload, holdups });
 
   it('falls due at the first instant by which it was held up throughout the limit, with no Pod getting through', () => {
     fc.assert(
