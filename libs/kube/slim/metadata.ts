@@ -22,13 +22,18 @@ export function resourceVersion(value: unknown): string | undefined {
   return digits !== undefined && /^\d{1,20}$/.test(digits) ? digits.replace(/^0+(?=\d)/, '') : undefined;
 }
 
+/** To YAML, a uid that was replaced by `[REDACTED]` is a list. */
+function uidIn(value: unknown): unknown {
+  return Array.isArray(value) && typeof value[0] === 'string' ? `[${value[0]}]` : value;
+}
+
 /** What every version of every object has. */
 export function identity(kind: string, metadata: Raw<V1ObjectMeta>, { cluster, removed }: SlimOptions): ObjectVersion {
   return {
     v: OBSERVATION_VERSION,
     cluster,
     name: required(metadata.name, kind, 'metadata.name'),
-    uid: required(metadata.uid, kind, 'metadata.uid'),
+    uid: required(uidIn(metadata.uid), kind, 'metadata.uid'),
     rv: resourceVersion(metadata.resourceVersion) ?? '0',
     created: parseTimestamp(metadata.creationTimestamp),
     removed: flag(!!removed),

@@ -7,11 +7,14 @@ import type { Stretch } from '../stretch.js';
 /** How an object, a list, a watch frame or an audit entry begins, in JSON or YAML. */
 const BEGINNING = /^[\s[{-]*"?(?:apiVersion|kind|metadata|items|type|object|auditID)"?:/;
 
+/** kubectl's list, whose own kind comes last. */
+const LIST = /^\W*apiVersion\W+v1\W+items\b/;
+
 /** Whether a file begins as an API server wrote it. Whatever is wrong with such a file is damage. */
 function beginsAsKubernetes(head: string): boolean {
   let text = head;
   while (isChatter(text) && text.includes('\n')) text = text.slice(text.indexOf('\n') + 1).trimStart();
-  return BEGINNING.test(text) && SERVER_MADE.test(text);
+  return BEGINNING.test(text) && (SERVER_MADE.test(text) || (LIST.test(text) && !/\bkind\W+List\b/.test(text)));
 }
 
 /**
@@ -34,7 +37,8 @@ export async function* sifted(
         problems += next.value.problems.length;
       }
       if (!ours && (next.done || observations + problems > MAX_LEADING_PROBLEMS)) {
-        ours = problems <= observations && (observations > 0 || SERVER_MADE.test(head));
+        const saysSomething = observations > 0 || (!!next.done && next.value.resources.size > 0);
+        ours = saysSomething && problems <= observations;
         if (!ours) return undefined;
       }
       if (ours) yield* held.splice(0);
