@@ -8,6 +8,7 @@ import { type ClientOptions, createClient, ProblemError } from '../../libs/clien
 import { ADMIN_PATHS, ROUTES } from '../../libs/client/routes.js';
 import type { DirectoryHeld } from '../../libs/db/embedded/holder.js';
 import { type ErrorCode, PodtrailError } from '../../libs/domain/errors.js';
+import { type Found, foundInBoth } from '../../libs/domain/imports.js';
 import type { FileResult, FileSink } from '../../libs/kube/read/import.js';
 import type { Problem } from '../../libs/kube/read/index.js';
 import type { StoreApi, StoreApiOptions } from '../api/local/store-api.js';
@@ -57,11 +58,14 @@ export function clientApi(options: ClientOptions): StoreApi {
   const client = createClient(options);
   return {
     ...client,
-    importer: ({ cluster, named, sourceCluster }) =>
-      uploading(async (bytes, name) => {
+    importer({ cluster, named, sourceCluster }) {
+      let found: Found | undefined;
+      return uploading(async (bytes, name) => {
         const receipt = await client.importFile(bytes, { cluster: named ? cluster : undefined, sourceCluster, name });
-        return { ...receipt, damaged: receipt.problemCount };
-      }),
+        found = foundInBoth(found, receipt.found);
+        return { ...receipt, damaged: receipt.problemCount, found };
+      });
+    },
     // A server has done so before it answers an upload, unless that goes through Kafka.
     drain: () => Promise.resolve(),
     rotateKey: refused('it rewrites the key file. Run it where that file is, with --data or --database-url.'),

@@ -19,7 +19,7 @@ export function recordCommands(program: Command): void {
   const importing = program
     .command('import')
     .description('read watch streams, kubectl output or audit logs; the form is detected')
-    .argument('<file...>', 'plain or gzipped; - is standard input')
+    .argument('<file...>', 'a file, a folder, or a tar, gzip or zip archive; - is standard input')
     .option(
       '--cluster <name>',
       'the cluster that they come from (default: the store\'s only one, or "default")',
