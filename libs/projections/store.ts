@@ -182,9 +182,12 @@ export class Store implements ObservationLog {
 }
 
 async function applyRules(db: Database): Promise<void> {
-  await db.query('UPDATE derivation SET rules_version = $1 WHERE rules_version IS NULL', [RULES_VERSION]);
-  const version =
-    (await db.query<{ rules_version: number }>('SELECT rules_version FROM derivation'))[0]?.rules_version ?? 0;
+  const read = async (): Promise<number | null> =>
+    (await db.query<{ rules_version: number | null }>('SELECT rules_version FROM derivation'))[0]!.rules_version;
+  // Only a new store is written to, so that a replica opens too.
+  if ((await read()) === null)
+    await db.query('UPDATE derivation SET rules_version = $1 WHERE rules_version IS NULL', [RULES_VERSION]);
+  const version = (await read())!;
   if (version > RULES_VERSION) {
     throw new PodtrailError(
       'TOO_NEW',
