@@ -137,6 +137,7 @@ export class Scope {
 }
 
 interface SpanRow extends ClusterInfo {
+  wanted: boolean;
   resource: string | null;
   namespace: string;
   state: CoverageSpan['state'];
@@ -164,30 +165,44 @@ function namespaceFacts(qb: Select, access: Access, cluster: string | undefined,
     'known', EXISTS (SELECT ${named}) OR ${used.join(' OR ')})`;
 }
 
-/** The last row has the facts. */
-const clustersAndSpans = (namespaces: readonly string[]): string => `
-  SELECT c.name COLLATE "C", c.since, c.now, s.resource, s.namespace, s.state, s.from_at, s.to_at, NULL::json AS facts
-  FROM clusters c LEFT JOIN coverage_spans s ON s.cluster = c.name
-  UNION ALL SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, json_build_object(${PROGRESS},
+/** `podKey`, for the cluster `c`. */
+const holdsPod = (uid: string): string => `EXISTS (SELECT FROM pods WHERE subject = encode(substr(sha256(
+  convert_to(c.name, 'UTF8') || '\\000pod\\000'::bytea || convert_to(${uid}, 'UTF8')), 1, 16), 'hex')::uuid)`;
+
+/** The last row has the facts. Only the clusters that are `wanted` bring their spans, of which there may be many. */
+const clustersAndSpans = (wanted: string, namespaces: readonly string[]): string => `
+  SELECT c.name COLLATE "C", c.since, c.now, c.wanted, s.resource, s.namespace, s.state, s.from_at, s.to_at, NULL::json AS facts
+  FROM (SELECT c.*, ${wanted} AS wanted FROM clusters c OFFSET 0) c
+  LEFT JOIN LATERAL (SELECT * FROM coverage_spans WHERE c.wanted AND cluster = c.name OFFSET 0) s ON true
+  UNION ALL SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, json_build_object(${PROGRESS},
     'namespaces', json_build_array(${namespaces.join()}))
   ORDER BY 1`;
 
-/** One round trip. It refuses a cluster that is not on record, or that the caller may not see, in the same words. */
+/** One round trip. It refuses a cluster that is not on record, or that the caller may not see, in the same words.
+ * With `ofPod`, a uid, it has only the clusters in which that Pod is on record. */
 export async function scopeOf(
   sql: Sql,
   access: Access,
-  { cluster, namespace: named }: Place = {},
+  { cluster, namespace: named, ofPod }: Place & { ofPod?: string } = {},
   clock: Instant = fromMillis(Date.now()),
 ): Promise<Scope> {
   const qb = sql.select('clusters', 'c');
   const asked = listOf(named);
-  const statement = clustersAndSpans(asked.map((namespace) => namespaceFacts(qb, access, cluster, namespace)));
+  const clusters = cluster === undefined && access !== 'all' ? access.map((grant) => grant.cluster) : listOf(cluster);
+  const conditions = [
+    clusters.length > 0 ? `c.name = ANY(${qb.bind([...new Set(clusters)], 'text[]')})` : 'true',
+    ofPod === undefined ? 'true' : holdsPod(qb.bind(ofPod, 'text')),
+  ];
+  const statement = clustersAndSpans(
+    conditions.join(' AND '),
+    asked.map((namespace) => namespaceFacts(qb, access, cluster, namespace)),
+  );
   const rows = await qb.rows<SpanRow>(statement);
   const { facts } = rows.pop() as unknown as { facts: Facts };
   const onRecord = new Set(rows.map(({ name }) => name));
   const records = new Map<string, ClusterRecord & { spans: CoverageSpan[] }>();
-  for (const { name, since, now, resource, namespace, state, from_at: from, to_at: to } of rows) {
-    if (!seesCluster(access, name)) continue;
+  for (const { name, since, now, wanted, resource, namespace, state, from_at: from, to_at: to } of rows) {
+    if (!wanted || !seesCluster(access, name)) continue;
     const record = records.get(name) ?? {
       name,
       cluster: name,
@@ -199,11 +214,11 @@ export async function scopeOf(
     records.set(name, record);
     if (resource !== null) record.spans.push({ resource, state, from, to, ...(namespace && { namespace }) });
   }
-  const chosen = [...records.values()].filter(({ name }) => name === (cluster ?? name));
-  refuseUnknownCluster([...records.keys()], cluster);
-  return new Scope(access, chosen, clock, {
+  const seen = [...onRecord].filter((name) => seesCluster(access, name));
+  refuseUnknownCluster(seen, cluster);
+  return new Scope(access, [...records.values()], clock, {
     namespaces: new Map(asked.map((namespace, index) => [namespace, facts.namespaces[index]!])),
-    hidesClusters: cluster === undefined && records.size < onRecord.size,
+    hidesClusters: cluster === undefined && seen.length < onRecord.size,
   });
 }
 

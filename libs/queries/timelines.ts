@@ -103,7 +103,7 @@ export const podQuery = defineQuery({
   summary: 'One Pod, with how its wait ended',
   parameters: { uid: param.podUid },
   async handler({ sql, access }, query): Promise<PodRecord> {
-    const scope = await scopeOf(sql, access, query);
+    const scope = await scopeOf(sql, access, { cluster: query.cluster, ofPod: query.uid });
     const rows = [await podByUid(sql, access, scope, query.uid)];
     const [[pod], [coverage]] = [await podsOf(sql, scope, rows), await coverageOfLives(sql, scope, rows)];
     return { ...pod!, coverage: coverage! };
@@ -117,7 +117,7 @@ export const podTimelineQuery = defineQuery({
   rows: 'entries',
   parameters: { uid: param.podUid, ...param.page },
   async handler({ sql, access }, query): Promise<PodTimeline> {
-    const scope = await scopeOf(sql, access, query);
+    const scope = await scopeOf(sql, access, { cluster: query.cluster, ofPod: query.uid });
     const row = await theOnlyPod(scope, query.uid, (refs) => timelineRows(sql, access, refs, query));
     const [timeline] = await timelinesOf(sql, scope, [row], query);
     return timeline!;

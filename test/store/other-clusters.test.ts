@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { fromMillis } from '../../libs/domain/time.js';
 import type { Store } from '../../libs/projections/store.js';
+import { scopeOf } from '../../libs/queries/coverage.js';
 import { startApi } from '../support/api.js';
 import { openTestStore } from '../support/store.js';
 import { at, frame, jsonLines, node, pod, slimmed } from '../unit/kube/wire.js';
@@ -118,4 +119,27 @@ describe("a cloud's audit log of two clusters", () => {
     await send(log, { cluster, sourceCluster: 'west' });
     expect(await podsOf(cluster)).toEqual({ 'uid-west': null });
   });
+});
+
+describe('a question', () => {
+  it("about one Pod reads only its own cluster's coverage", async () => {
+    await watch('idle', [node('n1')]);
+    const { uid } = running().metadata;
+    const { names } = await scopeOf(store.db, 'all', { ofPod: uid });
+    expect(names).toContain('prod');
+    expect(names).not.toContain('idle');
+    await expect(api.queries.podTimeline('all', { uid, cluster: 'idle' })).rejects.toThrow(/No Pod with the uid/);
+  });
+});
+
+it('asks for no grants in a namespace that was deleted, until it is made again', async () => {
+  const record = async (object, removed?) => {
+    const observation = { ...slimmed(object, { cluster: 'tenants' }), ...(removed && { removed }) };
+    await store.write([{ observation, seen: { at: at('10:00:01.000000'), via: 'watch', by: 'test' } }]);
+    return api.queries.namespaces('tenants');
+  };
+  await record(running());
+  expect(await record(namespace('shop', older))).toEqual(['shop']);
+  expect(await record(namespace('shop', { ...older, resourceVersion: '800' }), true)).toEqual([]);
+  expect(await record(namespace('shop', newer))).toEqual(['shop']);
 });

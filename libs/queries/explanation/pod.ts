@@ -89,7 +89,7 @@ export const explanationQuery = defineQuery({
   },
   async handler(context, query): Promise<Explanation> {
     const { sql, access } = context;
-    const scope = await scopeOf(sql, access, query);
+    const scope = await scopeOf(sql, access, { cluster: query.cluster, ofPod: query.uid });
     const [pod] = await podsOf(sql, scope, [await podByUid(sql, access, scope, query.uid)]);
     return explainPod(context, pod!, query);
   },
