@@ -2,7 +2,7 @@ import { PodtrailError } from '../../libs/domain/errors.js';
 import { plural } from '../../libs/domain/text.js';
 import { copyStore } from '../../libs/projections/copy.js';
 import { openDatabase } from '../../libs/db/database.js';
-import { existingLocationOf, serverRefused, type BackendFlags } from './options.js';
+import { existingLocationOf, locationOf, serverRefused, type BackendFlags } from './options.js';
 import { print, StatusLine } from './terminal.js';
 
 export interface CopyFlags extends BackendFlags {
@@ -17,7 +17,7 @@ export async function runCopy(flags: CopyFlags): Promise<void> {
   const source = await openDatabase(existingLocationOf({ data: flags.data }));
   const status = new StatusLine();
   try {
-    const target = await openDatabase({ databaseUrl: flags.to });
+    const target = await openDatabase(locationOf({ databaseUrl: flags.to }));
     const copying = copyStore(source, target, (rows) => status.show(() => `${plural(rows, 'row')} copied`));
     const observations = await copying.finally(() => target.close());
     status.clear();

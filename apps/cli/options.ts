@@ -60,7 +60,8 @@ export function keyFileOf(flags: StoreFlags): string {
 /** For a command that records: the store is made if it is missing. */
 export function locationOf(flags: StoreFlags): StoreLocation {
   const onFault = (error: Error): void => printError(error.message);
-  return { data: dataOf(flags), databaseUrl: flags.databaseUrl, onFault, onWait: printError };
+  const server = { databaseUrl: flags.databaseUrl, environment: process.env, onWarning: printError };
+  return { data: dataOf(flags), ...server, onFault, onWait: printError };
 }
 
 /** For any other command. A mistyped directory must not pass for an empty store. */

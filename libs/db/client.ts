@@ -1,5 +1,7 @@
 import pg from 'pg';
 
+export const SESSION_SETTINGS = ['timezone=UTC', 'datestyle=ISO', 'jit=off', 'random_page_cost=1.1', 'work_mem=16MB'];
+
 type Query = (this: pg.Client, ...args: unknown[]) => unknown;
 
 // eslint-disable-next-line @typescript-eslint/unbound-method -- it is applied to its own client below
@@ -12,13 +14,17 @@ const query = pg.Client.prototype.query as Query;
  */
 export class Client extends pg.Client {
   // The cast stands for pg's overloads, all of which still hold.
-  override query = function (this: pg.Client, ...args: unknown[]): unknown {
+  override query = function (this: Client, ...args: unknown[]): unknown {
     const [text, values] = args;
     if (typeof text !== 'string' || args.some((each) => typeof each === 'function')) return query.apply(this, args);
+    return this.run(text, values);
+  } as pg.Client['query'];
+
+  protected run(text: string, values?: unknown): Promise<pg.QueryResult> {
     return new Promise((resolve, reject) => {
-      query.call(this, text, values, (error: Error | null, result: unknown) =>
+      query.call(this, text, values, (error: Error | null, result: pg.QueryResult) =>
         error ? reject(error) : resolve(result),
       );
     });
-  } as pg.Client['query'];
+  }
 }

@@ -1,21 +1,16 @@
 import type { Duplex } from 'node:stream';
+import { Mutex } from 'async-mutex';
 import pg from 'pg';
 import { DataSource, type EntityManager, EntitySchema, type QueryRunner } from 'typeorm';
 import { MIGRATIONS } from '../../migrations/index.js';
-import { messageOf, PodtrailError } from '../domain/errors.js';
 import { type Database, type Sql, storedInstant, type TransactionOptions } from './sql.js';
 import { Client } from './client.js';
 import { ENTITIES } from './entities.js';
 import type { Entity } from './entity.js';
 import { throwPlain } from './errors.js';
 import { migrate } from './migrate.js';
+import { sourceForQuestions } from './questions.js';
 import { Select } from './select.js';
-
-export const SESSION_SETTINGS = ['timezone=UTC', 'datestyle=ISO', 'jit=off', 'random_page_cost=1.1', 'work_mem=16MB'];
-
-// A frozen process must not hold its locks for long: every other writer would wait behind it.
-const TIMEOUTS = ['statement_timeout=60s', 'idle_in_transaction_session_timeout=20s'];
-const SERVER_SETTINGS = [...SESSION_SETTINGS, ...TIMEOUTS, 'default_transaction_isolation=read\\ committed'];
 
 const { builtins } = pg.types;
 const PARSERS = new Map<number, (text: string) => unknown>([
@@ -42,10 +37,9 @@ function sqlOf(source: DataSource, runner?: QueryRunner): Sql {
   };
 }
 
-function databaseOf(source: DataSource, kind: Database['kind']): Database {
+function statementsOf(source: DataSource, kind: Database['kind']): Sql & Pick<Database, 'transaction'> {
   return {
     ...sqlOf(source),
-    kind,
     transaction<T>(work: (tx: Sql) => Promise<T>, options?: TransactionOptions) {
       let workFailed = false;
       const run = ({ queryRunner }: EntityManager): Promise<T> =>
@@ -55,19 +49,34 @@ function databaseOf(source: DataSource, kind: Database['kind']): Database {
         });
       // Naming a level costs a round trip, and on the embedded database's one connection nothing can commit meanwhile.
       const isolated = options?.snapshot && kind === 'server';
-      const done = isolated ? source.transaction('REPEATABLE READ', run) : source.transaction(run);
+      const runner = source.createQueryRunner();
+      const { manager } = runner;
+      const begun = isolated ? manager.transaction('REPEATABLE READ', run) : manager.transaction(run);
+      const done = begun.finally(() => runner.release());
       // What `work` throws is not the database's fault.
       return done.catch((error: unknown) => (workFailed ? done : throwPlain(error)));
+    },
+  };
+}
+
+function databaseOf(source: DataSource, kind: Database['kind']): Database {
+  const turns = kind === 'embedded' ? new Mutex() : undefined;
+  return {
+    ...statementsOf(source, kind),
+    kind,
+    forQuestions(signal) {
+      return { ...this, ...statementsOf(sourceForQuestions(source, turns, signal), kind) };
     },
     close: () => source.destroy(),
   };
 }
 
-async function open(kind: Database['kind'], url: string | undefined, extra: pg.PoolConfig): Promise<Database> {
+export async function open(kind: Database['kind'], extra: pg.PoolConfig): Promise<Database> {
   const source = new DataSource({
     type: 'postgres',
     driver: pg,
-    url,
+    // TypeORM's way to have two pools. Both lead to the same server.
+    ...(kind === 'server' && { replication: { master: {}, slaves: [{}], defaultMode: 'master' } }),
     applicationName: 'podtrail',
     installExtensions: false,
     migrations: MIGRATIONS,
@@ -76,7 +85,7 @@ async function open(kind: Database['kind'], url: string | undefined, extra: pg.P
     isolateWhereStatements: true,
     // An idle connection that breaks is replaced on the next query, which reports any lasting trouble.
     poolErrorHandler: () => undefined,
-    extra: { ...extra, types, Client },
+    extra: { Client, ...extra, types },
   });
   await source.initialize();
   try {
@@ -88,38 +97,8 @@ async function open(kind: Database['kind'], url: string | undefined, extra: pg.P
   return databaseOf(source, kind);
 }
 
-export async function connectServer(url: string): Promise<Database> {
-  const address = URL.canParse(url) ? new URL(url) : undefined;
-  if (!address || !/^postgres(ql)?:$/.test(address.protocol)) {
-    throw new PodtrailError('BAD_INPUT', '--database-url must look like postgres://USER:PASSWORD@HOST:5432/DATABASE.');
-  }
-  // pg would let the URL's options replace these, and times are read on the understanding that they are in UTC.
-  const options = [
-    ...address.searchParams.getAll('options'),
-    ...SERVER_SETTINGS.map((setting) => `-c ${setting}`),
-  ].join(' ');
-  if (address.searchParams.has('options')) address.searchParams.delete('options');
-  try {
-    return await open('server', address.href, {
-      max: 10,
-      keepAlive: true,
-      keepAliveInitialDelayMillis: 10_000,
-      connectionTimeoutMillis: 30_000,
-      options,
-    });
-  } catch (error) {
-    if (error instanceof PodtrailError) throw error;
-    // A wrong password, a missing database or a missing right does not pass with time.
-    const lasting = /^(28|3D|42)/.test((error as { code?: string }).code ?? '');
-    throw new PodtrailError(
-      lasting ? 'FAILED' : 'UNAVAILABLE',
-      `Cannot open the database at ${address.host}${address.pathname}: ${messageOf(error)}. Check --database-url, and that Postgres is running.`,
-    );
-  }
-}
-
 export function connectEmbedded(stream: () => Duplex): Promise<Database> {
   // Everything is named, so that PGHOST, PGSSLMODE and their like cannot apply.
   const identity = { host: 'embedded', user: 'postgres', password: 'unused', database: 'postgres', ssl: false };
-  return open('embedded', undefined, { ...identity, stream, max: 1, idleTimeoutMillis: 0 });
+  return open('embedded', { ...identity, stream, max: 1, idleTimeoutMillis: 0 });
 }

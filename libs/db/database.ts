@@ -1,8 +1,9 @@
 import path from 'node:path';
 import type { DirectoryOptions } from './embedded/directory.js';
+import type { ServerOptions } from './server.js';
 import type { Database } from './sql.js';
 
-export interface StoreLocation extends DirectoryOptions {
+export interface StoreLocation extends DirectoryOptions, ServerOptions {
   /** A directory for the embedded database. */
   data?: string;
   /** A Postgres server. It outranks `data`. */
@@ -12,11 +13,7 @@ export interface StoreLocation extends DirectoryOptions {
 /** With neither a directory nor a server, the database lives in memory. Drivers load only when they are needed. */
 export async function openDatabase(location: StoreLocation): Promise<Database> {
   const { databaseUrl, data } = location;
-  if (databaseUrl) {
-    const db = await (await import('./connect.js')).connectServer(databaseUrl);
-    const { hostname, port, pathname } = new URL(databaseUrl);
-    return { ...db, place: `${hostname}:${port || 5432}${pathname}` };
-  }
+  if (databaseUrl) return (await import('./server.js')).connectServer(databaseUrl, location);
   if (data) {
     const db = await (await import('./embedded/directory.js')).openDirectory(data, location);
     return { ...db, place: path.resolve(data) };

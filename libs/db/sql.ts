@@ -37,5 +37,10 @@ export interface Database extends Sql {
   readonly lock?: LockServer;
   /** Inside `work`, use only `tx`: a query on the database itself would wait for ever on the embedded one. */
   transaction<T>(work: (tx: Sql) => Promise<T>, options?: TransactionOptions): Promise<T>;
+  /**
+   * The same database for answering questions, which through it cannot take the connections that recording needs. Once
+   * `signal` aborts, its statements fail with the signal's reason, and a server stops those that are running.
+   */
+  forQuestions(signal?: AbortSignal): Database;
   close(): Promise<void>;
 }

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { AccessRecords, ENTITIES } from '../../libs/db/entities.js';
+import { PodtrailError } from '../../libs/domain/errors.js';
 import type { Store } from '../../libs/projections/store.js';
 import { openTestStore } from '../support/store.js';
 
@@ -58,6 +59,26 @@ it('builds queries within a transaction, and passes on the error that undid it',
   });
   await expect(work).rejects.toBe(undo);
   expect(await asked('undone').rows()).toEqual([]);
+});
+
+it('lets a write pass the questions that wait, and ends those whose caller has gone', async () => {
+  const hangUp = new AbortController();
+  const gone = new PodtrailError('UNAVAILABLE', 'gone');
+  const questions = store.db.forQuestions(hangUp.signal);
+  const asking = Array.from({ length: 30 }, () =>
+    questions.transaction(async (tx) => {
+      await tx.query(record('abandoned'));
+      await tx.query('SELECT pg_sleep(0.1)');
+      await asked('abandoned', tx).rows();
+      throw new Error('It ran to its end.');
+    }),
+  );
+  const outcomes = Promise.allSettled(asking);
+  await store.db.query(record('written'));
+  hangUp.abort(gone);
+  const ended = (await outcomes).filter((outcome) => outcome.status === 'rejected' && outcome.reason === gone);
+  expect(ended.length).toBeGreaterThanOrEqual(20);
+  expect(await asked('abandoned', store.db.forQuestions()).rows()).toEqual([]);
 });
 
 it('runs transactions as read committed', async () => {

@@ -1,3 +1,4 @@
+import { addressOf } from '../../../libs/db/address.js';
 import { dataOf } from '../options.js';
 import { print } from '../terminal.js';
 import type { ServeConfig } from './config.js';
@@ -14,7 +15,7 @@ export function announce(flags: ServeFlags, { collector, api, kafka, hasStore }:
     print(`Recording cluster "${cluster}" at ${connection.server} (context ${connection.contextName}${scope}).`);
   }
   if (kafka) print(`Log:      Kafka topic ${kafka.topic}`);
-  const database = flags.databaseUrl && `Postgres database ${new URL(flags.databaseUrl).pathname.slice(1)}`;
+  const database = flags.databaseUrl && `Postgres database ${addressOf(flags.databaseUrl).url.pathname.slice(1)}`;
   if (hasStore) print(`Store:    ${database || dataOf(flags)}`);
   announceAddress(url, api !== undefined);
 }

@@ -69,8 +69,10 @@ export async function serve(flags: ServeFlags, demo?: Demo): Promise<void> {
   // Only a new start brings back an embedded database that has died.
   const onFault = (err: Error): void =>
     err.name === 'EngineStopped' ? stop.abort(err) : logger.error({ err }, 'The store has a fault');
+  const onWait = (message: string): void => logger.info(message);
+  const onWarning = (message: string): void => logger.warn(message);
   const resources: ResourcesOptions = {
-    store: config.hasStore ? { ...locationOf(flags), onFault, onWait: (message) => logger.info(message) } : undefined,
+    store: config.hasStore ? { ...locationOf(flags), onFault, onWait, onWarning } : undefined,
     kafka: config.kafka,
     now: connection && (() => connection.clock.now()),
     async prepare(store, log) {

@@ -3,7 +3,8 @@ import { createRequire } from 'node:module';
 import { Duplex } from 'node:stream';
 import { Worker } from 'node:worker_threads';
 import { messageOf, PodtrailError } from '../../domain/errors.js';
-import { connectEmbedded, SESSION_SETTINGS } from '../connect.js';
+import { SESSION_SETTINGS } from '../client.js';
+import { connectEmbedded } from '../connect.js';
 import type { Database } from '../sql.js';
 import type { FromWorker, ToWorker, WorkerSetup } from './worker.js';
 

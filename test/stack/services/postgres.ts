@@ -38,7 +38,7 @@ export interface Postgres {
 }
 
 /** PostgreSQL refuses to run as root. */
-function unprivilegedUser(): { uid: number; gid: number } | undefined {
+export function unprivilegedUser(): { uid: number; gid: number } | undefined {
   const idOf = (flag: string) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
   return isRoot ? { uid: idOf('-u'), gid: idOf('-g') } : undefined;
 }
