@@ -2,6 +2,7 @@ import { type DynamicModule, Module } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
 import { GraphQLModule } from '@nestjs/graphql';
 import { MercuriusDriver, type MercuriusDriverConfig } from '@nestjs/mercurius';
+import type { Database } from '../../libs/db/sql.js';
 import { storeAccessLog } from '../../libs/queries/access-log.js';
 import { observeWaits } from '../../libs/queries/stats/metrics.js';
 import { DATABASE, LOGGER } from '../../libs/runtime/tokens.js';
@@ -51,7 +52,11 @@ import { UploadService } from './uploads/upload.service.js';
     WebController,
   ],
   providers: [
-    { provide: QUERIES, inject: [DATABASE, API_OPTIONS], useFactory: storeQueries },
+    {
+      provide: QUERIES,
+      inject: [DATABASE, API_OPTIONS],
+      useFactory: (db: Database, options: ApiOptions) => storeQueries(db.forQuestions(), options),
+    },
     { provide: ADMIN, inject: [DATABASE, API_OPTIONS], useFactory: storeAdmin },
     { provide: ACCESS_LOG, inject: [DATABASE], useFactory: storeAccessLog },
     { provide: 'wait gauges', inject: [DATABASE], useFactory: observeWaits },

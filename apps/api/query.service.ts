@@ -1,18 +1,24 @@
-import { Inject, Injectable } from '@nestjs/common';
+import { HttpException, Inject, Injectable } from '@nestjs/common';
 import { metrics, SpanStatusCode, trace } from '@opentelemetry/api';
-import type { Access } from '../../libs/domain/responses.js';
 import { PodtrailError } from '../../libs/domain/errors.js';
 import type { Visit } from './access/caller.js';
 import { AccessRecorder } from './access/recorder.js';
+import { HeavyQuestions } from './heavy-questions.js';
 import { QUERIES } from './options.js';
 import type { Values } from './parse.js';
 import type { AnyQuery, Queries } from './queries/store.js';
 
 const BUCKETS_SECONDS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
 
-/** Runs queries for REST and GraphQL alike: logged, traced and timed. */
+function outcomeOf(error: unknown): string {
+  if (error instanceof PodtrailError) return error.code;
+  return error instanceof HttpException && error.getStatus() === 429 ? 'TOO_MANY' : 'FAILED';
+}
+
+/** Runs queries for REST and GraphQL alike: logged, traced, timed and, if they are heavy, a few at a time. */
 @Injectable()
 export class QueryService {
+  private readonly heavy = new HeavyQuestions();
   private readonly tracer = trace.getTracer('podtrail');
   private readonly duration = metrics.getMeter('podtrail').createHistogram('podtrail_query_duration_seconds', {
     description: 'How long a question took to answer.',
@@ -25,7 +31,7 @@ export class QueryService {
   ) {}
 
   ask(query: AnyQuery, visit: Visit, params: Values, isExport = query.isExport): Promise<Values> {
-    return this.logged(query.name, visit, params, () => this.run(query, visit.caller.access, params), isExport);
+    return this.logged(query.name, visit, params, () => this.run(query, visit, params), isExport);
   }
 
   async logged<T>(name: string, visit: Visit, params: Values, work: () => Promise<T>, isExport = false): Promise<T> {
@@ -46,18 +52,18 @@ export class QueryService {
   /** A later page of a stream, which was logged when it began. */
   async askAgain(query: AnyQuery, visit: Visit, params: Values): Promise<Values> {
     visit.caller = await visit.renew();
-    return this.run(query, visit.caller.access, params);
+    return this.run(query, visit, params);
   }
 
   /** Anyone may read /metrics, so neither a parameter nor a caller's name becomes a label. */
-  measure<T>(name: string, work: () => Promise<T>): Promise<T> {
+  measure<T>(name: string, work: () => Promise<T>, hungUp?: AbortSignal): Promise<T> {
     return this.tracer.startActiveSpan(`query ${name}`, async (span) => {
       const start = performance.now();
       let outcome = 'OK';
       try {
-        return await work();
+        return await this.heavy.run(name, work, hungUp);
       } catch (error) {
-        outcome = error instanceof PodtrailError ? error.code : 'FAILED';
+        outcome = hungUp?.aborted ? 'CANCELLED' : outcomeOf(error);
         span.setStatus({ code: SpanStatusCode.ERROR, message: outcome });
         throw error;
       } finally {
@@ -67,11 +73,12 @@ export class QueryService {
     });
   }
 
-  private run({ name }: AnyQuery, access: Access, params: Values): Promise<Values> {
-    return this.measure(name, async () => {
+  private run({ name }: AnyQuery, { caller, hungUp }: Visit, params: Values): Promise<Values> {
+    const answer = async (): Promise<Values> => {
       // The access log holds everything that was asked before it was.
       if (name === 'accessLog') await this.recorder.flush();
-      return (await this.queries[name](access, params as never)) as unknown as Values;
-    });
+      return (await this.queries[name](caller.access, params as never, hungUp)) as unknown as Values;
+    };
+    return this.measure(name, answer, hungUp);
   }
 }

@@ -7,9 +7,10 @@ import {
   UnauthorizedException,
 } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
-import type { FastifyRequest } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { hash, timingSafeEqual } from 'node:crypto';
 import { PodtrailError } from '../../../libs/domain/errors.js';
+import { hangUpOf } from '../http/hang-up.js';
 import { API_OPTIONS, type ApiOptions } from '../options.js';
 import { auditor, AUTHENTICATOR, type Authenticator, type Caller, tenant, type Visit } from './caller.js';
 import { type Audience, POLICY, type Policy } from './policy.js';
@@ -21,9 +22,17 @@ export interface Carrier {
   headers: FastifyRequest['headers'];
   ip: string;
   visit?: Visit;
+  /** The fields of one GraphQL operation share it. */
+  hungUp?: AbortSignal;
 }
 
 const carrierOf = (context: ExecutionContext): Carrier => context.getArgByIndex(context.getType() === 'http' ? 0 : 2);
+
+/** Mercurius puts the reply in an operation's context. A subscription's is a stand-in, with no response. */
+const responseOf = (context: ExecutionContext): FastifyReply['raw'] | undefined =>
+  context.getType() === 'http'
+    ? context.getArgByIndex<FastifyReply>(1).raw
+    : context.getArgByIndex<{ reply?: Partial<FastifyReply> }>(2).reply?.raw;
 
 /** A handler's parameter: the visit that the guard admitted. */
 export const Admitted = createParamDecorator((_: unknown, context) => carrierOf(context).visit);
@@ -45,7 +54,9 @@ export class AccessGuard implements CanActivate {
     const carrier = carrierOf(context);
     const address = carrier.ip;
     const renew = (): Promise<Caller> => this.admit(policy, carrier.headers.authorization, address);
-    carrier.visit = { caller: await renew(), address, renew };
+    const response = responseOf(context);
+    const hungUp = (carrier.hungUp ??= response && hangUpOf(response));
+    carrier.visit = { caller: await renew(), address, hungUp, renew };
     return true;
   }
 

@@ -17,6 +17,8 @@ export const AUTHENTICATOR = Symbol('Authenticator');
 export interface Visit {
   caller: Caller;
   address: string;
+  /** Aborts if the caller goes before it has its answer. A WebSocket has none. */
+  hungUp?: AbortSignal;
   /** Checks the credentials again. A stream must, as it can outlive a token or a grant. */
   renew(): Promise<Caller>;
 }

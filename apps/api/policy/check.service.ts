@@ -18,14 +18,14 @@ export class CheckService {
 
   check(visit: Visit, text: Uint8Array, params: CheckParameters): Promise<CheckResult> {
     return this.run('check', visit, text, params, (policies) =>
-      this.queries.check(visit.caller.access, policies, params),
+      this.queries.check(visit.caller.access, policies, params, visit.hungUp),
     );
   }
 
   /** It is logged as an export. */
   attest(visit: Visit, text: Uint8Array, params: CheckParameters): Promise<Attested> {
     return this.run('attest', visit, text, params, (policies) =>
-      this.queries.attest(visit.caller.access, policies, params),
+      this.queries.attest(visit.caller.access, policies, params, visit.hungUp),
     );
   }
 
@@ -42,7 +42,7 @@ export class CheckService {
       policies: policies.map(({ metadata }) => metadata.name),
       namespaces: [...new Set(policies.flatMap(({ spec }) => spec.namespaces))],
     };
-    const measured = (): Promise<Answer> => this.queryService.measure(name, () => answer(policies));
+    const measured = (): Promise<Answer> => this.queryService.measure(name, () => answer(policies), visit.hungUp);
     return this.queryService.logged(name, visit, logged, measured, name === 'attest');
   }
 }

@@ -30,7 +30,11 @@ export type AnyQuery = Query<Registered['name'], Values, object, EvidenceContext
 export const ALL_QUERIES = Object.values(registry) as readonly AnyQuery[];
 
 type Handlers = {
-  [One in Registered as One['name']]: (access: Access, params: ParametersOf<One>) => ReturnType<One['handler']>;
+  [One in Registered as One['name']]: (
+    access: Access,
+    params: ParametersOf<One>,
+    hungUp?: AbortSignal,
+  ) => ReturnType<One['handler']>;
 };
 
 /** What holds for every query is put around each here, so that a new one cannot be left out. */
@@ -55,16 +59,23 @@ type Bound<Read> = Read extends (sql: never, ...args: infer Args) => infer Found
 
 export type Queries = Handlers & { [Name in keyof typeof BATCHED]: Bound<(typeof BATCHED)[Name]> } & {
   namespaces(cluster: string): Promise<string[]>;
-  fit(access: Access, manifest: Uint8Array, params: FitParameters): Promise<FitAnswer>;
-  check(access: Access, policies: readonly Policy[], params: CheckParameters): Promise<CheckResult>;
-  attest(access: Access, policies: Policy[], params: CheckParameters): Promise<Attested>;
+  fit(access: Access, manifest: Uint8Array, params: FitParameters, hungUp?: AbortSignal): Promise<FitAnswer>;
+  check(
+    access: Access,
+    policies: readonly Policy[],
+    params: CheckParameters,
+    hungUp?: AbortSignal,
+  ): Promise<CheckResult>;
+  attest(access: Access, policies: Policy[], params: CheckParameters, hungUp?: AbortSignal): Promise<Attested>;
 };
 
 export function storeQueries(sql: Database, { keyFile, poolLabel }: QueryOptions): Queries {
   const signer = new CheckpointSigner(sql, { keyFile });
+  const until = (hungUp?: AbortSignal): Database => (hungUp ? sql.forQuestions(hungUp) : sql);
   const handlers = ALL_QUERIES.map((query) => [
     query.name,
-    (access: Access, params: Values) => runGuarded(query, { sql, access, poolLabel, signer }, params),
+    (access: Access, params: Values, hungUp?: AbortSignal) =>
+      runGuarded(query, { sql: until(hungUp), access, poolLabel, signer }, params),
   ]);
   const batched = Object.entries(BATCHED).map(([name, read]) => [
     name,
@@ -74,13 +85,16 @@ export function storeQueries(sql: Database, { keyFile, poolLabel }: QueryOptions
   return {
     ...bound,
     namespaces: (cluster) => namespacesOf(sql, cluster),
-    check: (access, policies, params) => checkPolicies({ sql, access }, policies, params),
-    attest: (access, policies, params) =>
-      building('check', async () => attest(sql, signer, await readCheck(sql, access, policies, params), VERSION)),
-    async fit(access, manifest, params) {
+    check: (access, policies, params, hungUp) => checkPolicies({ sql: until(hungUp), access }, policies, params),
+    attest: (access, policies, params, hungUp) =>
+      building('check', async () =>
+        attest(sql, signer, await readCheck(until(hungUp), access, policies, params), VERSION),
+      ),
+    async fit(access, manifest, params, hungUp) {
       // The file readers load only here, so that other queries do not wait for them.
       const { readProposal } = await import('../../../libs/kube/proposal.js');
-      return fitProposal({ sql, access }, await readProposal([manifest], MAX_MANIFEST_BYTES, params.namespace), params);
+      const proposal = await readProposal([manifest], MAX_MANIFEST_BYTES, params.namespace);
+      return fitProposal({ sql: until(hungUp), access }, proposal, params);
     },
   };
 }

@@ -29,7 +29,11 @@ export class FitController {
     const params = parseRequest(fitParameters, request);
     const manifest = await wholeBody(request, MAX_MANIFEST_BYTES, TOO_LONG);
     return this.queryService.logged('fit', visit, params, () =>
-      this.queryService.measure('fit', () => this.queries.fit(visit.caller.access, manifest, params)),
+      this.queryService.measure(
+        'fit',
+        () => this.queries.fit(visit.caller.access, manifest, params, visit.hungUp),
+        visit.hungUp,
+      ),
     );
   }
 }

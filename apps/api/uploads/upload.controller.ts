@@ -6,9 +6,10 @@ import type { Visit } from '../access/caller.js';
 import { Admitted } from '../access/access.guard.js';
 import { For } from '../access/policy.js';
 import { AccessRecorder } from '../access/recorder.js';
-import { MAX_AUDIT_BYTES, MAX_OPEN_UPLOADS } from '../limits.js';
+import { MAX_OPEN_UPLOADS } from '../limits.js';
 import { API_ROOT, parseRequest } from '../rest/request.js';
-import { bodyOf, wholeBody } from './body.js';
+import { bodyOf } from './body.js';
+import { Deliveries } from './deliveries.js';
 import { UploadService } from './upload.service.js';
 import { auditParameters, importParameters } from './parameters.js';
 
@@ -17,12 +18,10 @@ const UPLOAD_ROUTES = ['audit', 'audit/*', 'import', 'fit', 'check', 'check/atte
 );
 const UNREAD = 'application/octet-stream';
 
-const readDelivery = (request: FastifyRequest): Promise<Buffer> =>
-  wholeBody(request, MAX_AUDIT_BYTES, `A delivery may hold ${MAX_AUDIT_BYTES} bytes. Send smaller batches.`);
-
 @Controller(API_ROOT)
 export class UploadController implements OnModuleInit {
   private uploads = 0;
+  private readonly deliveries = new Deliveries();
 
   constructor(
     @Inject(UploadService) private readonly uploadService: UploadService,
@@ -47,8 +46,11 @@ export class UploadController implements OnModuleInit {
   async audit(@Req() request: FastifyRequest): Promise<Receipt> {
     const { '*': named } = request.params as { '*'?: string };
     const { cluster } = parseRequest(auditParameters, { url: request.url, params: named ? { cluster: named } : {} });
+    const declared = Number(request.headers['content-length'] ?? 0);
     try {
-      return await this.limited(async () => this.uploadService.audit(await readDelivery(request), cluster));
+      return await this.limited(() =>
+        this.deliveries.hold(bodyOf(request), declared, (body) => this.uploadService.audit(body, cluster)),
+      );
     } catch (error) {
       this.uploadService.missedAudit(cluster);
       throw error;

@@ -11,11 +11,11 @@ import { SourceFilter } from '../../../libs/kube/audit/source.js';
 import { type Batch, readFile } from '../../../libs/kube/read/index.js';
 import { importCheck } from '../../../libs/projections/ingest/import-check.js';
 import type { Store } from '../../../libs/projections/store.js';
+import { clustersQuery } from '../../../libs/queries/clusters.js';
 import { KAFKA_LOG, LOG, LOGGER, STORE } from '../../../libs/runtime/tokens.js';
 import type { Logger } from '../../../libs/telemetry/logger.js';
 import { MAX_IMPORT_PROBLEMS } from '../limits.js';
-import { API_OPTIONS, type ApiOptions, QUERIES } from '../options.js';
-import type { Queries } from '../queries/store.js';
+import { API_OPTIONS, type ApiOptions } from '../options.js';
 import { AuditCoverage } from './audit-coverage.js';
 import type { importParameters } from './parameters.js';
 
@@ -29,7 +29,6 @@ export class UploadService implements BeforeApplicationShutdown {
     @Inject(LOG) private readonly log: ObservationLog,
     @Inject(KAFKA_LOG) private readonly kafkaLog: ObservationLog | null,
     @Inject(STORE) private readonly store: Store,
-    @Inject(QUERIES) private readonly queries: Queries,
     @Inject(LOGGER) private readonly logger: Logger,
   ) {}
 
@@ -109,7 +108,8 @@ export class UploadService implements BeforeApplicationShutdown {
   }
 
   private async onlyCluster(): Promise<string> {
-    const [first, second] = (await this.queries.clusters('all', {})).items;
+    // Not through `Queries`, or a delivery would wait among the questions.
+    const [first, second] = (await clustersQuery.handler({ sql: this.store.db, access: 'all' }, {})).items;
     if (second)
       throw new PodtrailError('BAD_INPUT', 'The store holds several clusters. Name one with the parameter "cluster".');
     return first?.name ?? this.options.defaultCluster ?? 'default';
