@@ -1,6 +1,14 @@
 import pg from 'pg';
+import { RULES_VERSION } from '../domain/pod/model.js';
 
-export const SESSION_SETTINGS = ['timezone=UTC', 'datestyle=ISO', 'jit=off', 'random_page_cost=1.1', 'work_mem=16MB'];
+export const SESSION_SETTINGS = [
+  'timezone=UTC',
+  'datestyle=ISO',
+  'jit=off',
+  'random_page_cost=1.1',
+  'work_mem=16MB',
+  `podtrail.rules=${RULES_VERSION}`,
+];
 
 type Query = (this: pg.Client, ...args: unknown[]) => unknown;
 
