@@ -48,6 +48,21 @@ function kueueShortfall([, resource, flavor, more, before, asked, most, oldAsked
   return { flavor: flavor!, resource: resource!, requested, short, most: limit };
 }
 
+/** Go prints a taint as `{key value effect time}`. */
+const KUEUE_FLAVOR = new RegExp(
+  String.raw`untolerated taint \{(\S{1,317}) (\S{0,63}) [^}]{0,100}\} in flavor ${NAME}|flavor ${NAME} doesn't match node affinity`,
+  'g',
+);
+
+/** The flavors that Kueue would not try, whatever their quota: for a `taint`, or else for the Pods' node affinity. */
+export function unfitFlavorsIn(message: string): { flavor: string; taint?: string }[] {
+  return [...message.matchAll(KUEUE_FLAVOR)]
+    .slice(0, MAX_SHORTFALLS)
+    .map(([, key, value, tainted, unmatched]) =>
+      tainted ? { flavor: tainted, taint: value ? `${key}=${value}` : key } : { flavor: unmatched! },
+    );
+}
+
 export const isRoutine = (message: string): boolean => ROUTINE.test(message);
 
 /** Undefined for words that name no quota and no queue. */

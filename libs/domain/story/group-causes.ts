@@ -3,7 +3,7 @@ import { isShortOfRoom } from '../explanation/shown.js';
 import { exactly } from '../explanation/terms.js';
 import type { GroupCause } from '../gang/causes.js';
 import type { Hold } from '../gang/holds.js';
-import { refusalIn } from '../gang/refusals.js';
+import { refusalIn, unfitFlavorsIn } from '../gang/refusals.js';
 import type { GangPlacement, QuotaHolder, QuotaShortfall, Rival, ShutQueue } from '../gang/responses.js';
 import type { GroupReason } from '../group/model.js';
 import { plural } from '../text.js';
@@ -72,6 +72,17 @@ function tooSmall({ queue, flavor, resource, requested, most }: QuotaShortfall):
   return say`it asks for ${sized(resource, requested!)}, and the quota of ${queueName(queue)} allows ${limit}${flavor && ` in flavor ${flavor}`}`;
 }
 
+/** One flavor's quota is not the whole cause if another flavor was closed to it. */
+function withUnfitFlavors(quota: Phrase, said: string | null): Phrase {
+  const unfit = unfitFlavorsIn(said ?? '').map(({ flavor, taint }) =>
+    taint
+      ? say`it did not tolerate the taint ${taint} of flavor ${flavor}`
+      : say`flavor ${flavor} did not match its node affinity`,
+  );
+  const distinct = [...new Map(unfit.map((words) => [words.text, words])).values()];
+  return distinct.length > 0 ? say`it was not admitted, as ${listed(distinct)}, and ${quota}` : quota;
+}
+
 function clusterFull(shortfall: QuotaShortfall | undefined): Phrase {
   if (!shortfall) return say`the cluster had too little room`;
   const { resource, requested, most } = shortfall;
@@ -119,9 +130,9 @@ export function causeWords({ hold, own, ahead = [], placement }: Told): Phrase {
     case 'QueueStopped':
       return say`its ${shut!.kind} ${shut!.name} was ${shutWords(shut!)}`;
     case 'OverQuota':
-      return tooSmall(shortfalls[0]!);
+      return withUnfitFlavors(tooSmall(shortfalls[0]!), said);
     case 'QuotaInUse':
-      return inUse(shortfalls[0], queue, own);
+      return withUnfitFlavors(inUse(shortfalls[0], queue, own), said);
     case 'ClusterFull':
       return clusterFull(shortfalls[0]);
     case 'Behind': {

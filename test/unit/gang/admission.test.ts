@@ -101,6 +101,19 @@ describe('the cause that lasted', () => {
     expect(main(waitOf('kueue', [says(1, `${inUse('a100', 1, 'cpu')}, ${tooSmall('a100')}`)])).kind).toBe('OverQuota');
   });
 
+  it.each([
+    [
+      'untolerated taint {dedicated ml NoSchedule <nil>} in flavor big',
+      'it did not tolerate the taint dedicated=ml of flavor big',
+    ],
+    ['untolerated taint {spot  NoSchedule <nil>} in flavor big', 'it did not tolerate the taint spot of flavor big'],
+    ["flavor big doesn't match node affinity", 'flavor big did not match its node affinity'],
+  ])('has the flavor that was closed to it by "%s"', (closed, words) => {
+    expect(told(waitOf('kueue', [says(1, `${closed}, ${inUse('h100')}`)]))).toBe(
+      `it was not admitted, as ${words}, and the quota of queue q was 4 GPUs short in flavor h100`,
+    );
+  });
+
   it("is the quota, though Volcano's routine words came after it", () => {
     const routine = says(2, '0/0 tasks in gang unschedulable: pod group is not ready, 2 minAvailable');
     expect(told(waitOf('volcano', [...overQuota, routine], [[-9, quota(8, 6)]]))).toBe(
