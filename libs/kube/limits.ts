@@ -22,6 +22,12 @@ export const MAX_MEMBERS = 200_000;
 export const MAX_ARCHIVE_DEPTH = 4;
 /** A zip that is not a file of its own. Its index is at its end, so all of it has to be held. */
 export const MAX_HELD_ZIP_BYTES = 256 * MIB;
+/** Levels of a log store's record around what is Kubernetes' own. OpenTelemetry has about ten. */
+export const MAX_WRAPPER_DEPTH = 32;
+/** All that the packed strings of one record hold. */
+export const MAX_UNWRAPPED_BYTES = 64 * MIB;
+/** A `kubectl describe`, or a table of Events, which is held whole. */
+export const MAX_PRINTED_BYTES = 64 * MIB;
 /** Uses of YAML aliases in a record. kubectl writes none. */
 export const MAX_YAML_ALIASES = 100;
 /** Words, marks and spaces in one YAML record, each of which costs the parser a node. A Pod has a few thousand. */

@@ -1,5 +1,6 @@
 import { MAX_PAGE_SIZE, type PageQuery, type PodRef, type Window } from '../../../libs/domain/responses.js';
 import { PodtrailError } from '../../../libs/domain/errors.js';
+import type { Printed } from '../../../libs/domain/printed/model.js';
 import type { Instant } from '../../../libs/domain/time.js';
 import { entriesForText, podMeant, tell, type Terms } from '../../../libs/text/why.js';
 import type { StoreApi } from '../../api/local/store-api.js';
@@ -17,9 +18,14 @@ export interface StoryFlags extends QueryFlags, Window {
   nodes?: boolean;
 }
 
-export async function ask(flags: StoryFlags, work: (source: StoreApi) => Promise<void>): Promise<void> {
+/** `printed` gathers what the files have of kubectl's text for people, which is otherwise refused. */
+export async function ask(
+  flags: StoryFlags,
+  work: (source: StoreApi) => Promise<void>,
+  printed?: Printed[],
+): Promise<void> {
   return flags.filename
-    ? (await import('./saved.js')).withFiles(flags.filename, flags, work)
+    ? (await import('./saved.js')).withFiles(flags.filename, flags, work, printed)
     : withBackend(flags, work);
 }
 
@@ -58,13 +64,18 @@ async function explain(source: StoreApi, pod: PodRef, { at, nodes, output }: Sto
 export function runWhy(given: string | undefined, flags: StoryFlags): Promise<void> {
   const [target, filename] = separate(given, flags.filename);
   const { cluster, namespace, since, until } = queryOf(flags);
-  return ask({ ...flags, filename }, async (source) => {
-    const query = { cluster, namespace, target, since, until };
+  const query = { cluster, namespace, target, since, until };
+  const printed: Printed[] = [];
+  const answer = async (source: StoreApi): Promise<void> => {
+    const byTime = !!(flags.at ?? flags.nodes ?? since ?? until);
+    const fromText =
+      printed.length > 0 && (await (await import('./printed.js')).tellPrinted(source, printed, query, byTime));
     if (flags.at ?? flags.nodes) return explain(source, await podMeant(source, query, TERMS), flags);
-    const { responses, others } = await tell(source, query, TERMS, entriesFor(flags));
+    const { responses, others } = fromText || (await tell(source, query, TERMS, entriesFor(flags)));
     if (flags.output) return print(JSON.stringify(responses.length > 1 ? responses : responses[0], null, 2));
     print([...responses.map(storyText), others].filter(Boolean).join('\n\n'));
-  });
+  };
+  return ask({ ...flags, filename }, answer, printed);
 }
 
 export function runReport(flags: StoryFlags): Promise<void> {

@@ -14,7 +14,7 @@ import { clusterTime, kubeletTime, observedTime } from './time-evidence.js';
 import type { PendingEntry, PodState } from './state.js';
 import { countOf, eventTime, type EventStep } from './steps.js';
 
-type Meaning =
+export type Meaning =
   | 'failure'
   | 'scaleUp'
   | 'noScaleUp'
@@ -72,7 +72,7 @@ const IMAGE_TROUBLES: readonly (readonly [RegExp, string])[] = [
 ];
 const IMAGE_REASONS = ['Failed', 'BackOff', 'ErrImageNeverPull', 'InspectFailed'];
 
-function imageTroubleOf(reason: string, message: string): string | undefined {
+export function imageTroubleOf(reason: string, message: string): string | undefined {
   return IMAGE_REASONS.includes(reason) ? IMAGE_TROUBLES.find(([words]) => words.test(message))?.[1] : undefined;
 }
 
@@ -81,8 +81,14 @@ const NO_NEWS = /^(?:\(combined from similar events\): )?(?:skip schedule deleti
 const KARPENTER_FAILURE = /^(?:Failed to|Could not) schedule pod, /;
 const ASSIGNED = / to (?:node )?(\S{1,253})(?: at node-pool .{0,253})?$/;
 
+export const assignedNodeIn = (message: string): string | undefined => ASSIGNED.exec(message.slice(-600))?.[1];
+
 /** A reason alone says little: Karpenter uses the scheduler's, and a scheduler reports under any name. */
-function meaningOf({ reason, message, reporter = '' }: EventVersion): Meaning | undefined {
+export function meaningOf({
+  reason,
+  message,
+  reporter = '',
+}: Pick<EventVersion, 'reason' | 'message' | 'reporter'>): Meaning | undefined {
   if (NO_NEWS.test(message)) return undefined;
   const karpenter = reporter.includes('karpenter') || reporter === 'eks-auto-mode/compute';
   if (reason === 'Nominated') return message.includes(NOMINATION) ? 'nomination' : undefined;
@@ -123,7 +129,7 @@ function noteOccurrence(state: PodState, { first, rv }: EventStep, context: PodC
     case 'nomination':
       return noteKarpenterNomination(state, message, evidence, rv !== undefined, context);
     case 'bind': {
-      const node = ASSIGNED.exec(message.slice(-600))?.[1];
+      const node = assignedNodeIn(message);
       noteBindReport(
         state,
         extended(evidence, { node, event: message.includes(' at node-pool ') ? 'tentative' : 'certain' } as const),

@@ -62,20 +62,3 @@ export function auditEventOf(record: Raw): Raw | undefined {
   if (isRaw(record.protoPayload)) return fromGke(record, record.protoPayload);
   return 'AuditId' in record ? fromAksRow(record) : undefined;
 }
-
-/** What a log service's envelope holds: a record, or a string for `readPayload`. Undefined if it is no envelope. */
-export function wrappedIn(record: Raw): unknown {
-  const has = (...names: string[]): boolean => names.some((name) => name in record);
-  // CloudWatch Logs, and its Insights.
-  if (has('timestamp') && has('id', 'eventId', 'ingestionTime', 'logStreamName') && has('message'))
-    return record.message;
-  if (has('@message')) return record['@message'];
-  // Azure diagnostics, the AzureDiagnostics table, and Fluent Bit.
-  const log = fields(record.properties).log ?? record.log_s ?? record.log;
-  if (has('category', 'Category') && log !== undefined) return log;
-  // Lambda, Kinesis, Pub/Sub and Firehose. These names are common, so the content has to show what it is.
-  const holder = [record.awslogs, record.kinesis, record.message].find(isRaw) ?? record;
-  return [holder.data, holder.Data, record.message, log].find(
-    (value) => typeof value === 'string' && /^(?:H4sI|eyJ|\s*\{)/.test(value),
-  );
-}

@@ -3,6 +3,7 @@ import { recordedTimes } from '../../domain/clocks.js';
 import { UNDATED } from '../../domain/coverage/model.js';
 import { PodtrailError } from '../../domain/errors.js';
 import type { Observation, Seen, Envelope } from '../../domain/observation.js';
+import type { Printed } from '../../domain/printed/model.js';
 import { instant, later, type Instant, type Timestamp } from '../../domain/time.js';
 import type { SourceFilter } from '../audit/source.js';
 import { MAX_LEADING_PROBLEMS, MAX_PROBLEMS } from '../limits.js';
@@ -22,6 +23,8 @@ export interface ReadOptions {
   seen: Seen;
   sources?: SourceFilter;
   uids?: ScrubbedUids;
+  /** Gathers what a description or a table of Events says. Without it they are refused: they must never be stored. */
+  printed?: Printed[];
 }
 
 /** Ends the reading. The accumulator already holds the problem that says so. */
@@ -29,6 +32,9 @@ export class TooDamaged extends Error {}
 
 /** The input is of no form that podtrail reads. */
 export class UnknownForm extends PodtrailError {}
+
+/** The same, where the message already says what the input is. */
+export class NamedForm extends UnknownForm {}
 
 /** Gathers what one file yields: its observations, its problems, and the stretch of time that it tells of. */
 export class ImportAccumulator {
@@ -42,7 +48,7 @@ export class ImportAccumulator {
 
   /** `expected` names the forms that the input should have. */
   constructor(
-    private readonly options: ReadOptions,
+    readonly options: ReadOptions,
     private readonly expected: string,
   ) {
     this.uids = options.uids ?? new ScrubbedUids();
@@ -73,6 +79,12 @@ export class ImportAccumulator {
     if (++this.problemCount < MAX_PROBLEMS) return;
     problems.push({ line, message: `${MAX_PROBLEMS} records are damaged, so the rest was not read. Save it again.` });
     throw new TooDamaged();
+  }
+
+  /** Takes what came so far for the words around a paste. False if there were records in it. */
+  startOver(): boolean {
+    if (!this.recognised) this.batch.problems = [];
+    return !this.recognised;
   }
 
   requireKnownForm(): void {

@@ -1,9 +1,10 @@
 import { JsonSplitter } from './json.js';
 import { NOT_A_RECORD, type RecordSink, type Splitter } from './sink.js';
 import { BASE64_GZIP, isChatter, logPrefixLength, NO_RESOURCES } from './chatter.js';
+import { isLogLine, isRow } from './log-lines.js';
 import { YamlSplitter } from './yaml.js';
 
-const JSON_START = /^\s*(?:\{|\[\s*(?:[{\]]|$))/;
+const JSON_START = /^\s*(?:\{|\[\s*(?:[{[\]]|$))/;
 const YAML_START = /^(?:---|\s*-(?: |$)|\s*[a-z]\w*:(?:\s|$))/;
 
 /** Lets the first line that is JSON or YAML choose the splitter for the rest. */
@@ -13,11 +14,12 @@ export class DetectingSplitter implements Splitter {
   /** The first line of a terminal's own text, and whether kubectl said that there was nothing to print. */
   private chatterAt?: number;
   private saidEmpty = false;
+  private hasLogLines = false;
 
   constructor(private readonly sink: RecordSink) {}
 
   push(piece: string, line: number, ends: boolean): void {
-    if (!this.chosen && line !== this.line) this.chosen = this.choose(piece, line);
+    if (!this.chosen && line !== this.line) this.chosen = this.choose(piece, line, ends);
     this.line = line;
     this.chosen?.push(piece, line, ends);
   }
@@ -25,17 +27,27 @@ export class DetectingSplitter implements Splitter {
   end(): void {
     if (this.chosen) this.chosen.end();
     // A command that failed must not pass for an empty cluster.
-    else if (this.chatterAt && !this.saidEmpty) this.sink.damaged(this.chatterAt, NOT_A_RECORD);
+    else if (this.chatterAt && !this.saidEmpty && !this.hasLogLines) this.sink.damaged(this.chatterAt, NOT_A_RECORD);
+    this.sink.end?.();
   }
 
-  private choose(piece: string, line: number): Splitter | undefined {
+  private choose(piece: string, line: number, ends: boolean): Splitter | undefined {
     if (piece.trim() === '') return undefined;
+    const printed = this.sink.splitterFor?.(piece);
+    if (printed) return printed;
+    if (ends && isLogLine(piece)) {
+      if (piece.includes('{') && !isChatter(piece)) return new JsonSplitter(this.sink);
+      // It may be a terminal's, with YAML to follow.
+      this.hasLogLines = true;
+      this.sink.record(piece, { line, size: piece.length });
+      return undefined;
+    }
     if (isChatter(piece)) {
       this.chatterAt ??= line;
       this.saidEmpty ||= piece.startsWith(NO_RESOURCES);
       return undefined;
     }
-    if (JSON_START.test(piece) || piece.startsWith(BASE64_GZIP) || logPrefixLength(piece) > 0) {
+    if (JSON_START.test(piece) || isRow(piece) || piece.startsWith(BASE64_GZIP) || logPrefixLength(piece) > 0) {
       return new JsonSplitter(this.sink);
     }
     if (YAML_START.test(piece)) return new YamlSplitter(this.sink);

@@ -12,7 +12,8 @@ import type { Stretch } from './stretch.js';
 /** Enough to see what a file is, past a first object's long annotations. */
 export const HEAD_BYTES = 64 * 1024;
 
-const EXPECTED = 'a watch stream, the output of kubectl get -o json or -o yaml, or an audit log';
+const EXPECTED =
+  'a watch stream, the output of kubectl get -o json or -o yaml, or a log of Events, objects or audit entries';
 
 /** What the files of one archive share. */
 export interface Reading extends ReadOptions {
@@ -29,6 +30,7 @@ function withType(sink: RecordSink, type: ObjectType): RecordSink {
     openList: (head) => sink.openList(head),
     closeList: (whole) => sink.closeList(whole),
     damaged: (line, message, text) => sink.damaged(line, message, text),
+    end: () => sink.end?.(),
   };
 }
 

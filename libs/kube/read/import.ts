@@ -1,5 +1,6 @@
 import type { FileCounts, Found } from '../../domain/imports.js';
 import type { Envelope, Seen } from '../../domain/observation.js';
+import type { Printed } from '../../domain/printed/model.js';
 import type { ImportCheck } from '../../domain/related/provenance.js';
 import { addTooOld, type TooOld } from '../../domain/replay-cutoff.js';
 import { fromMillis } from '../../domain/time.js';
@@ -33,13 +34,15 @@ export interface ImportTarget {
   cluster: string;
   /** A person chose the cluster. Otherwise a file has to show that it belongs there. */
   named?: boolean;
-  /** The cluster to take from a cloud's log of several. */
+  /** The cluster to take from a log of several. */
   sourceCluster?: string;
+  /** See `ReadOptions`. */
+  printed?: Printed[];
 }
 
 /** A sink that reads files here and gives their envelopes to `write`, reading on while a batch is being written. */
 export function sinkOf(
-  { cluster, named = false, sourceCluster }: ImportTarget,
+  { cluster, named = false, sourceCluster, printed }: ImportTarget,
   write: (envelopes: Envelope[]) => Promise<Pick<FileResult, 'stored' | 'tooOld'> | void>,
   check: ImportCheck = (batches) => batches,
 ): FileSink {
@@ -62,7 +65,7 @@ export function sinkOf(
     };
     try {
       const seen: Seen = { at: fromMillis(Date.now()), via: 'file', by };
-      const batches = readFile(bytes, { cluster, seen, sources, uids });
+      const batches = readFile(bytes, { cluster, seen, sources, uids, printed });
       for await (const { envelopes, problems, files } of check(batches, { cluster, named })) {
         tally.add(envelopes);
         if (files) result.files = files;

@@ -1,5 +1,5 @@
 import { SourceFilter } from '../audit/source.js';
-import { type Batch, type ReadOptions, UnknownForm } from './accumulator.js';
+import { type Batch, NamedForm, type ReadOptions, UnknownForm } from './accumulator.js';
 import { containerOf } from './archives/member.js';
 import { type Bytes, contentOf, Expansion, headText, peek } from './bytes.js';
 import { HEAD_BYTES, marksOf, type Reading, readPlain } from './file.js';
@@ -23,7 +23,7 @@ async function* readAlone(head: Buffer, content: Bytes, reading: Reading): Async
     reading.sources.requireMatch();
     if (marks.envelopes.length > 0) yield marks;
   } catch (error) {
-    const name = error instanceof UnknownForm && nameOfText(text);
+    const name = error instanceof UnknownForm && !(error instanceof NamedForm) && nameOfText(text);
     throw name ? refusal(name) : error;
   }
 }

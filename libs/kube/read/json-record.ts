@@ -1,5 +1,6 @@
 import { MAX_JSON_CONTAINERS, MAX_JSON_NESTING } from '../limits.js';
-import { LIST_FIELDS, RecordText, TOO_LARGE, tooDeep } from './sink.js';
+import { LIST_PATHS } from './shapes.js';
+import { RecordText, TOO_LARGE, tooDeep } from './sink.js';
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
@@ -7,10 +8,10 @@ const OPEN_BRACKET = 0x5b;
 const CLOSE_BRACKET = 0x5d;
 const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
-const LONGEST_LIST_FIELD = Math.max(...LIST_FIELDS.map((field) => field.length));
+const LONGEST_LIST_FIELD = Math.max(...LIST_PATHS.map((path) => path.length));
 const TOO_INTRICATE = `This record has more than ${MAX_JSON_CONTAINERS} objects and lists, the limit for one. Remove it.`;
 
-/** One JSON object being read. It finds where the object ends, and leaves the parsing to `JSON.parse`. */
+/** One JSON object, or one row of a list, being read. It finds where the object ends, and leaves the parsing to `JSON.parse`. */
 export class JsonRecord {
   readonly text = new RecordText();
   /** Why `scan` last returned. */
@@ -20,8 +21,9 @@ export class JsonRecord {
   private containers = 0;
   private inString = false;
   private escaped = false;
-  /** The beginning of the latest string among the object's own fields. */
+  /** The beginning of the latest string among the object's own fields, or among those of the field `outer`. */
   private field = '';
+  private outer = '';
 
   /** `indent` is that of the line on which it begins, and `pretty` says that its brace is alone there. */
   constructor(
@@ -38,6 +40,11 @@ export class JsonRecord {
     return this.containers > MAX_JSON_CONTAINERS ? TOO_INTRICATE : undefined;
   }
 
+  /** Once it has stopped at a list: what would close that, and the objects around it. */
+  get closing(): string {
+    return `]${'}'.repeat(this.depth - 1)}`;
+  }
+
   /** Reads on to the object's end, the start of its list of records, or the end of the piece. Returns how far it got. */
   scan(piece: string, from: number): number {
     let at = from;
@@ -50,12 +57,11 @@ export class JsonRecord {
       const code = piece.charCodeAt(at++);
       if (code === QUOTE) {
         this.inString = true;
-        if (this.depth === 1) this.field = '';
+        if (this.depth <= 2) this.field = '';
       } else if (code === OPEN_BRACE || code === OPEN_BRACKET) {
         this.containers++;
         if (++this.depth > MAX_JSON_NESTING) this.tooDeep = true;
-        const isList = this.depth === 2 && code === OPEN_BRACKET && LIST_FIELDS.includes(this.field);
-        if (isList && this.mayHoldList && !this.pastLimit) this.stop = 'list';
+        if (this.mayHoldList && this.depth <= 3 && this.opensList(code) && !this.pastLimit) this.stop = 'list';
       } else if ((code === CLOSE_BRACE || code === CLOSE_BRACKET) && --this.depth === 0) {
         this.stop = 'closed';
       }
@@ -70,6 +76,11 @@ export class JsonRecord {
     this.text.add('\n');
   }
 
+  private opensList(code: number): boolean {
+    if (this.depth === 2) this.outer = code === OPEN_BRACE ? this.field : '';
+    return code === OPEN_BRACKET && LIST_PATHS.includes(this.depth === 2 ? this.field : `${this.outer}.${this.field}`);
+  }
+
   private skipString(piece: string, from: number): number {
     let at = from;
     let escaped = this.escaped;
@@ -80,7 +91,8 @@ export class JsonRecord {
       else if (code === QUOTE) break;
     }
     this.escaped = escaped;
-    if (this.depth === 1 && this.field.length <= LONGEST_LIST_FIELD) this.field += piece.slice(from, at);
+    if (this.mayHoldList && this.depth <= 2 && this.field.length <= LONGEST_LIST_FIELD)
+      this.field += piece.slice(from, at);
     if (at === piece.length) return at;
     this.inString = false;
     return at + 1;

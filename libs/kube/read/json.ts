@@ -1,8 +1,10 @@
 import { parseJson } from '../../domain/text.js';
 import { MAX_JSON_NESTING } from '../limits.js';
+import { fields } from '../slim/values.js';
 import { JsonRecord } from './json-record.js';
 import { CUT_SHORT, invalid, NOT_A_RECORD, type RecordSink, type Splitter } from './sink.js';
 import { BASE64_GZIP, indentOf, isChatter, logPrefixLength } from './chatter.js';
+import { isLogLine, isRow } from './log-lines.js';
 
 /** A shorter line cannot pass any limit, so it may go straight to `JSON.parse`. */
 const SHORT_LINE = 2 * MAX_JSON_NESTING;
@@ -13,6 +15,8 @@ interface OpenList {
   indent: number;
   /** The object that holds the list, unless it is a bare array. */
   holder?: JsonRecord;
+  /** Its items may be lists themselves, as the rows of a query's result are. */
+  mayHaveRows: boolean;
   /** The indent of its latest item. */
   itemIndent?: number;
   /** The line of a problem that would explain a missing end: one since its latest good item, or on its first line. */
@@ -64,6 +68,11 @@ export class JsonSplitter implements Splitter {
   private beginLine(piece: string, ends: boolean): boolean {
     const first = piece[this.indent];
     if (first === undefined) return ends;
+    if (ends && !this.record && !this.list && !this.doubtful && isLogLine(piece)) {
+      this.resumeAt = undefined;
+      this.sink.record(piece, { line: this.line, size: piece.length });
+      return true;
+    }
     // A warning on standard error can land anywhere in a terminal's copy.
     if (this.indent === 0 && first !== '{' && first !== '"' && isChatter(piece)) return true;
     if (this.record && first === '"' && this.indent <= this.record.indent) this.flat = true;
@@ -76,7 +85,7 @@ export class JsonSplitter implements Splitter {
     if (this.record || this.list || this.doubtful || !ends) return false;
     const value = piece.startsWith(BASE64_GZIP)
       ? piece
-      : first === '{' && piece.length < SHORT_LINE && piece.endsWith('}') && parseJson(piece);
+      : piece.length < SHORT_LINE && (first === '{' ? piece.endsWith('}') : isRow(piece)) && parseJson(piece);
     if (value) this.sink.record(value, { line: this.line, size: piece.length });
     return !!value;
   }
@@ -97,9 +106,11 @@ export class JsonSplitter implements Splitter {
     if (record.stop === 'more') return at;
     this.record = undefined;
     if (record.stop === 'list') {
-      this.list = { line: this.line, indent: record.indent, holder: record };
+      const head = parseJson(`${record.text.toString()}${record.closing}`);
+      const mayHaveRows = !('items' in fields(head));
+      this.list = { line: this.line, indent: record.indent, holder: record, mayHaveRows };
       this.holder = record;
-      this.sink.openList(parseJson(`${record.text.toString()}]}`));
+      this.sink.openList(head);
     } else if (record.pretty && this.indent > record.indent && at === this.indent + 1) {
       this.doubtful = record;
     } else {
@@ -112,16 +123,17 @@ export class JsonSplitter implements Splitter {
     const char = piece.charAt(at);
     if (SEPARATORS.has(char)) return at + 1;
     const { list } = this;
-    if (char !== '{' && char !== (list ? ']' : '[')) return this.stray(piece, at);
+    const begins = char === '{' || (char === '[' && !!list?.mayHaveRows);
+    if (!begins && char !== (list ? ']' : '[')) return this.stray(piece, at);
     this.settleDoubt();
-    if (char === '{') {
+    if (begins) {
       const pretty = at === this.indent && piece.length === at + 1;
       this.record = new JsonRecord(this.line, this.indent, pretty, !list);
       this.flat = false;
       if (list) list.itemIndent = this.indent;
       return at;
     }
-    this.list = list ? undefined : { line: this.line, indent: this.indent };
+    this.list = list ? undefined : { line: this.line, indent: this.indent, mayHaveRows: true };
     if (!list) this.sink.openList(undefined);
     else if (!list.holder) this.sink.closeList([]);
     this.record = list?.holder;

@@ -1,14 +1,18 @@
 import { gunzipSync } from 'node:zlib';
 import { PodtrailError } from '../../domain/errors.js';
+import { parseJson } from '../../domain/text.js';
 import { MAX_RECORD_BYTES } from '../limits.js';
 import { EXPANDS_TOO_FAR, isGzip, type Expansion } from './bytes.js';
-import { JsonSplitter } from './json.js';
-import { Lines } from './lines.js';
-import { TOO_LARGE, type RecordSink } from './sink.js';
 import { BASE64_GZIP } from './chatter.js';
+import { JsonRecord } from './json-record.js';
+import { mayPrecedeRecord, startOfJson } from './log-lines.js';
+import { seemsKnown } from './shapes.js';
+import { invalid, TOO_LARGE } from './sink.js';
 
-/** How `{"` begins in base64. */
-const BASE64_JSON = 'ey';
+/** How `{"`, and a `{` alone on its line, begin in base64. */
+const BASE64_JSON = /^e(?:y[IJ]|wo|w0K)/;
+const CUT_IN_THE_LOG =
+  "The record in this log line is cut short. Raise the log's limit on the length of a line, or export it again.";
 
 function unpack(bytes: Buffer, expansion: Expansion): Buffer {
   if (!isGzip(bytes)) return bytes;
@@ -26,13 +30,50 @@ function unpack(bytes: Buffer, expansion: Expansion): Buffer {
   }
 }
 
-/** Reads the records in a string: JSON, or base64 of JSON that may be gzipped. False if it is other text. */
-export function readPayload(payload: string, expansion: Expansion, sink: RecordSink): boolean {
-  const encoded = payload.startsWith(BASE64_GZIP) || payload.startsWith(BASE64_JSON);
-  const text = encoded ? unpack(Buffer.from(payload, 'base64'), expansion).toString() : payload;
-  if (!text.trimStart().startsWith('{')) return false;
-  const lines = new Lines(new JsonSplitter(sink));
-  lines.write(text);
-  lines.end();
-  return true;
+/** The text in base64 of JSON, which may be gzipped. Any other string is its own text. */
+export function decoded(payload: string, expansion: Expansion): string {
+  const encoded = payload.startsWith(BASE64_GZIP) || BASE64_JSON.test(payload);
+  return encoded ? unpack(Buffer.from(payload, 'base64'), expansion).toString() : payload;
+}
+
+/** `before` is the text between it and the piece before, on its own line. */
+export type Piece = { value: unknown; before: string; fault?: undefined } | { fault: string };
+
+function endOfQuoted(text: string): number {
+  let at = 1;
+  while (at < text.length && text[at] !== '"') at += text[at] === '\\' ? 2 : 1;
+  return at + 1;
+}
+
+/** A new line begins at the margin. What is indented, or closes a bracket, goes on with a pretty-printed record. */
+function endOfLine(text: string, from: number): number {
+  const end = /\n(?=[^\s}\]])/g;
+  end.lastIndex = from;
+  return end.exec(text)?.index ?? text.length;
+}
+
+function* jsonInLine(line: string): Generator<Piece> {
+  for (let rest = line, start = startOfJson(rest); start >= 0; start = startOfJson(rest)) {
+    const before = rest.slice(0, start);
+    if (!mayPrecedeRecord(before)) return;
+    rest = rest.slice(start);
+    const record = rest.startsWith('"') ? undefined : new JsonRecord(0, 0, false, false);
+    const length = record ? record.scan(rest, 0) : endOfQuoted(rest);
+    const value = record?.pastLimit ? undefined : parseJson(rest.slice(0, length));
+    if (value === undefined) {
+      if (seemsKnown(rest))
+        yield { fault: record?.pastLimit ?? (record?.stop === 'closed' ? invalid('JSON') : CUT_IN_THE_LOG) };
+      return;
+    }
+    yield { value, before };
+    rest = rest.slice(length);
+  }
+}
+
+/** The JSON in a text, whatever words stand around it. It never looks inside a record that is damaged. */
+export function* jsonIn(text: string): Generator<Piece> {
+  for (let from = 0, to: number; from < text.length; from = to + 1) {
+    to = endOfLine(text, from);
+    yield* jsonInLine(text.slice(from, to));
+  }
 }

@@ -53,13 +53,16 @@ const TABLE = /^\s*\{\s*"kind": ?"Table",\s*"apiVersion": ?"meta\.k8s\.io/;
 const HELM_TEMPLATE = /^[ \t]*(?:(?:- )?[\w./-]+: +)?"?\{\{-? *(?:\.Values|\.Release|include |template |toYaml )/m;
 
 const ONLY_WHY = 'It has no uids and no exact times, so it cannot be stored, but podtrail why POD -f FILE reads it.';
+export const DESCRIBED_POD = `the output of kubectl describe pod. ${ONLY_WHY} ${SAVE_A_DUMP}`;
+export const DESCRIBED_OTHER = `the output of kubectl describe, and not of a Pod. ${SAVE_A_DUMP}`;
+export const EVENTS_TABLE = `the table that kubectl get events prints. ${ONLY_WHY} ${SAVE_A_DUMP}`;
 
 /** Tried in order, on text in which nothing was recognised. */
 const TEXTS: Forms = [
   [/^Cluster info dumped to /m, 'only what kubectl cluster-info dump printed. Import the folder that it names.'],
-  [/^(?=Name: )(?=[^]*^Node: )/m, `the output of kubectl describe pod. ${ONLY_WHY} ${SAVE_A_DUMP}`],
-  [/^Name: .*\n(?:.*\n){0,5}Labels: /m, `the output of kubectl describe. ${SAVE_A_DUMP}`],
-  [/^(?:NAMESPACE +)?LAST ?SEEN +[A-Z]/m, `the table that kubectl get events prints. ${ONLY_WHY} ${SAVE_A_DUMP}`],
+  [/^(?=Name: )(?=[^]*^Node: )/m, DESCRIBED_POD],
+  [/^Name: .*\n(?:.*\n){0,5}Labels: /m, DESCRIBED_OTHER],
+  [/^(?:NAMESPACE +)?LAST ?SEEN +[A-Z]/m, EVENTS_TABLE],
   [/^(?:NAMESPACE +)?NAME +READY +STATUS\b/m, `the table that kubectl get pods prints. ${SAVE_A_DUMP}`],
   [/^NAME +STATUS +ROLES\b/m, `the table that kubectl get nodes prints. ${SAVE_A_DUMP}`],
   [/^(?:NAMESPACE +)?NAME +(?:CPU\(cores\))/m, `the table that kubectl top prints. ${SAVE_A_DUMP}`],

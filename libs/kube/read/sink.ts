@@ -22,6 +22,9 @@ export interface RecordSink {
   closeList(whole: unknown): void;
   /** `text` is only looked at, never shown: it may hold secrets. */
   damaged(line: number, message: string, text?: string): void;
+  /** What reads the rest, if this line begins the text that kubectl prints for people. */
+  splitterFor?(line: string): Splitter | undefined;
+  end?(): void;
 }
 
 /** Takes a file line by line. A very long line comes in pieces, of which the last `ends` it. */
@@ -29,9 +32,6 @@ export interface Splitter {
   push(piece: string, line: number, ends: boolean): void;
   end(): void;
 }
-
-/** The fields under which Kubernetes and the clouds' log exports put their records. */
-export const LIST_FIELDS = ['items', 'logEvents', 'events', 'records', 'Records', 'entries', 'value'];
 
 export const CUT_SHORT = 'This record is cut short. Save it again; what was already imported is not doubled.';
 export const NOT_A_RECORD = 'This is not part of any record. Remove it, or save the file again.';

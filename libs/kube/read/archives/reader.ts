@@ -115,12 +115,13 @@ export class ArchiveReader {
       const text = await headText(head);
       const unusable = nameAtSight(head, text);
       if (unusable) return this.passOver(path, unusable);
+      const printedBefore = this.reading.printed?.length;
       const batches = sifted(readPlain(all, this.reading, typeByPlace(path)), text);
       let next = await batches.next();
       for (; !next.done; next = await batches.next()) yield this.placed(next.value, path);
-      if (!next.value) return this.passOver(path, undefined, text);
+      if (!next.value && this.reading.printed?.length === printedBefore) return this.passOver(path, undefined, text);
       this.counts.read++;
-      this.files.push({ path, stretch: next.value });
+      if (next.value) this.files.push({ path, stretch: next.value });
     } finally {
       await content.return(undefined);
     }
