@@ -1,4 +1,4 @@
-import { createReadStream, readFileSync } from 'node:fs';
+import { createReadStream, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import type { Envelope } from '../../libs/domain/observation.js';
@@ -10,6 +10,12 @@ import { handlersOf } from './handlers.js';
 
 /** A file of the project's own recording of Pod stories. */
 export const fixture = (name: string) => path.resolve(import.meta.dirname, '../fixtures/recordings/pods', `${name}.gz`);
+
+/** The watch streams and audit logs in a folder of the repository. */
+export function recordingsIn(folder: string): string[] {
+  const root = path.resolve(import.meta.dirname, '../..', folder);
+  return readdirSync(root).flatMap((name) => (name.endsWith('.jsonl.gz') ? path.join(root, name) : []));
+}
 
 export const WATCH_FILES = ['pods.watch.jsonl', 'events.watch.jsonl', 'nodes.watch.jsonl'];
 

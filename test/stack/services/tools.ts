@@ -9,15 +9,18 @@ export const installPrometheus = (): Promise<string> => condaTool('prometheus', 
 export const installKubectl = (): Promise<string> => condaTool('kubernetes-client=1.34.3', 'kubectl');
 export const installNode24 = (): Promise<string> => condaTool('nodejs=24', 'node');
 
-const SCHEMATHESIS_VERSION = '4.32.5';
-
-export async function installSchemathesis(): Promise<string> {
-  const venv = await installEnvironment(`schemathesis-${SCHEMATHESIS_VERSION}`, async (folder) => {
+/** Gives the folder of its programs, with the Python that can import it. */
+async function fromPyPi(name: string, version: string): Promise<string> {
+  const venv = await installEnvironment(`${name}-${version}`, async (folder) => {
     await run('python3', ['-m', 'venv', folder]);
-    await run(path.join(folder, 'bin/pip'), ['install', '--quiet', `schemathesis==${SCHEMATHESIS_VERSION}`]);
+    await run(path.join(folder, 'bin/pip'), ['install', '--quiet', `${name}==${version}`]);
   });
-  return path.join(venv, 'bin/schemathesis');
+  return path.join(venv, 'bin');
 }
+
+export const installSchemathesis = async (): Promise<string> =>
+  path.join(await fromPyPi('schemathesis', '4.32.5'), 'schemathesis');
+export const installPythonGenerator = (): Promise<string> => fromPyPi('openapi-python-client', '0.29.1');
 
 export async function installTools(): Promise<void> {
   for (const install of [
@@ -27,6 +30,7 @@ export async function installTools(): Promise<void> {
     installKubectl,
     installNode24,
     installSchemathesis,
+    installPythonGenerator,
   ])
     await install();
 }

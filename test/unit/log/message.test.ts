@@ -1,8 +1,14 @@
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import addFormats from 'ajv-formats';
 import fc from 'fast-check';
-import { expect, it } from 'vitest';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { MESSAGE_SCHEMA_FILE, readGenerated } from '../../../apps/api/describe/responses.js';
 import { decodeMessage, encodeMessage, MAX_MESSAGE_BYTES } from '../../../libs/log/message.js';
 import { podEvent, podVersion } from '../../support/builders.js';
-import { fixture, envelopesIn, WATCH_FILES } from '../../support/recordings.js';
+import { fixture, envelopesIn, recordingsIn, WATCH_FILES } from '../../support/recordings.js';
+import { keptMessages, RELEASED, RELEASES } from '../../support/released.js';
 
 const recorded = await envelopesIn([...WATCH_FILES, 'audit.jsonl'].map(fixture), 'c');
 const bytesOf = (value: unknown) => Buffer.from(JSON.stringify(value));
@@ -52,17 +58,18 @@ it("carries a collector's settings, and nothing that only an administrator may s
   expect(decodeMessage(pruned)).toMatch(/^observation\.spans\.0\.state/);
 });
 
-it('never throws, whatever a field or the bytes hold', () => {
-  const spoilt = fc
-    .tuple(fc.constantFrom(...recorded), fc.nat(), fc.jsonValue({ maxDepth: 3 }))
-    .map(([envelope, pick, value]) => {
-      const fields = Object.keys(envelope.observation);
-      return bytesOf({
-        version: 1,
-        ...envelope,
-        observation: { ...envelope.observation, [fields[pick % fields.length]!]: value },
-      });
+const spoilt = fc
+  .tuple(fc.constantFrom(...recorded), fc.nat(), fc.jsonValue({ maxDepth: 3 }))
+  .map(([envelope, pick, value]) => {
+    const fields = Object.keys(envelope.observation);
+    return bytesOf({
+      version: 1,
+      ...envelope,
+      observation: { ...envelope.observation, [fields[pick % fields.length]!]: value },
     });
+  });
+
+it('never throws, whatever a field or the bytes hold', () => {
   const bytes = fc.oneof(
     spoilt,
     fc.jsonValue().map(bytesOf),
@@ -75,4 +82,61 @@ it('never throws, whatever a field or the bytes hold', () => {
     }),
     { seed: 3, numRuns: 1500 },
   );
+});
+
+describe('the published JSON Schema', () => {
+  const ajv = new Ajv2020({ strict: true, code: { optimize: false } });
+  addFormats.default(ajv);
+  const validate = ajv.compile(JSON.parse(readGenerated(MESSAGE_SCHEMA_FILE)));
+  const passes = (value: Buffer | string) => validate(JSON.parse(String(value)));
+  const message = { version: 1, observation, seen };
+
+  it('passes the messages of real recordings', async () => {
+    const folders = ['apps/cli/demo', 'test/fixtures/recordings/kueue', 'test/fixtures/recordings/volcano'];
+    const envelopes = [...recorded, ...(await envelopesIn(folders.flatMap(recordingsIn), 'c'))];
+    expect(new Set(envelopes.map((one) => one.observation.type)).size).toBeGreaterThan(18);
+    expect(envelopes.filter((one) => !passes(encodeMessage(one).value))).toEqual([]);
+  });
+
+  it.each(RELEASES)('passes all that release %s wrote', (version) => {
+    const values = [
+      ...keptMessages(version).flatMap(({ topic, value }) => (topic.endsWith('.positions') ? [] : value)),
+      ...readFileSync(path.join(RELEASED, version, 'messages.jsonl'), 'utf8')
+        .trimEnd()
+        .split('\n'),
+    ];
+    expect(values.length).toBeGreaterThan(100);
+    expect(values.filter((value) => !passes(value))).toEqual([]);
+  });
+
+  it('passes added fields at every level', () => {
+    const owners = [{ kind: 'Job', name: 'a', novelty: 1 }];
+    const later = { observation: { ...observation, owners, novelty: 1 }, seen: { ...seen, novelty: 1 } };
+    expect(passes(bytesOf({ ...message, ...later, novelty: 1 }))).toBe(true);
+  });
+
+  it.each([
+    { version: 2 },
+    { version: undefined },
+    { seen: undefined },
+    { seen: { ...seen, via: 'post' } },
+    { seen: { ...seen, at: '2026-01-01T00:00:00Z' } },
+    { observation: [] },
+    { observation: { ...observation, type: 'prune' } },
+    { observation: { ...observation, uid: undefined } },
+    { observation: { ...observation, rv: 7 } },
+    { observation: { ...observation, labels: { app: 1 } } },
+    { observation: { ...observation, created: '2026-02-30T00:00:00Z' } },
+    { observation: { ...observation, created: '2026-02-03T01:00:00+01:00' } },
+  ])('refuses what a projector refuses (%#)', (change) => {
+    const value = bytesOf({ ...message, ...change });
+    expect([passes(value), typeof decodeMessage(value)]).toEqual([false, 'string']);
+  });
+
+  it('agrees with a projector, whatever a field holds', () => {
+    fc.assert(
+      fc.property(spoilt, (value) => passes(value) === (typeof decodeMessage(value) !== 'string')),
+      { seed: 5, numRuns: 500 },
+    );
+  });
 });
