@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
@@ -114,6 +115,11 @@ describe.each(Object.entries(WAYS))('installed from %s', (_way, { bin, project }
     const has = (name: string) => existsSync(path.join(home, name));
     expect(['LICENSE', 'deploy/helm/podtrail/Chart.yaml'].filter((name) => !has(name))).toEqual([]);
     expect(['test', 'apps', 'node_modules/vite', '../vite'].filter(has)).toEqual([]);
+  });
+
+  it.each(['openapi.json', 'kafka-message.schema.json'])('exports podtrail/%s', (name) => {
+    const shipped = createRequire(path.join(project, 'consumer.mjs')).resolve(`podtrail/${name}`);
+    expect(readFileSync(shipped, 'utf8')).toBe(readFileSync(path.join(ROOT, 'apps/api/schema', name), 'utf8'));
   });
 
   it('gives podtrail/client its types', async () => {
