@@ -71,10 +71,13 @@ describe.each(RELEASES)('what release %s stored', (version) => {
     expect(read.map((envelope) => encodeMessage(envelope as Envelope).key)).toEqual(messages.map(({ key }) => key));
   });
 
-  it('is served as CSV with every released column', async () => {
+  it('is served as CSV with every released column, and its feed goes on from a cursor of its own', async () => {
     const server = await startServer(['--no-watch', '--data', data]);
-    const columns = await csvColumnNames(server, 'kept').finally(() => server.stop());
+    const answers = Promise.all([csvColumnNames(server, 'kept'), server.get('/feed?cursor=1&types=finding')]);
+    const [columns, feed] = await answers.finally(() => server.stop());
     expect(lostNames('csv-columns', columns)).toEqual([]);
+    // The release did not note when it raised a finding.
+    expect(feed.items.map(({ finding }) => finding?.raisedAt)).toContain(null);
   });
 
   it('has a bundle that verifies', async () => {

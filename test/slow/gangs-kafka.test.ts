@@ -6,7 +6,7 @@ import { statesOf } from '../support/gangs.js';
 import { createDatabase } from '../support/store.js';
 import { eventually } from '../support/wait.js';
 import { WrittenGang } from '../support/written-gang.js';
-import { allItems } from '../stack/answers.js';
+import { allItems, findingsOf } from '../stack/answers.js';
 import { metricOf } from '../stack/same-timelines.js';
 import { startKafka } from '../stack/services/kafka.js';
 import { startPostgres } from '../stack/services/postgres.js';
@@ -53,7 +53,7 @@ async function answers(server: TestServer) {
   const groups = await allItems(server, '/groups');
   return {
     timelines: await Promise.all(groups.map(({ id }) => server.get(`/groups/${id}/timeline?limit=1000`))),
-    findings: await allItems(server, '/findings'),
+    findings: await findingsOf(server),
     stats: await server.get('/stats/groups?groupBy=system'),
   };
 }

@@ -59,6 +59,7 @@ async function knownValues(): Promise<Record<string, Record<string, (string | nu
       'path.uid': uids,
     },
     '/groups/': { 'path.id': groups.map(({ id }) => id) },
+    '/findings/': { 'path.id': (await items('/findings')).map(({ id }) => id) },
     '/nodes/': { 'path.name': nodes.map(({ name }) => name) },
     '/queues/': { 'path.name': (await items('/queues')).map(({ name }) => name) },
     '/observations/': { 'path.id': entries.flatMap(({ observations }) => observations) },

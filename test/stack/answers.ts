@@ -12,6 +12,11 @@ export async function allItems(server: TestServer, route: string): Promise<any[]
   return items;
 }
 
+/** Without `raisedAt`, which is each store's own. */
+export async function findingsOf(server: TestServer): Promise<any[]> {
+  return (await allItems(server, '/findings')).map(({ raisedAt, ...finding }) => finding);
+}
+
 /** A Pod's timeline with its findings. */
 export async function historyOf(server: TestServer, uid: string): Promise<any> {
   return {

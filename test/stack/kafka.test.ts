@@ -16,7 +16,7 @@ import { slowIt } from '../support/slow.js';
 import { createDatabase } from '../support/store.js';
 import { eventually } from '../support/wait.js';
 import { frame, pod, startFakeApi } from '../unit/collector/fake-api.js';
-import { allItems } from './answers.js';
+import { allItems, findingsOf } from './answers.js';
 import { comparableRecord, metricOf } from './same-timelines.js';
 import { startControlPlane } from './services/control-plane.js';
 import { KAFKA_USER, startKafka } from './services/kafka.js';
@@ -62,7 +62,7 @@ it('gives the same answers in all three modes, and fills an empty database again
   }
   const refilled = await serve(['--no-watch', ...(await newDatabase()), ...onKafka('modes')]);
   const answers = (server: TestServer) =>
-    Promise.all(['/pods?', '/entries?', '/findings?', '/nodes?'].map((route) => allItems(server, route)));
+    Promise.all([...['/pods', '/entries', '/nodes'].map((route) => allItems(server, route)), findingsOf(server)]);
   const [embedded, ...others] = [...servers, refilled];
   const reference = await answers(embedded!);
   expect(reference[0]!.length).toBeGreaterThanOrEqual(expectedPods().length);

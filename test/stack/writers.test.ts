@@ -1,9 +1,11 @@
 import { afterAll, expect, it } from 'vitest';
 import { chunksOf } from '../../libs/domain/collections.js';
+import { announceAll } from '../../libs/projections/feed/announce.js';
 import { compareDerived, rebuild } from '../../libs/projections/rebuild.js';
 import { openStore, type Store } from '../../libs/projections/store.js';
 import { LogSink } from '../../libs/projections/ingest/log-sink.js';
 import { at, podVersion, recorded, second } from '../support/builders.js';
+import { Follower } from '../support/follower.js';
 import { handlersOf } from '../support/handlers.js';
 import { expectedPods, fixture, envelopesIn, storyMismatches, WATCH_FILES } from '../support/recordings.js';
 import { createDatabase } from '../support/store.js';
@@ -20,7 +22,7 @@ async function replicas(count: number) {
 
 const gapsIn = async ({ db }: Store) => (await handlersOf(db).coverage('all', {})).gaps.map(({ reason }) => reason);
 
-it('lets replicas migrate together, then write the same Pods at once, through a rebuild', async () => {
+it('lets replicas migrate together, then write the same Pods at once, through a rebuild and under a follower', async () => {
   const { stores, close } = await replicas(4);
   const [first] = stores;
   const files = [...WATCH_FILES, 'audit.jsonl'];
@@ -28,10 +30,19 @@ it('lets replicas migrate together, then write the same Pods at once, through a 
     for (const batch of chunksOf(await envelopesIn([fixture(files[index]!)], 'default'), 9)) {
       await store.append(batch);
       await store.derive();
+      await announceAll(store.db);
     }
   });
-  await Promise.all([...writing, rebuild(first!.db).then(() => rebuild(first!.db))]);
+  const follower = new Follower(handlersOf(first!.db), 'all', {}, { limit: 7 });
+  let busy = true;
+  const following = (async () => {
+    while (busy) await follower.catchUp();
+  })();
+  await Promise.all([...writing, rebuild(first!.db).then(() => rebuild(first!.db))]).finally(() => (busy = false));
+  await following;
   await first!.drain();
+  await follower.catchUp();
+  expect(follower.held).toEqual(await follower.listed());
   expect(await storyMismatches(first!, 'default', expectedPods(), { audit: true })).toEqual([]);
   expect(await compareDerived(first!.db)).toEqual([]);
   const [ledger] = await first!.db.query(

@@ -1,5 +1,7 @@
 import fc from 'fast-check';
+import { pino } from 'pino';
 import { describe, expect, it } from 'vitest';
+import { AsyncProjections } from '../../apps/projector/async-projections.js';
 import type { FeedQuery } from '../../libs/client/api.js';
 import type { FeedItem } from '../../libs/domain/feed.js';
 import { announceAll, announceWritten } from '../../libs/projections/feed/announce.js';
@@ -13,6 +15,7 @@ import { Follower } from '../support/follower.js';
 import { anySteps, play, Script } from '../support/gangs.js';
 import { Histories } from '../support/histories.js';
 import { slowIt } from '../support/slow.js';
+import { eventually } from '../support/wait.js';
 
 const shared = useRecord();
 const latest = async () => (await shared.ask.feed('all', { cursor: 'latest' })).nextCursor;
@@ -107,6 +110,19 @@ describe('a finding', () => {
     expect(page).toMatchObject({ items: [], more: false });
     await setNow(404);
     expect(await drain({ cursor: page.nextCursor, types: ['finding'] })).toMatchObject([{ change: 'new' }]);
+  });
+
+  it('is put there by a running projector when only a heartbeat makes it stand', async () => {
+    const [cluster, cursor] = ['projected', await latest()];
+    const script = new Script(cluster).group({ minCount: 2 }).join('ab').bind('a');
+    await sync(script.wait(200).mark());
+    const projector = new AsyncProjections(shared.store, pino({ enabled: false }));
+    projector.onApplicationBootstrap();
+    await shared.store.append(script.wait(200).mark().records);
+    await eventually(async () => (await drain({ cursor, types: ['finding'] })).length === 1).finally(() => {
+      projector.onModuleDestroy();
+      return projector.beforeApplicationShutdown();
+    });
   });
 
   it('is not asked for by its kind alone', async () => {

@@ -1,10 +1,11 @@
 import type { Query } from '@tanstack/react-query';
 import { useEffect, useState, useSyncExternalStore } from 'react';
+import { FEED_TYPES } from '../../../libs/domain/feed.js';
 import { client, queries } from './client.js';
 
 /** The rest between the end of one refresh and the next, however busy the feed is. */
 const THROTTLE_MS = 3000;
-/** Time passing and nodes changing put nothing on the feed. */
+/** Waits grow as time passes, which puts nothing on the feed. */
 const QUIET_REFRESH_MS = 30_000;
 
 /** These replay the scheduler or read every Pod of a range, which is too much to ask of a server every few seconds. */
@@ -42,7 +43,7 @@ function keepFresh(cluster: string | undefined, signal: AbortSignal, report: (st
     };
     const onRetry = (): void => report('Reconnecting');
     try {
-      const feed = client.follow({ cluster, cursor: 'latest' }, { signal, onOpen, onRetry });
+      const feed = client.follow({ cluster, cursor: 'latest', types: [...FEED_TYPES] }, { signal, onOpen, onRetry });
       while (!(await feed.next()).done) dueAt = 0;
     } catch {
       // It was refused. The refresh shows why, or asks for a new token.

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { getIntrospectionQuery } from 'graphql';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { MAX_OPEN_STREAMS } from '../../../apps/api/limits.js';
-import type { FeedItem } from '../../../libs/client/api.js';
+import type { FeedItem, FeedQuery } from '../../../libs/client/api.js';
 import { readEvents } from '../../../libs/client/events.js';
 import { MAX_FILTER_VALUES } from '../../../libs/domain/responses.js';
 import type { Store } from '../../../libs/projections/store.js';
@@ -12,6 +12,7 @@ import {
   argumentsOf,
   departures,
   everything,
+  graphqlSchema,
   operations,
   routeOf,
   startApi,
@@ -344,6 +345,23 @@ describe('the feed', () => {
     await eventually(() => items().length > 1);
     expect(items()).toEqual(['sub-0', 'later-0'].map((name) => ({ change: 'new', entry: { pod: { name } } })));
     socket.close();
+  });
+
+  it('gives the other types alike as pages, as a stream and to a subscriber', async () => {
+    const query: FeedQuery = { cluster, types: ['finding', 'node', 'gap'] };
+    const { items } = await api.client().feed(query);
+    expect(new Set(items.map(({ type }) => type))).toEqual(new Set(query.types));
+    const streamed = [];
+    for await (const item of api.client().follow(query)) if (streamed.push(item) === items.length) break;
+    expect(streamed).toEqual(items);
+    const subscription = await api.subscribe(
+      `subscription { feed(cluster: "${cluster}", types: [finding, node, gap]) ${everything(graphqlSchema.getType('FeedItem')!)} }`,
+    );
+    await eventually(() => subscription.items().length === items.length);
+    subscription.socket.close();
+    expect(withoutNulls(subscription.items())).toEqual(withoutNulls(items));
+    const { finding } = items.find(({ type }) => type === 'finding')!;
+    expect(await api.client().finding({ id: finding!.id })).toEqual(finding);
   });
 
   it('is followed across a restart of the server, with nothing missed', async () => {
