@@ -9,6 +9,7 @@ import { fromMillis } from '../../../libs/domain/time.js';
 import { readAuditDelivery } from '../../../libs/kube/audit/index.js';
 import { SourceFilter } from '../../../libs/kube/audit/source.js';
 import { type Batch, readFile } from '../../../libs/kube/read/index.js';
+import { Tally } from '../../../libs/kube/read/tally.js';
 import { importCheck } from '../../../libs/projections/ingest/import-check.js';
 import type { Store } from '../../../libs/projections/store.js';
 import { clustersQuery } from '../../../libs/queries/clusters.js';
@@ -67,19 +68,26 @@ export class UploadService implements BeforeApplicationShutdown {
     const seen: Seen = { at: fromMillis(Date.now()), via: 'file', by: query.name ?? 'upload' };
     const batches = readFile(body, { cluster, seen, sources: new SourceFilter(query.sourceCluster) });
     const into = { cluster, named: query.cluster !== undefined };
-    const receipt = await this.receive(cluster, importCheck(this.store.db)(batches, into));
+    const tally = new Tally();
+    const receipt = await this.receive(cluster, importCheck(this.store.db)(batches, into), tally);
     // Without Kafka the answer can wait until everything is projected.
     if (!this.kafkaLog) await this.store.drain();
-    return receipt;
+    return { ...receipt, found: tally.found };
   }
 
   beforeApplicationShutdown(): Promise<void> {
     return this.mark(this.coverage.end());
   }
 
-  private async receive(cluster: string, batches: AsyncIterable<Batch> | Iterable<Batch>): Promise<Receipt> {
+  private async receive(
+    cluster: string,
+    batches: AsyncIterable<Batch> | Iterable<Batch>,
+    tally?: Tally,
+  ): Promise<Receipt> {
     const receipt: Receipt = { cluster, observations: 0, problemCount: 0, problems: [] };
-    for await (const { envelopes, problems } of batches) {
+    for await (const { envelopes, problems, files } of batches) {
+      tally?.add(envelopes);
+      if (files) receipt.files = files;
       if (envelopes.length > 0) receipt.tooOld = addTooOld(receipt.tooOld, await this.append(envelopes));
       receipt.observations += envelopes.length;
       receipt.problemCount += problems.length;
