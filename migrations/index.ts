@@ -28,6 +28,7 @@ import { policyBases } from './1798700003000-policy-bases.js';
 import { nodeChanges } from './1798700004000-node-changes.js';
 import { feedTypes } from './1798800001000-feed-types.js';
 import { notices } from './1798800002000-notices.js';
+import { rulesFence } from './1798800005000-rules-fence.js';
 
 export const MIGRATIONS = [
   record,
@@ -60,4 +61,5 @@ export const MIGRATIONS = [
   nodeChanges,
   feedTypes,
   notices,
+  rulesFence,
 ];

@@ -101,6 +101,30 @@ it.each([
   await expect(openStore({ databaseUrl })).rejects.toThrow(message);
 });
 
+it('stops writing once a newer podtrail has rebuilt the store, and sets nothing aside', async () => {
+  const { stores, close } = await replicas(1);
+  const store = stores[0]!;
+  await store.append([podVersion(1)]);
+  await store.db.query('UPDATE derivation SET rules_version = rules_version + 1');
+  await expect(store.append([podVersion(2)])).rejects.toThrow(/Upgrade podtrail to write/);
+  await expect(store.drain()).rejects.toThrow(/Upgrade podtrail to write/);
+  expect(await store.db.query('SELECT FROM observations UNION ALL SELECT FROM set_aside')).toHaveLength(1);
+  await close();
+});
+
+it('opens an up-to-date store without writing, as on a replica', async () => {
+  const { databaseUrl, stores, close } = await replicas(1);
+  await stores[0]!.append([podVersion(1)]);
+  await stores[0]!.db.query(
+    `ALTER DATABASE ${new URL(databaseUrl).pathname.slice(1)} SET default_transaction_read_only = on`,
+  );
+  await close();
+  const store = await openStore({ databaseUrl });
+  expect(await store.db.query('SELECT FROM pods')).toHaveLength(1);
+  await expect(store.append([podVersion(2)])).rejects.toThrow(/read-only/);
+  await store.close();
+});
+
 it('rebuilds a store whose timelines follow older rules', async () => {
   const { databaseUrl, stores, close } = await replicas(1);
   await stores[0]!.append([podVersion(1)]);
