@@ -28,7 +28,8 @@ interface Named {
 
 export const isStandIn = (uid: string | undefined): boolean => !!uid?.startsWith(STAND_IN);
 
-const standIn = (...parts: (string | undefined)[]): string => STAND_IN + derivedId(...parts.map((part) => part ?? ''));
+export const standIn = (...parts: (string | undefined)[]): string =>
+  STAND_IN + derivedId(...parts.map((part) => part ?? ''));
 
 /** An owner reference has no namespace, and an Event gives one even to a Node. */
 const namespaceOf = ({ kind, namespace }: Named): string | undefined =>

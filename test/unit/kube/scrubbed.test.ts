@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { NamedPods } from '../../../libs/kube/read/named-pods.js';
 import { imported } from './packing.js';
-import { at, event, jsonLines, node, pod } from './wire.js';
+import { at, event, jsonLines, node, options, pod } from './wire.js';
 
 const REAL_LOOKING = '12345678-1234-1234-1234-123456789012';
 const PLACEHOLDERS = ['00000000-0000-0000-0000-000000000000', 'REDACTED', '<uid>', 'xxx', '***HIDDEN***', '[removed]'];
@@ -57,4 +58,21 @@ it("leaves alone a uid that is one object's own", async () => {
   const { all, found } = await imported(jsonLines(objects));
   expect(all.map((each) => (each.regarding ?? each).uid)).toEqual(uids.flatMap((uid) => [uid, uid]));
   expect(found.scrubbed).toBe(false);
+});
+
+it('makes a Pod of each life that only Events tell of', async () => {
+  const said = (name: string, reason: string, clock: string) => ({
+    ...about(name, 'xxx'),
+    reason,
+    source: { component: 'default-scheduler' },
+    lastTimestamp: at(clock),
+  });
+  const lives = [said('a', 'FailedScheduling', '11:00:00'), said('a', 'Scheduled', '10:01:00')];
+  const others = [said('b', 'Scheduled', '10:00:00'), pod('b', { metadata: { uid: 'xxx' } })];
+  const { all } = await imported(jsonLines([...lives, said('a', 'FailedScheduling', '10:00:00'), ...others]));
+  const named = new NamedPods();
+  named.note(all.map((observation) => ({ observation, seen: options.seen })));
+  const births: any[] = named.births().map(({ observation }) => observation);
+  expect(births.map(({ firstAt }) => firstAt)).toEqual([at('10:00:00'), at('11:00:00')]);
+  expect(new Set(births.map(({ regarding }) => regarding.uid)).size).toBe(2);
 });
