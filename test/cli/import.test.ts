@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
@@ -7,7 +7,8 @@ import * as limits from '../../libs/kube/limits.js';
 import { scratchDirectory } from '../stack/services/process.js';
 import { CLI, isolatedEnv, runCli, startServer, type TestServer } from '../support/cli.js';
 import { createDatabase, testServerUrl } from '../support/store.js';
-import { audit, frame, jsonLines, pod } from '../unit/kube/wire.js';
+import { zip } from '../unit/kube/packing.js';
+import { audit, frame, jsonLines, node, pod } from '../unit/kube/wire.js';
 
 const scratch = scratchDirectory('import');
 let database: Awaited<ReturnType<typeof createDatabase>> | undefined;
@@ -76,6 +77,19 @@ describe('podtrail import', () => {
         stderr: expect.stringMatching(/^podtrail: notes\.txt: .*This is not a watch stream[^\n]+\n$/),
       });
       expect(await names(cluster)).toBe('acd');
+    });
+
+    it('reads a folder and a zip, names damage by its path, and ends with what it found', async () => {
+      mkdirSync(path.join(scratch.path, cluster));
+      save(`${cluster}/notes.txt`, 'Dear diary\n');
+      save(`${cluster}/cut.jsonl`, watch('ef').slice(0, -9));
+      const archive = save('nodes.zip', zip({ 'nodes.json': jsonLines([node('n')]) }));
+      expect(await run([cluster, archive, '--cluster', cluster, ...target()])).toMatchObject({
+        code: 1,
+        stderr: expect.stringMatching(/^podtrail: \w+: cut\.jsonl: line 2: [^\n]+\n$/),
+        stdout: expect.stringMatching(/passed over 1 file .*\nFound 1 Pod and 1 node, at 2026-03-01T10:00:00Z\.\n$/s),
+      });
+      expect(await names(cluster)).toBe('acde');
     });
 
     it('must be told the cluster when there are several', async () => {

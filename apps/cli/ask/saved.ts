@@ -1,5 +1,7 @@
 import { type Limits, limitSettings } from '../../../libs/domain/limit-settings.js';
 import type { Printed } from '../../../libs/domain/printed/model.js';
+import { sinkOf } from '../../../libs/kube/read/import.js';
+import { NamedPods } from '../../../libs/kube/read/named-pods.js';
 import { openStore } from '../../../libs/projections/store.js';
 import { type StoreApi, storeApi } from '../../api/local/store-api.js';
 import { checkFiles, readFiles } from '../files.js';
@@ -19,10 +21,15 @@ export async function withFiles(
   try {
     const api = storeApi(store, { keyFile: keyFileOf(flags) });
     const cluster = flags.cluster ?? 'default';
-    const exitCode = await readFiles(files, await api.importer({ cluster, printed }));
+    const named = new NamedPods();
+    const sink = sinkOf({ cluster, printed }, (envelopes) => {
+      named.note(envelopes);
+      return store.writeAndReport(envelopes);
+    });
+    const exitCode = await readFiles(files, sink);
     process.exitCode = exitCode;
     if (exitCode === EXIT.usage) return;
-    await store.append(limitSettings(flags, [cluster], Date.now()));
+    await store.append([...named.births(), ...limitSettings(flags, [cluster], Date.now())]);
     await store.drain();
     await work(api);
   } finally {

@@ -80,7 +80,7 @@ const TEXTS: Forms = [
   [/^# (?:HELP|TYPE) [\w:]+ /m, `Prometheus metrics. ${SAVE_A_DUMP}`],
   [/^\s*<(?:!doctype html|html)/i, `a web page. If it shows a file, download the raw file. ${SAVE_A_DUMP}`],
   [
-    /^(?:sep=.\n)?(?:"?[\w@][\w@ ./()-]{0,80}"?([,;\t]))(?:"?[\w@ ./()[\]-]{1,80}"?\1?)(?:[^\n{]*)\n[^\n]*\1/,
+    /^(?:sep=.\n)?"?[\w@][^\n,;\t{]{0,80}([,;\t])[^\s{][^\n{]*\n[^\n]*\1/,
     `a CSV file. If it came from a log store, export the same query as JSON. Otherwise run: ${DUMP}`,
   ],
 ];
