@@ -5,7 +5,7 @@ import type { NodeVersion, Observation } from '../../domain/observation.js';
 import { compareVersions } from '../../domain/order.js';
 import { ChangeFilter } from '../slim/change-filter.js';
 import { recordedResource, slim } from '../kinds/index.js';
-import { fields, text, type Raw } from '../slim/values.js';
+import { fields, items, text, type Raw } from '../slim/values.js';
 import type { ImportAccumulator } from './accumulator.js';
 
 export interface ObjectType {
@@ -24,6 +24,8 @@ export function kindByShape(object: Raw): string | undefined {
   if (object.metadata === undefined) return undefined;
   if (object.involvedObject ?? object.regarding) return 'Event';
   if (fields(object.spec).containers) return 'Pod';
+  const [owner] = items(fields(object.metadata).ownerReferences);
+  if (fields(object.spec).template && fields(owner).kind === 'Deployment') return 'ReplicaSet';
   return (fields(object.status).nodeInfo ?? fields(object.status).allocatable) ? 'Node' : undefined;
 }
 

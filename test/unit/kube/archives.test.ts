@@ -7,7 +7,7 @@ import { stringify } from 'yaml';
 import { packed } from '../../../apps/cli/folder.js';
 import { PodtrailError } from '../../../libs/domain/errors.js';
 import { describeFound, describePassedOver, foundInBoth } from '../../../libs/domain/imports.js';
-import { MAX_ARCHIVE_DEPTH, MAX_HELD_ZIP_BYTES, MAX_MEMBERS } from '../../../libs/kube/limits.js';
+import { MAX_ARCHIVE_DEPTH, MAX_HELD_ZIP_BYTES, MAX_MEMBERS, MAX_UNTYPED_BYTES } from '../../../libs/kube/limits.js';
 import { scratchDirectory } from '../../stack/services/process.js';
 import { slowIt } from '../../support/slow.js';
 import { type Files, imported, inChunks, tar, zip } from './packing.js';
@@ -20,7 +20,8 @@ const forged = jsonLines([pod('forged')]);
 const FOREIGN: Files = {
   'README.md': '# Notes\n\nIt broke.\n',
   '__MACOSX/._pods.json': Buffer.from('\0\x05\x16\x07\0\x02\0\0Mac OS X'),
-  'app.log': `${'{"level":"info"}\n'.repeat(5)}${forged}`,
+  'app.log': '{"level":"info"}\n'.repeat(5),
+  'ticket.txt': `${'It broke.\n'.repeat(5)}${forged}`,
   'analysis.json': '[{"name":"check","severity":"debug"}]',
   'resources.json': '[{"kind":"APIResourceList","groupVersion":"v1","resources":[]}]',
   'manifest.yaml': 'apiVersion: v1\nkind: Pod\nmetadata:\n  name: wish\n',
@@ -180,6 +181,14 @@ describe('kubectl cluster-info dump', () => {
       expect(await imported(write(typed('a')) + log + write(typed('b')))).toMatchObject({ names: 'ab', problems: [] });
     });
     await fc.assert(skipped, { seed: 2, numRuns: 60 });
+  });
+
+  slowIt("has more ReplicaSets in YAML than may wait for their list's kind", async () => {
+    const metadata = { name: 'r', ownerReferences: [{ kind: 'Deployment' }] };
+    const item = `- ${JSON.stringify({ metadata, spec: { template: { pad: 'x'.repeat(MAX_UNTYPED_BYTES / 2) } } })}\n`;
+    expect((await imported(`apiVersion: apps/v1\nitems:\n${item.repeat(2)}kind: ReplicaSetList\n`)).problems).toEqual(
+      [],
+    );
   });
 
   it('finds the end of a log whose last line is very long', async () => {
