@@ -1,22 +1,21 @@
 import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
-import kafkajs, { type Admin, type ITopicConfig, type Kafka, type SASLOptions } from 'kafkajs';
+import kafkajs, { type Admin, type Kafka, type SASLOptions } from 'kafkajs';
+import pRetry from 'p-retry';
 import { messageOf, PodtrailError } from '../domain/errors.js';
+import { oauthBearer, type TokenSource } from './token.js';
+import { kafkaErrorOf, positionsTopicOf, prepareTopics, type TopicOptions } from './topics.js';
 
-export interface KafkaOptions {
+export interface KafkaOptions extends TopicOptions {
   brokers: string[];
-  /** Watch positions go to a second topic, named with `.positions` added. */
-  topic: string;
-  /** The next three apply only when a topic is created. */
-  partitions: number;
-  retentionSeconds: number;
-  /** Three by default, or as many brokers as there are. */
-  replicationFactor?: number;
   /** PEM text. An empty object trusts the system's authorities. */
   tls?: { ca?: string; cert?: string; key?: string };
-  sasl?: { mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512'; username: string; password: string };
-  onWarning: (message: string) => void;
+  sasl?:
+    | { mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512'; username: string; password: string }
+    | { mechanism: 'oauthbearer'; token: TokenSource };
+  /** Of what is written; gzip by default. */
+  compression?: 'gzip' | 'none';
 }
 
 export interface KafkaClient {
@@ -26,21 +25,33 @@ export interface KafkaClient {
   positionsTopic: string;
   /** Names the Kafka cluster and the topic. An offset means nothing in another. */
   source: string;
+  compression: NonNullable<KafkaOptions['compression']>;
   onWarning: (message: string) => void;
 }
 
 const MAX_BATCH_EXPANDED_BYTES = 256 * 2 ** 20;
+/** Kafka's brokers give up on one of them after 9 s. */
+const AFTER_A_DEAD_BROKER = { retries: 12, factor: 1, minTimeout: 1000, maxRetryTime: 15_000 };
 
-const positionsTopicOf = (topic: string): string => `${topic}.positions`;
+type MetadataProtocol = (version: unknown) => (asked: { topics?: string[] }) => { response: object };
 
 function repairKafkajs(): void {
+  const require = createRequire(import.meta.url);
   // Left alone, every connection wakes the process each millisecond for as long as it is idle.
-  const queue = createRequire(import.meta.url)('kafkajs/src/network/requestQueue') as {
+  const queue = require('kafkajs/src/network/requestQueue') as {
     prototype: { pending: unknown[]; scheduleCheckPendingRequests: () => void };
   };
   const schedule = queue.prototype.scheduleCheckPendingRequests;
   queue.prototype.scheduleCheckPendingRequests = function (this: typeof queue.prototype) {
     if (this.pending.length > 0) schedule.call(this);
+  };
+  // It asks about every topic to learn of the brokers, and would fail on anybody's partition that has no leader.
+  const metadata = require('kafkajs/src/protocol/requests/metadata') as { protocol: MetadataProtocol };
+  const { protocol } = metadata;
+  metadata.protocol = (version) => (asked) => {
+    const call = protocol(version)(asked);
+    const parse = (answer: unknown): Promise<unknown> => Promise.resolve(answer);
+    return asked.topics?.length ? call : { ...call, response: { ...call.response, parse } };
   };
   // The lowest level costs a third as much, and observations are so alike that it loses little.
   kafkajs.CompressionCodecs[kafkajs.CompressionTypes.GZIP] = () => ({
@@ -51,35 +62,26 @@ function repairKafkajs(): void {
 }
 repairKafkajs();
 
-async function createMissingTopics(admin: Admin, options: KafkaOptions, brokers: number): Promise<void> {
-  const replicationFactor = options.replicationFactor ?? Math.min(3, brokers);
-  const topic = (name: string, numPartitions: number, config: Record<string, string | number>): ITopicConfig => ({
-    topic: name,
-    numPartitions,
-    replicationFactor,
-    configEntries: Object.entries({
-      'min.insync.replicas': Math.max(1, replicationFactor - 1),
-      // kafkajs can read nothing but gzip, so a broker must not compress again in its own way.
-      'compression.type': 'producer',
-      ...config,
-    }).map(([key, value]) => ({ name: key, value: String(value) })),
-  });
-  const existing = await admin.listTopics();
-  const missing = [
-    topic(options.topic, options.partitions, { 'retention.ms': options.retentionSeconds * 1000 }),
-    topic(positionsTopicOf(options.topic), 1, { 'cleanup.policy': 'compact', 'segment.bytes': 4 * 2 ** 20 }),
-  ].filter((wanted) => !existing.includes(wanted.topic));
-  // Another replica may be creating them too, which is no error. Requests retry until there are leaders.
-  if (missing.length > 0) await admin.createTopics({ topics: missing, waitForLeaders: false });
+/** What to check, by what went wrong. Once a broker has answered, the address and TLS are right. */
+function remedyFor(error: unknown, hasAnswered: boolean, topic: string): string {
+  const type = kafkaErrorOf(error) ?? '';
+  if (!hasAnswered) return 'Check --kafka-brokers, and the TLS and SASL flags';
+  if (type.endsWith('AUTHORIZATION_FAILED'))
+    return `Allow this user to create or use the topics that begin with ${topic}`;
+  if (type === 'INVALID_REPLICATION_FACTOR') return 'Start more brokers, or lower --kafka-replication-factor';
+  if (type === 'POLICY_VIOLATION' || type === 'INVALID_CONFIG')
+    return `Create the topics ${topic} and ${positionsTopicOf(topic)} yourself, with settings that this service allows`;
+  return 'A broker answered, so check that the others are up, and can be reached at the addresses that they advertise';
 }
 
 export async function connectKafka(options: KafkaOptions): Promise<KafkaClient> {
-  const { brokers, topic, onWarning } = options;
+  const { brokers, topic, tls, sasl, compression = 'gzip', onWarning } = options;
   const kafka = new kafkajs.Kafka({
     clientId: 'podtrail',
     brokers,
-    ssl: options.tls,
-    sasl: options.sasl as SASLOptions | undefined,
+    // Like Kafka's own clients, it trusts an authority that is an intermediate.
+    ssl: tls && { ...tls, allowPartialTrustChain: true },
+    sasl: sasl?.mechanism === 'oauthbearer' ? oauthBearer(sasl.token) : (sasl as SASLOptions | undefined),
     connectionTimeout: 10_000,
     authenticationTimeout: 20_000,
     // Few retries here: the callers go on for ever, and say what is wrong meanwhile.
@@ -87,18 +89,28 @@ export async function connectKafka(options: KafkaOptions): Promise<KafkaClient> 
     logLevel: kafkajs.logLevel.NOTHING,
   });
   const admin = kafka.admin();
-  try {
+  let hasAnswered = false;
+  const prepare = async (): Promise<string> => {
     await admin.connect();
+    hasAnswered = true;
     const cluster = await admin.describeCluster();
-    await createMissingTopics(admin, options, cluster.brokers.length);
-    const source = `${cluster.clusterId}/${topic}`;
-    return { kafka, admin, topic, positionsTopic: positionsTopicOf(topic), source, onWarning };
+    await prepareTopics(admin, options, cluster.brokers.length);
+    return `${cluster.clusterId}/${topic}`;
+  };
+  try {
+    // For some seconds Kafka still lists a broker that has died, and kafkajs picks one at random.
+    const source = await pRetry(prepare, {
+      ...AFTER_A_DEAD_BROKER,
+      onFailedAttempt: () => admin.disconnect(),
+      shouldRetry: ({ error }) => hasAnswered && kafkaErrorOf(error) === undefined,
+    });
+    return { kafka, admin, topic, positionsTopic: positionsTopicOf(topic), source, compression, onWarning };
   } catch (error) {
     await admin.disconnect();
     const cause = (error as { errors?: unknown[] }).errors?.[0] ?? error;
     throw new PodtrailError(
       'UNAVAILABLE',
-      `Cannot use Kafka at ${brokers.join(',')}: ${messageOf(cause)}. Check --kafka-brokers, the TLS and SASL flags, and that this user may create or use the topic ${topic}.`,
+      `Cannot use Kafka at ${brokers.join(',')}: ${messageOf(cause)}. ${remedyFor(error, hasAnswered, topic)}.`,
     );
   }
 }

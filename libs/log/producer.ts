@@ -11,6 +11,7 @@ import { connectKafka, type KafkaClient, type KafkaOptions } from './client.js';
 import { encodeMessage, MAX_MESSAGE_BYTES } from './message.js';
 import { encodePosition, followRelistRequests, readPositions, relistRequest } from './positions.js';
 import { mergeWritten, Numbering, writtenHeader } from './sequence.js';
+import { kafkaErrorOf } from './topics.js';
 
 /** An older position only repeats a little, so they are not written with every batch. */
 const POSITIONS_EVERY_MS = 1000;
@@ -130,6 +131,7 @@ export class KafkaLog implements ObservationLog {
   private async send(topic: string, messages: Message[]): Promise<RecordMetadata[]> {
     const timestamp = String(this.now());
     for (const message of messages) message.timestamp = timestamp;
+    const isCompressed = this.client.compression === 'gzip';
     try {
       if (!this.producer) {
         this.producer = this.client.kafka.producer({
@@ -139,11 +141,15 @@ export class KafkaLog implements ObservationLog {
         });
         await this.producer.connect();
       }
-      return await this.producer.send({ topic, messages, acks: -1, compression: kafkajs.CompressionTypes.GZIP });
+      const compression = kafkajs.CompressionTypes[isCompressed ? 'GZIP' : 'None'];
+      return await this.producer.send({ topic, messages, acks: -1, compression });
     } catch (error) {
       // A producer that has failed may keep a dead connection or stale leaders.
       await this.disconnectProducer();
-      throw new PodtrailError('UNAVAILABLE', `Kafka did not take the batch: ${messageOf(error)}.`, { cause: error });
+      const refusesGzip = isCompressed && /^UNSUPPORTED_(FOR_MESSAGE|COMPRESSION)/.test(kafkaErrorOf(error) ?? '');
+      const remedy = refusesGzip ? ' If this service takes no gzip, give --kafka-compression none.' : '';
+      const message = `Kafka did not take the batch: ${messageOf(error)}.${remedy}`;
+      throw new PodtrailError('UNAVAILABLE', message, { cause: error });
     }
   }
 }

@@ -199,6 +199,7 @@ it.each(['plain', 'scram-sha-512'])('signs in over TLS with %s, and says so when
     kafka.secure.caFile,
     '--kafka-topic',
     mechanism,
+    '--kafka-replication-factor=1',
   ];
   const sasl = ['--kafka-sasl-mechanism', mechanism, '--kafka-username', KAFKA_USER.username];
   const importWith = (password: string) =>
