@@ -52,7 +52,8 @@ export class Credentials {
     const cluster = config.getCurrentCluster();
     // Go trusts whatever is in the file, and OpenSSL by default only a root. A cluster's CA may be an intermediate.
     const options: RequestOptions = { allowPartialTrustChain: true };
-    if (cluster?.proxyUrl) options.timeout = TUNNEL_TIMEOUT_MS;
+    // The agent for SOCKS has a deadline of its own, and would apply this one to a quiet watch too.
+    if (cluster?.proxyUrl?.startsWith('http')) options.timeout = TUNNEL_TIMEOUT_MS;
     try {
       await config.applyToHTTPSOptions(options);
     } catch (error) {

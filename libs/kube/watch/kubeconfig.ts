@@ -87,8 +87,10 @@ export function impersonationOf(config: KubeConfig): Record<string, string[]> {
 /** As in kubectl, a cluster's `proxy-url` outranks the environment. */
 function withProxy(config: KubeConfig, { environment = {} }: ConnectOptions): KubeConfig {
   const cluster = config.getCurrentCluster();
-  if (cluster && !cluster.proxyUrl)
-    Object.assign(cluster, { proxyUrl: proxyFor(new URL(cluster.server), environment)?.href });
+  if (!cluster) return config;
+  const proxyUrl = cluster.proxyUrl || proxyFor(new URL(cluster.server), environment)?.href;
+  // Go leaves the server's name for the proxy to look up, which the library does only for `socks5h`.
+  Object.assign(cluster, { proxyUrl: proxyUrl?.replace(/^socks5:/, 'socks5h:') });
   return config;
 }
 

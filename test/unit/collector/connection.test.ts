@@ -127,6 +127,12 @@ describe('connect', () => {
     await expect(connection.json('GET', '/version')).rejects.toThrow(`407 (through the proxy ${address})`);
     await expect(connection.json('GET', '/version', hungUp.signal)).rejects.toThrow('stopped');
   });
+
+  it('lets a SOCKS proxy look the server up, and gives it no deadline that would cut a quiet watch', async () => {
+    const kubeconfig = scratchFiles()('config', kubeconfigOf('a', 'https://cluster.invalid'));
+    const connection = await connect({ kubeconfig, environment: { HTTPS_PROXY: 'socks5://proxy.invalid' } });
+    expect((await connection.requestOptions()).agent).toMatchObject({ shouldLookup: false, timeout: null });
+  });
 });
 
 describe('proxyFor', () => {
