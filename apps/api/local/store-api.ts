@@ -37,7 +37,7 @@ export async function storeSink(store: Store, target: ImportTarget): Promise<Fil
 
 export function storeApi(store: Store, options: StoreApiOptions): StoreApi {
   const [{ db }, { keyFile }] = [store, options];
-  const queries = storeQueries(db, { keyFile });
+  const queries = storeQueries(db.forQuestions(), { keyFile });
   const untyped = queries as unknown as Record<string, (access: Access, query: object) => Promise<unknown>>;
   const askers = Object.keys(ROUTES).map((name) => [name, (query = {}) => untyped[name]!('all', query)]);
   const admin = storeAdmin(db, { ...options, keys: options.keys?.flatMap((text) => readVerifier(text) ?? []) });
