@@ -1,62 +1,9 @@
-// People write policies by hand. The readers of saved objects forgive what a policy must not, such as a repeated key.
-import { type Document, LineCounter, parseAllDocuments, type Scalar, visit } from 'yaml';
-import { PodtrailError } from '../domain/errors.js';
 import type { Policy } from '../domain/policy/model.js';
 import { checkedTogether, MAX_POLICY_BYTES, placed, policyOf } from '../domain/policy/parse.js';
-import { MAX_YAML_ALIASES } from './limits.js';
-import { BrokenStream, type Bytes, Expansion, textOf } from './read/bytes.js';
+import { documentsOf, wholeText } from './handwritten.js';
+import type { Bytes } from './read/bytes.js';
 
-const refusal = (message: string): PodtrailError => new PodtrailError('BAD_INPUT', message);
-
-async function wholeText(source: Bytes): Promise<string> {
-  let [text, size] = ['', 0];
-  try {
-    for await (const chunk of textOf(source, new Expansion())) {
-      if ((size += Buffer.byteLength(chunk)) > MAX_POLICY_BYTES)
-        throw new PodtrailError(
-          'TOO_LARGE',
-          `The policies of one check may hold ${MAX_POLICY_BYTES} bytes. Split them.`,
-        );
-      text += chunk;
-    }
-  } catch (error) {
-    throw error instanceof BrokenStream ? refusal(error.message) : error;
-  }
-  return text;
-}
-
-function valueOf(document: Document.Parsed, lines: LineCounter): unknown {
-  const refuseAt = (offset: number, message: string): never => {
-    throw refusal(`line ${lines.linePos(offset).line}: ${message}`);
-  };
-  const [fault] = [...document.errors, ...document.warnings];
-  if (fault?.code === 'TAG_RESOLVE_FAILED') refuseAt(fault.pos[0], 'Put a selector that begins with ! in quotes.');
-  if (fault) refuseAt(fault.pos[0], `This is not valid YAML or JSON: ${fault.message.slice(0, 200)}.`);
-  // The library's own check is quadratic, and does not name the key.
-  visit(document, {
-    Map(_place, { items }) {
-      const seen = new Set<unknown>();
-      for (const { value, range } of items.map(({ key }) => key as Scalar.Parsed)) {
-        if (seen.has(value))
-          refuseAt(range[0], `The key ${JSON.stringify(value).slice(0, 80)} is given twice. Keep one.`);
-        seen.add(value);
-      }
-    },
-  });
-  return document.toJS({ maxAliasCount: MAX_YAML_ALIASES });
-}
-
-/** Those of a list count as documents. */
-function documentsOf(text: string): unknown[] {
-  const lineCounter = new LineCounter();
-  try {
-    const options = { lineCounter, uniqueKeys: false, stringKeys: true, resolveKnownTags: false, prettyErrors: false };
-    return parseAllDocuments(text, options).flatMap((document) => valueOf(document, lineCounter) ?? []);
-  } catch (error) {
-    if (error instanceof PodtrailError) throw error;
-    throw refusal('This is nested too deeply, or its aliases cannot be followed. Write the policy out plainly.');
-  }
-}
+const TOO_LARGE = `The policies of one check may hold ${MAX_POLICY_BYTES} bytes. Split them.`;
 
 function numbered(document: unknown, index: number, documents: readonly unknown[]): Policy {
   try {
@@ -69,7 +16,7 @@ function numbered(document: unknown, index: number, documents: readonly unknown[
 /** The policies of one YAML or JSON text, however it was saved. `name` is put before a fault. */
 export async function readPolicies(source: Bytes, name?: string): Promise<Policy[]> {
   try {
-    return checkedTogether(documentsOf(await wholeText(source)).map(numbered));
+    return checkedTogether(documentsOf(await wholeText(source, MAX_POLICY_BYTES, TOO_LARGE)).map(numbered));
   } catch (error) {
     throw name === undefined ? error : placed(name, error);
   }
