@@ -79,6 +79,12 @@ groups:
         annotations:
           summary: The disk of {{ $labels.instance }} is full, or will be within a day.
           description: Grow the volume now. Recording stops when it is full.
+      - alert: PodtrailAlertsUndelivered
+        expr: max by (job, target) (podtrail_notify_backlog_age_seconds{job="podtrail"}) > 900
+        labels: { severity: warning }
+        annotations:
+          summary: Findings have waited over 15 minutes for the target {{ $labels.target }}.
+          description: The projector's log says why it does not take them. They are sent once it does.
       - alert: PodtrailQueriesSlow
         expr: >-
           histogram_quantile(0.9, sum by (job, le) (rate(podtrail_query_duration_seconds_bucket{job="podtrail"}[10m])))

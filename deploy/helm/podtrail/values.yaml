@@ -83,6 +83,13 @@ kafka:
     secret: ''
     # plain, scram-sha-256 or scram-sha-512
     mechanism: scram-sha-512
+notify:
+  # Where findings are sent, each written as in the file of --notify-config. Here urlFile, secretFile and tokenFile
+  # name keys of `secret`. A webhook needs a secretFile.
+  targets: []
+  secret: ''
+  # The address at which people open the page, for the link in each alert.
+  publicUrl: ''
 
 # `extraArgs` are further flags of `podtrail serve`.
 allInOne:

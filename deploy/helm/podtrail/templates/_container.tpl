@@ -10,6 +10,10 @@
 {{- if has "projector" .roles -}}
   {{- $_ := set $flags "retention" (include "podtrail.retention" .root) -}}
   {{- if $values.allowShortRetention }}{{ $args = append $args "--allow-short-retention" }}{{ end -}}
+  {{- if $values.notify.targets -}}
+    {{- $_ := set $flags "notify-config" "/var/run/podtrail/notify-config/notify.yaml" -}}
+    {{- $_ := set $flags "public-url" $values.notify.publicUrl -}}
+  {{- end -}}
   {{- /* A key in a Secret has no folder in which to remember what it signed. */ -}}
   {{- if $values.signingKey.checkpointClaim -}}
     {{- $_ := set $flags "checkpoint-dir" "/var/lib/podtrail-checkpoints" -}}
@@ -115,6 +119,15 @@ signing-key:
 {{- end }}
 {{- with $values.database.caSecret }}
 database-ca: { name: {{ quote . }}, keys: [ca.crt] }
+{{- end }}
+{{- end }}
+{{- if and (has "projector" .roles) $values.notify.targets }}
+{{- $notify := include "podtrail.notify" .root | fromJson }}
+notify-config: { name: {{ quote $notify.name }}, keys: [notify.yaml] }
+{{- with $notify.keys }}
+notify:
+  name: {{ required "Set notify.secret: a Secret with the keys that notify.targets name." $values.notify.secret | quote }}
+  keys: {{ toJson . }}
 {{- end }}
 {{- end }}
 {{- if .https }}
