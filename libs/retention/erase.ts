@@ -172,8 +172,9 @@ export async function erase(db: Database, query: EraseQuery, user: string | null
   });
   await run.drain();
   if (dryRun) return report;
+  // First, or an alert would announce the withdrawal in the erased words.
+  await rewordNotices(db, report.cluster, report.namespace);
   await announceAll(db);
   await run.exclusively((tx) => retell(tx, marked));
-  await rewordNotices(db, report.cluster, report.namespace);
   return report;
 }

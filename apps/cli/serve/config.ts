@@ -16,6 +16,7 @@ import { keyFileOf } from '../options.js';
 import { auditTokenOf, authOf, checkAccess, tlsOf } from './access.js';
 import { connectCluster } from './cluster.js';
 import type { Role, ServeFlags } from './flags.js';
+import type { NotifyConfig } from './notify.js';
 import { policiesOf } from './policies.js';
 
 const WEB_ROOT = fileURLToPath(new URL('../../web', import.meta.url));
@@ -34,6 +35,7 @@ export interface ServeConfig {
   policies?: Policy[];
   collector?: CollectorConfig;
   projector?: ProjectorOptions;
+  notify?: NotifyConfig;
   api?: ApiOptions;
 }
 
@@ -107,6 +109,20 @@ function apiOf(flags: ServeFlags, connection: ClusterConnection | undefined, clu
   };
 }
 
+async function notifyIn(flags: ServeFlags, roles: Set<Role>, logger: Logger): Promise<NotifyConfig | undefined> {
+  if (!flags.notify && flags.notifyConfig === undefined) return undefined;
+  if (!roles.has('projector')) {
+    logger.warn('--notify and --notify-config do nothing here: give them to a process with the projector role.');
+    return undefined;
+  }
+  const notify = await (await import('./notify.js')).notifyOf(flags);
+  if (notify.ownSecretFile && flags.databaseUrl)
+    logger.warn('This process made its own secret for alerts. Give all replicas the same, in PODTRAIL_NOTIFY_SECRET.');
+  if (!roles.has('api') && !flags.publicUrl)
+    logger.warn('Alerts will have no link, since this process serves no page. Give its address with --public-url.');
+  return notify;
+}
+
 /** Refuses wrong flags before a store is made or opened for nothing. */
 export async function configOf(flags: ServeFlags, logger: Logger): Promise<ServeConfig> {
   const roles = rolesOf(flags);
@@ -119,6 +135,7 @@ export async function configOf(flags: ServeFlags, logger: Logger): Promise<Serve
   const tracesUrl = tracesUrlOf(flags);
   const kafka = kafkaOptionsOf(flags, (message) => logger.warn(message));
   const policies = await policiesOf(flags);
+  const notify = await notifyIn(flags, roles, logger);
   const reviewsTokens = roles.has('api') && flags.auth === 'kubernetes';
   const connection = roles.has('collector') || reviewsTokens ? await connectCluster(flags) : undefined;
   const cluster = flags.cluster ?? connection?.clusterName;
@@ -132,6 +149,7 @@ export async function configOf(flags: ServeFlags, logger: Logger): Promise<Serve
     policies,
     collector: roles.has('collector') && connection ? collectorOf(flags, connection) : undefined,
     projector: roles.has('projector') ? projector : undefined,
+    notify,
     api: roles.has('api') ? apiOf(flags, connection, cluster) : undefined,
   };
 }

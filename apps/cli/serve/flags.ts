@@ -48,6 +48,11 @@ export interface ServeFlags extends StoreFlags, KafkaFlags, Limits {
   checkpointDir?: string;
   retention?: number | 'forever';
   keepIds?: number;
+  notify?: string[];
+  notifyConfig?: string;
+  notifySecret?: string;
+  notifySecretFile?: string;
+  publicUrl?: string;
   otlpEndpoint?: string;
   logLevel: 'debug' | 'info' | 'warn' | 'error' | 'silent';
 }
@@ -74,6 +79,14 @@ function basePath(text: string): string {
   if (/^\/(api|assets|graphql|healthz|readyz|metrics)(\/|$)/.test(path))
     throw new InvalidArgumentError('podtrail has routes of its own there. Give a path such as /podtrail.');
   return path;
+}
+
+/** A URL may hold commas. It is checked later, since commander's refusal would print it. */
+const another = (text: string, before: string[] = []): string[] => [...before, text];
+
+function publicUrl(text: string): string {
+  if (/^https?:\/\/[^\s?#@]+$/i.test(text) && URL.canParse(text)) return new URL(text).href.replace(/\/$/, '');
+  throw new InvalidArgumentError('Give the address of the page, such as https://podtrail.example.com.');
 }
 
 export function withListenFlags(command: Command): Command {
@@ -138,7 +151,13 @@ export function withServeFlags(command: Command): Command {
     .option('--audit-token-file <file>', 'a file that holds that token');
   withLimitFlags(command)
     .option('--policy <file>', 'raise PolicyViolated for its policies from now on; repeat it for more', policyFiles)
-    .option('--no-policy', 'end the policies that are on record');
+    .option('--no-policy', 'end the policies that are on record')
+    .optionsGroup('Alerts:')
+    .option('--notify <url>', 'post each new or withdrawn warning to this webhook; repeat it for more', another)
+    .option('--notify-config <file>', 'webhook, Slack and Alertmanager targets, with their routes')
+    .option('--notify-secret <secret>', 'signs webhooks; prefer the variable (default: one made under --data)')
+    .option('--notify-secret-file <file>', 'a file that holds that secret')
+    .option('--public-url <url>', "the page's address, for links in alerts (default: where it listens)", publicUrl);
   return withKafkaFlags(command).option(
     '--kafka-group <id>',
     "the projectors' consumer group (default: one for this store)",

@@ -16,7 +16,7 @@ import { createServer } from '../../api/server.js';
 import { locationOf } from '../options.js';
 import { stopSwitch } from '../stop-switch.js';
 import { EXIT } from '../terminal.js';
-import { announce } from './announce.js';
+import { announce, pageOf } from './announce.js';
 import { configOf, type ServeConfig } from './config.js';
 import type { ServeFlags } from './flags.js';
 import { policyRecorder } from './policies.js';
@@ -48,10 +48,15 @@ async function recordSettings(
 }
 
 /** Each role's code loads only in a process that has the role. Nest stops them last to first. */
-async function modulesOf({ collector, projector, api }: ServeConfig, demo: boolean): Promise<DynamicModule[]> {
+async function modulesOf(
+  { collector, projector, notify, api }: ServeConfig,
+  demo: boolean,
+  page: Promise<string | undefined>,
+): Promise<DynamicModule[]> {
   return [
     collector && (await import('../../collector/collector.module.js')).CollectorModule.register(collector),
     projector && (await (await import('../../projector/projector.module.js')).ProjectorModule.register(projector)),
+    notify && (await import('../../projector/notify/notify.module.js')).NotifyModule.register({ ...notify, page }),
     api && (await import('../../api/api.module.js')).ApiModule.register({ ...api, demo }),
   ].filter((module) => module !== undefined);
 }
@@ -85,9 +90,12 @@ export async function serve(flags: ServeFlags, demo?: Demo): Promise<void> {
   const { metrics } = teardown.add(await startTelemetry({ version: VERSION, tracesUrl: config.tracesUrl }));
   if (connection) teardown.add(connection);
   let server: Server | undefined;
+  let setPage: (url?: string) => void = () => undefined;
+  const page = new Promise<string | undefined>((resolve) => (setPage = resolve));
   try {
-    const imports = [...(await modulesOf(config, !!demo)), ResourcesModule.register(resources, logger, teardown)];
+    const imports = [...(await modulesOf(config, !!demo, page)), ResourcesModule.register(resources, logger, teardown)];
     server = await createServer({ ...config.listen, imports, logger, metrics });
+    setPage(pageOf(flags, config, server.url));
     if (demo) demo.announce(server.url);
     else announce(flags, config, server.url);
     await stopped;

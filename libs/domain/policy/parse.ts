@@ -10,7 +10,7 @@ export const MAX_POLICIES = 50;
 export const MAX_RULES = 16;
 export const MAX_NAMESPACES = 200;
 
-const NAMESPACE = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
+export const NAMESPACE = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 const NAME = /^[a-z0-9]([-a-z0-9.]{0,61}[a-z0-9])?$/;
 const PLAIN_WORD = /^[^\s!=(),]*$/;
 const OPERATORS = ['In', 'NotIn', 'Exists', 'DoesNotExist'];
@@ -18,7 +18,7 @@ const OPERATORS = ['In', 'NotIn', 'Exists', 'DoesNotExist'];
 type Fields = Record<string, unknown>;
 
 const refusal = (message: string): PodtrailError => new PodtrailError('BAD_INPUT', message);
-const isFields = (value: unknown): value is Fields =>
+export const isFields = (value: unknown): value is Fields =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
 function shown(value: unknown): string {
@@ -29,7 +29,7 @@ function shown(value: unknown): string {
 }
 
 /** The nearest right word, if one is near, and else all of them. */
-function advice(word: string, known: readonly string[]): string {
+export function advice(word: string, known: readonly string[]): string {
   const asked = word.slice(0, 100).toLowerCase();
   const [best] = known
     .map((name) => ({ name, edits: editDistance(asked, name.toLowerCase()) }))
