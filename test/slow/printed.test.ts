@@ -36,9 +36,12 @@ beforeAll(async () => {
   await kube.createNamespace('shop');
   await kubelets.join('node-a', { cpu: '2' });
   await kube.post('/apis/scheduling.k8s.io/v1/priorityclasses', { metadata: { name: 'high' }, value: 1000 });
-  await kube.create(podObject('victim', { spec: asking('2') }), 'shop');
+  await kube.post('/api/v1/namespaces/shop/pods', podObject('victim', { spec: asking('2') }));
   await hasEvent('assigned shop/victim');
-  await kube.create(podObject('urgent', { spec: { ...asking('2'), priorityClassName: 'high' } }), 'shop');
+  await kube.post(
+    '/api/v1/namespaces/shop/pods',
+    podObject('urgent', { spec: { ...asking('2'), priorityClassName: 'high' } }),
+  );
   await hasEvent('assigned shop/urgent');
   const template = { ...podObject('web', { spec: asking('500m') }), metadata: { labels: { app: 'web' } } };
   const spec = { selector: { matchLabels: { app: 'web' } }, template };

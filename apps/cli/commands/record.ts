@@ -25,7 +25,7 @@ export function recordCommands(program: Command): void {
       'the cluster that they come from (default: the store\'s only one, or "default")',
       clusterName,
     )
-    .option('--source-cluster <name>', "the cluster to take from a cloud's audit log that holds several")
+    .option('--source-cluster <name>', 'the cluster to take from a log that holds several')
     .option('--allow-short-retention', 'let --kafka-retention be under a day');
   withKafkaFlags(withLimitFlags(withServerFlags(withKeyFlag(withStoreFlags(importing))))).action(
     async (files: string[], flags: ImportFlags) =>

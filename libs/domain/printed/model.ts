@@ -40,5 +40,8 @@ export interface Printed {
   events: PrintedEvent[];
 }
 
+/** The kubelet's routine Events. They show that a Pod had a node, and their text is not kept. */
+export const SIGNS_OF_LIFE = new Set(['Pulling', 'Pulled', 'Created', 'Started', 'Unhealthy', 'BackOff', 'Killing']);
+
 /** What gives times, uids and nodes. */
 export const BETTER_COMMAND = 'kubectl get pods,nodes,events,pvc,pv -A -o json > dump.json';

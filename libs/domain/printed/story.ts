@@ -21,10 +21,11 @@ import {
   stopped,
 } from '../story/words.js';
 import type { EntryFields } from '../entry.js';
-import { type Course, courseOf, isEnding, isWaiting, type Step } from './course.js';
+import { type Course, courseOf, isEnding, isOnNode, isWaiting, type Step } from './course.js';
 import { BETTER_COMMAND, type Printed } from './model.js';
 
 const MAX_LINES = 30;
+const UNTOLD = ['Pulling', 'Pulled', 'Created'];
 
 const saying = (message: string | undefined): Part => message && `: ${quoted(message)}`;
 const last = ({ own }: Course, meaning: Step['meaning']): Step | undefined =>
@@ -136,17 +137,15 @@ function sequel(printed: Printed, course: Course): Part {
   return status === 'Pending' && ', and had not started when this was printed';
 }
 
-/** Only a Pod that has a node is started, or turned away by a kubelet. */
-function isBound({ description }: Printed, { own }: Course): boolean {
-  if (description) return description.node !== undefined;
-  const onNode: readonly unknown[] = ['bind', 'startBlock', 'containerStart', 'rejection', 'preemption'];
-  return own.some(({ meaning, reason }) => onNode.includes(meaning) || reason === 'Killing');
-}
+const isBound = ({ description }: Printed, { own }: Course): boolean =>
+  description ? description.node !== undefined : own.some(isOnNode);
 
 function bound(printed: Printed, course: Course): Phrase {
   const [failure, bind] = [last(course, 'failure'), last(course, 'bind')];
   const node = printed.description?.node ?? (bind && assignedNodeIn(bind.message));
-  const held = failure && say`was blocked by ${causeOf(failureIn(failure))}, then `;
+  // A running Pod whose resize does not fit goes through the scheduler too.
+  const held =
+    failure && failure.seconds >= (bind?.seconds ?? 0) && say`was blocked by ${causeOf(failureIn(failure))}, then `;
   const placed = (node ?? bind) ? boundTo(node) : 'was on a node that this does not name';
   return say`${held}${placed}${sequel(printed, course)}`;
 }
@@ -168,8 +167,9 @@ export function printedStory(printed: Printed, name: string): Story {
   const course = courseOf(printed);
   const { kind, namespace, description } = printed;
   const title = joined([namespace, kind !== 'Pod' && kind.toLowerCase(), printed.name ?? name], '/');
+  const told = course.steps.filter(({ reason }) => !UNTOLD.includes(reason));
   // A timeline would have a column of times.
-  const events = section('summary', 'Events', shortened(course.steps.map(stepLine), MAX_LINES));
+  const events = section('summary', 'Events', shortened(told.map(stepLine), MAX_LINES));
   const gaps = section('gaps', 'Not seen', lacking(printed, course));
   if (kind !== 'Pod') {
     const latest = course.steps.at(-1);

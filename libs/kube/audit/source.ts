@@ -94,6 +94,17 @@ export class SourceFilter {
     );
   }
 
+  /** For labels that came only after their records had been read. */
+  confirm(labels: readonly ClusterLabel[]): void {
+    const [label] = labels;
+    if (!label || (!conflict(this.taken, labels) && this.admits(labels))) return;
+    throw new MixedClusters(
+      'BAD_INPUT',
+      `A long list names its cluster, ${label.name}, only after its records, so they were read as if they were of this one. ` +
+        'Export each cluster by itself, and import it under a new name with --cluster.',
+    );
+  }
+
   /** A misspelt name would otherwise pass for an empty log. */
   requireMatch(): void {
     if (this.taken.length > 0 || this.others.size === 0) return;

@@ -1,5 +1,5 @@
 import { KINDS } from '../../domain/kinds/index.js';
-import type { PrintedEvent } from '../../domain/printed/model.js';
+import { type PrintedEvent, SIGNS_OF_LIFE } from '../../domain/printed/model.js';
 import { slimEvent } from '../kinds/event.js';
 import { defined } from '../slim/values.js';
 import type { Row } from './columns.js';
@@ -11,9 +11,6 @@ const SPELLINGS = new Map(
     kind,
   ]),
 );
-
-/** These show that a Pod had a node. Their text is not kept. */
-const SIGNS_OF_LIFE = new Set(['Started', 'Killing']);
 
 /** The object that a row is about, as far as its columns say. */
 export function subjectOf({ object, kind, name }: Row): { kind: string; name?: string } | undefined {

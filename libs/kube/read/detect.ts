@@ -4,7 +4,7 @@ import { BASE64_GZIP, isChatter, logPrefixLength, NO_RESOURCES } from './chatter
 import { isLogLine, isRow } from './log-lines.js';
 import { YamlSplitter } from './yaml.js';
 
-const JSON_START = /^\s*(?:\{|\[\s*(?:[{[\]]|$))/;
+const JSON_START = /^\s*(?:"?\{|\[\s*(?:[{[\]]|$))/;
 const YAML_START = /^(?:---|\s*-(?: |$)|\s*[a-z]\w*:(?:\s|$))/;
 
 /** Lets the first line that is JSON or YAML choose the splitter for the rest. */

@@ -11,7 +11,7 @@ const CLOSE_BRACE = 0x7d;
 const LONGEST_LIST_FIELD = Math.max(...LIST_PATHS.map((path) => path.length));
 const TOO_INTRICATE = `This record has more than ${MAX_JSON_CONTAINERS} objects and lists, the limit for one. Remove it.`;
 
-/** One JSON object, or one row of a list, being read. It finds where the object ends, and leaves the parsing to `JSON.parse`. */
+/** One JSON object, row or string being read. It finds where that ends, and leaves the parsing to `JSON.parse`. */
 export class JsonRecord {
   readonly text = new RecordText();
   /** Why `scan` last returned. */
@@ -52,6 +52,7 @@ export class JsonRecord {
     while (at < piece.length && this.stop === 'more') {
       if (this.inString) {
         at = this.skipString(piece, at);
+        if (this.depth === 0 && !this.inString) this.stop = 'closed';
         continue;
       }
       const code = piece.charCodeAt(at++);

@@ -8,6 +8,8 @@ import { isLogLine, isRow } from './log-lines.js';
 
 /** A shorter line cannot pass any limit, so it may go straight to `JSON.parse`. */
 const SHORT_LINE = 2 * MAX_JSON_NESTING;
+const FIELD = /^"[^"]*"\s*:/;
+const FIELD_LENGTH = 400;
 const SEPARATORS = new Set([' ', '\t', ',']);
 
 interface OpenList {
@@ -123,7 +125,7 @@ export class JsonSplitter implements Splitter {
     const char = piece.charAt(at);
     if (SEPARATORS.has(char)) return at + 1;
     const { list } = this;
-    const begins = char === '{' || (char === '[' && !!list?.mayHaveRows);
+    const begins = char === '{' || (char === '[' && !!list?.mayHaveRows) || this.beginsLine(piece, at);
     if (!begins && char !== (list ? ']' : '[')) return this.stray(piece, at);
     this.settleDoubt();
     if (begins) {
@@ -139,6 +141,13 @@ export class JsonSplitter implements Splitter {
     this.record = list?.holder;
     // The holder reads its own closing bracket.
     return this.record ? at : at + 1;
+  }
+
+  /** A log's line as a JSON string: any in a log's own list, and elsewhere one that holds an object. */
+  private beginsLine(piece: string, at: number): boolean {
+    if (piece[at] !== '"') return false;
+    const { holder, mayHaveRows } = this.list ?? {};
+    return piece[at + 1] === '{' || (!!holder && !!mayHaveRows && !FIELD.test(piece.slice(at, at + FIELD_LENGTH)));
   }
 
   private stray(piece: string, at: number): number {

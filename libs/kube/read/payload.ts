@@ -39,12 +39,6 @@ export function decoded(payload: string, expansion: Expansion): string {
 /** `before` is the text between it and the piece before, on its own line. */
 export type Piece = { value: unknown; before: string; fault?: undefined } | { fault: string };
 
-function endOfQuoted(text: string): number {
-  let at = 1;
-  while (at < text.length && text[at] !== '"') at += text[at] === '\\' ? 2 : 1;
-  return at + 1;
-}
-
 /** A new line begins at the margin. What is indented, or closes a bracket, goes on with a pretty-printed record. */
 function endOfLine(text: string, from: number): number {
   const end = /\n(?=[^\s}\]])/g;
@@ -57,12 +51,12 @@ function* jsonInLine(line: string): Generator<Piece> {
     const before = rest.slice(0, start);
     if (!mayPrecedeRecord(before)) return;
     rest = rest.slice(start);
-    const record = rest.startsWith('"') ? undefined : new JsonRecord(0, 0, false, false);
-    const length = record ? record.scan(rest, 0) : endOfQuoted(rest);
-    const value = record?.pastLimit ? undefined : parseJson(rest.slice(0, length));
+    const record = new JsonRecord(0, 0, false, false);
+    const length = record.scan(rest, 0);
+    const value = record.pastLimit ? undefined : parseJson(rest.slice(0, length));
     if (value === undefined) {
       if (seemsKnown(rest))
-        yield { fault: record?.pastLimit ?? (record?.stop === 'closed' ? invalid('JSON') : CUT_IN_THE_LOG) };
+        yield { fault: record.pastLimit ?? (record.stop === 'closed' ? invalid('JSON') : CUT_IN_THE_LOG) };
       return;
     }
     yield { value, before };

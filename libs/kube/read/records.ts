@@ -28,16 +28,21 @@ interface Context {
   logged?: boolean;
 }
 
+/** A list that comes an item at a time. Its own fields may follow its items, and some items wait for those. */
+interface OpenList extends Pick<Context, 'type' | 'labels' | 'logged'> {
+  /** It is only a field of an object. */
+  passedOver: boolean;
+  /** It is a log's, and has not named a cluster yet. */
+  awaitsCluster: boolean;
+  /** There were too many items to wait for that. */
+  readUnnamed?: boolean;
+  held: { value: unknown; place: Place }[];
+  heldBytes: number;
+}
+
 /** Works out what each record is, and hands it to the reader for that. Without `objects`, only audit entries count. */
 export class Records implements RecordSink {
-  /** The type of the open list's items. */
-  private listType?: ObjectType;
-  private listLabels: readonly ClusterLabel[] = [];
-  private listIsLog = false;
-  private untyped: { object: Raw; place: Place }[] = [];
-  private untypedBytes = 0;
-  /** The open list is only a field of an object. */
-  private passingOver = false;
+  private list?: OpenList;
   private line = 1;
   /** The line of a log's first record, for as long as nothing has been read. */
   private idleSince?: number;
@@ -52,35 +57,36 @@ export class Records implements RecordSink {
   ) {}
 
   record(value: unknown, place: Place): void {
+    const { list } = this;
     this.line = place.line;
-    if (this.passingOver) return;
-    const context = { place, type: this.listType ?? {}, depth: 0, labels: this.listLabels, logged: this.listIsLog };
-    if (!this.mustWaitForKind(value)) this.read(value, context);
-    else if ((this.untypedBytes += place.size) <= MAX_UNTYPED_BYTES) this.untyped.push({ object: value, place });
-    else this.accumulator.problem(place.line, KIND_TOO_LATE);
+    if (!list) return this.read(value, { place, type: {}, depth: 0, labels: [] });
+    if (list.passedOver) return;
+    if (!list.awaitsCluster && !mustWaitForKind(value, list.type)) return this.readItem(value, place, list);
+    const fits = (list.heldBytes += place.size) <= MAX_UNTYPED_BYTES;
+    if (!fits && !list.awaitsCluster) return this.accumulator.problem(place.line, KIND_TOO_LATE);
+    list.held.push({ value, place });
+    if (fits) return;
+    list.awaitsCluster = false;
+    list.readUnnamed = true;
+    this.readHeld(list);
   }
 
   openList(head: unknown): void {
-    this.listType = this.noteList(head);
-    this.listLabels = unwrap(head, this.expansion).labels;
-    this.listIsLog = isRaw(head) && !('items' in head);
-    this.passingOver = isRaw(head) && holdsNoRecords(head);
+    const { labels } = unwrap(head, this.expansion);
+    const logged = isRaw(head) && !('items' in head);
+    const [awaitsCluster, passedOver] = [logged && labels.length === 0, holdsNoRecords(head)];
+    this.list = { type: this.noteList(head), labels, logged, awaitsCluster, passedOver, held: [], heldBytes: 0 };
   }
 
   closeList(whole: unknown): void {
+    const { list } = this;
+    const context = { place: { line: this.line, size: 0 }, type: {}, depth: 0, labels: [] };
+    this.list = undefined;
+    if (holdsNoRecords(whole)) return this.read(whole, context);
     const type = this.noteList(whole);
-    const context = { place: { line: this.line, size: 0 }, type, depth: 0, labels: this.listLabels };
-    for (const { object, place } of this.untyped.splice(0)) this.read(object, { ...context, place });
-    if (isRaw(whole) && holdsNoRecords(whole)) this.read(whole, { ...context, type: {} });
-    else if (isRaw(whole) && !isList(whole)) {
-      const { labels } = this.readWrapped(whole, { ...context, type: {} });
-      // A cluster that is named only after its records must still be the same as before.
-      if (this.listLabels.length === 0) this.sources.admits(labels);
-    }
-    this.passingOver = this.listIsLog = false;
-    this.listType = undefined;
-    this.listLabels = [];
-    this.untypedBytes = 0;
+    const { labels } = isRaw(whole) && !isList(whole) ? this.readWrapped(whole, context) : context;
+    if (list?.readUnnamed) this.sources.confirm(labels);
+    if (list) this.readHeld({ ...list, type, labels: both(list.labels, labels) });
   }
 
   damaged(line: number, message: string, text = ''): void {
@@ -99,9 +105,12 @@ export class Records implements RecordSink {
     if (this.idleSince !== undefined && !this.hasRead) this.accumulator.problem(this.idleSince, NOTHING_IN_THE_LOG);
   }
 
-  private mustWaitForKind(value: unknown): value is Raw {
-    if (!this.listType || this.listType.kind || !isRaw(value)) return false;
-    return value.kind === undefined && fields(value.metadata).name !== undefined && !kindByShape(value);
+  private readItem(value: unknown, place: Place, { type, labels, logged }: OpenList): void {
+    this.read(value, { place, type, depth: 0, labels, logged });
+  }
+
+  private readHeld(list: OpenList): void {
+    for (const { value, place } of list.held.splice(0)) this.readItem(value, place, list);
   }
 
   private noteList(list: unknown): ObjectType {
@@ -142,7 +151,7 @@ export class Records implements RecordSink {
     if ((!isLog || auditEventOf(record)) && this.readOwn(record, context)) return true;
     const list = listIn(record);
     if (list?.length === 0) return true;
-    const isLine = typeof value === 'string' && !this.listType && context.depth === 0;
+    const isLine = typeof value === 'string' && !this.list && context.depth === 0;
     if (!isLog && !list && !isLine && !context.logged) return false;
     // A stream of deliveries, or of a cloud's files, has stretches with nothing but other programs' lines.
     if (!this.objects || both(labels, context.labels).some(({ field }) => field === 'cloud'))
@@ -200,8 +209,11 @@ export class Records implements RecordSink {
   }
 }
 
-/** An object or an audit entry may have a field that is named like a log's list of records. */
-function holdsNoRecords(head: Raw): boolean {
-  const kind = text(head.kind);
-  return isAuditEntry(head) || (!!kind && !kind.endsWith('List') && isObject(head));
+function mustWaitForKind(value: unknown, type: ObjectType): boolean {
+  if (type.kind || !isRaw(value)) return false;
+  return value.kind === undefined && fields(value.metadata).name !== undefined && !kindByShape(value);
 }
+
+/** An object or an audit entry may have a field that is named like a log's list of records. */
+const holdsNoRecords = (holder: unknown): boolean =>
+  isRaw(holder) && !isList(holder) && (isAuditEntry(holder) || isObject(holder));

@@ -43,7 +43,7 @@ export class YamlSplitter implements Splitter {
     }
     this.endItem();
     const value = document && this.parse(document);
-    if (state !== 'fields') this.sink.closeList(value);
+    if (state !== 'fields') this.sink.closeList({ ...fields(value), items: [] });
     else if (document && value != null) this.sink.record(value, { line: document.line, size: document.text.size });
     this.document = this.itemIndent = undefined;
     this.state = 'fields';
@@ -89,7 +89,7 @@ export class YamlSplitter implements Splitter {
 
   private openList(): void {
     this.state = 'items';
-    this.sink.openList(fields(this.document && parseYaml(this.document.text).value));
+    this.sink.openList({ ...fields(this.document && parseYaml(this.document.text).value), items: [] });
   }
 
   private endItem(): void {

@@ -2,7 +2,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { SourceFilter } from '../../../libs/kube/audit/source.js';
-import { MAX_RECORD_BYTES, MAX_WRAPPER_DEPTH, MAX_WRAPPINGS } from '../../../libs/kube/limits.js';
+import { MAX_RECORD_BYTES, MAX_UNTYPED_BYTES, MAX_WRAPPER_DEPTH, MAX_WRAPPINGS } from '../../../libs/kube/limits.js';
 import { readFile } from '../../../libs/kube/read/index.js';
 import { at, audit, event, frame, jsonLines, list, options, pod, pretty, read } from './wire.js';
 
@@ -94,6 +94,7 @@ const STORES: Record<string, (records: any[], cluster: string) => string> = {
   'Fluent Bit': lines((line, cluster) =>
     json({ date: 1, log: `${time} stdout F ${line}\n`, cluster, kubernetes: { labels: { cluster: line.length } } }),
   ),
+  'a batch that names its cluster last': (records, cluster) => pretty({ events: records.map(body), cluster }),
   Fluentd: lines((log, cluster) => json(['kube.events', 1772, { log, cluster }])),
   Vector: lines((message, cluster) => json({ kind: 'log', metadata: { name: 'in', cluster }, message })),
   logfmt: lines((line, cluster) => `time=${time} level=info cluster=${cluster} msg=${json(line)}`),
@@ -161,6 +162,8 @@ it.each(
   Object.entries({
     'an exporter that drops the kind': json({ ...kindless, clusterName: 'east' }),
     'one that empties it': json({ ...kindless, kind: '', apiVersion: '' }),
+    "jq's strings": json(json(event())),
+    "jq's list of strings": pretty([json(event())]),
     eventrouter: `I0301 10:06:00.000001       1 glogsink.go:42] ${json({ verb: 'ADDED', event: kindless })}`,
     'kubectl logs --prefix': `[pod/exporter/main] ${json(kindless)}\n[pod/exporter/main] ${time} started`,
     syslog: `<14>Mar  1 10:06:00 host exporter[1]: ${json(kindless)}`,
@@ -205,7 +208,8 @@ it('finds a record in any mix of wrappings', async () => {
 
 it("takes no item of an object's own list, however it is laid out", async () => {
   const backup = { apiVersion: 'a.io/v1', kind: 'Backup', metadata: pod('b').metadata, records: [pod('inner')] };
-  for (const write of [json, pretty]) expect(await read(write(backup))).toMatchObject({ all: [], problems: [] });
+  for (const object of [backup, { records: [], ...backup }])
+    for (const write of [json, pretty]) expect(await read(write(object))).toMatchObject({ all: [], problems: [] });
 });
 
 it("does not take a storage class's parameter for a cluster", async () => {
@@ -251,6 +255,11 @@ describe('limits', () => {
   ])('skips a record past the limit on "%s"', async (words, make) => {
     const { names, problems } = await read(jsonLines([pod('a'), make(), pod('c')]));
     expect([names, problems]).toEqual(['ac', [{ line: 2, message: expect.stringContaining(words) }]]);
+  });
+
+  it('says so if a list was too long to wait for the name of its cluster', async () => {
+    const text = json({ events: [pod('a'), { message: 'x'.repeat(MAX_UNTYPED_BYTES) }], cluster: 'east' });
+    await expect(ofCluster(text, 'west')).rejects.toThrow('east, only after its records');
   });
 
   it.each(['Elasticsearch', "Loki's query API", 'CloudWatch Insights'])('streams a response of %s', async (store) => {

@@ -161,6 +161,11 @@ describe('a table', () => {
     expect(await headlines(table(...rows), 'db-0')).toEqual([expect.stringContaining(words)]);
   });
 
+  it('of warnings alone does not leave a Pod waiting that has run since', async () => {
+    const text = table(failed('9m'), '1m|Warning|BackOff|pod/a|Back-off restarting failed container');
+    expect(await headlines(text, 'a')).toEqual([expect.stringContaining('memory, then was on a node')]);
+  });
+
   it('keeps namespaces apart', async () => {
     const text = `NAMESPACE   ${table(`shop|${bound('2m')}`, `test|${failed('1m')}`)}`;
     expect(await headlines(text, 'shop/a')).toEqual(['shop/a was bound to n1.']);
