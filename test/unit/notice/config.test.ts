@@ -44,6 +44,7 @@ it("reads the manual's example, however it and its files were saved", async () =
   expect(targets.map(({ url }) => url.pathname)).toEqual(['/api/v2/alerts', '/hush', '/podtrail']);
   expect(targets[1]!.routes).toEqual([{ namespaces: ['shop', 'checkout'] }, { kinds: ['DrainBlocked'] }]);
   expect(targets[2]!.key).toEqual(KEY);
+  expect((await readFile(example.replaceAll('\n', '\r'))).targets).toEqual(targets);
   expect((await readFile(asWindows(example.replace('  - name: security', '---\ntargets:\n$&')))).targets).toEqual(
     targets,
   );
