@@ -15,6 +15,7 @@ export const MAX_IDLE_SOCKETS = 500;
 export const MAX_TOOL_CHARACTERS = 10_000;
 export const DEFAULT_TOOL_ROWS = 20;
 export const MAX_TOOL_ROWS = 50;
+export const MAX_MCP_BYTES = 128 * 1024;
 export const MAX_MCP_BATCH = 10;
 
 /** An API server sends up to 400 entries at once, and loses a batch that is refused. */

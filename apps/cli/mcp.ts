@@ -5,14 +5,23 @@ import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/s
 import { Mutex } from 'async-mutex';
 import { messageOf, PodtrailError } from '../../libs/domain/errors.js';
 import { VERSION } from '../../libs/runtime/version.js';
-import { MAX_GRAPHQL_BYTES } from '../api/limits.js';
+import { MAX_MCP_BYTES } from '../api/limits.js';
 import { createMcpServer, type McpOptions } from '../api/mcp/server.js';
 import type { ToolSource } from '../api/mcp/tools.js';
 import { ask, type StoryFlags } from './ask/why.js';
 import { withBackend } from './backend.js';
 import { checkFiles } from './files.js';
-import { printError } from './terminal.js';
+import { EXIT, printError } from './terminal.js';
 import { chosen } from './zone.js';
+
+/** The SDK stops listening after a message that is too long. The client must see that, and not wait for ever. */
+class Transport extends StdioServerTransport {
+  override close(): Promise<void> {
+    process.exitCode = EXIT.usage;
+    process.stdin.destroy();
+    return super.close();
+  }
+}
 
 /** Serves until standard input has ended, and what was asked by then has its answer. */
 async function serve(cluster: string | undefined, lend: McpOptions['withSource']): Promise<void> {
@@ -27,7 +36,7 @@ async function serve(cluster: string | undefined, lend: McpOptions['withSource']
   };
   // The SDK drops the calls in hand when its input ends, which would leave a shell's pipe without answers.
   const input = process.stdin.pipe(new PassThrough(), { end: false });
-  const transport = new StdioServerTransport(input, process.stdout, { maxBufferSize: MAX_GRAPHQL_BYTES });
+  const transport = new Transport(input, process.stdout, { maxBufferSize: MAX_MCP_BYTES });
   serveStdio(() => createMcpServer(options), { transport, onerror: (error) => printError(error.message) });
   if (process.stdin.isTTY) printError('Waiting for an MCP client on standard input. An assistant starts this command.');
   await finished(process.stdin, { writable: false }).catch(() => undefined);

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { scratchDirectory } from '../stack/services/process.js';
 import { runCli, startServer, type TestServer } from '../support/cli.js';
+import { askTool, mcpClient, mcpCommand } from '../support/mcp.js';
 
 const scratch = scratchDirectory('ask');
 const file = (name: string) => path.join(scratch.path, name);
@@ -206,6 +207,48 @@ it.each([
   expect(text).toContain('=evil forged row \\u001b');
   expect(text).not.toContain('\u001b');
   expect(text.includes('<b>')).toBe(args[0] !== 'report');
+});
+
+it('reads and prints times in the zone that is given, and leaves JSON in UTC', async () => {
+  const asked = ['pods', '-n', 'odd', '--until', '2026-03-01 15:31', '--server', server.url];
+  const [table, json, before] = await Promise.all([
+    runCli([...asked, '--timezone', 'Asia/Kolkata']),
+    runCli([...asked, '-o', 'json'], { env: { PODTRAIL_TIMEZONE: 'Asia/Kolkata' } }),
+    runCli(asked, { env: { PODTRAIL_TIMEZONE: 'Asia/Tokyo' } }),
+  ]);
+  expect(table.stdout).toContain(' 2026-03-01T15:30:00+05:30');
+  expect(JSON.parse(json.stdout).items).toMatchObject([{ createdAt: '2026-03-01T10:00:00.000000Z' }]);
+  expect(before).toMatchObject({ code: 0, stdout: '' });
+});
+
+it("tells the MCP SDK's client what the commands print, over both transports", async () => {
+  const [why, pods, ...clients] = await Promise.all([
+    output('why', 'deploy/storefront'),
+    output('pods', '-n', 'analytics'),
+    mcpCommand(['--server', server.url]),
+    mcpClient(server.url),
+    mcpClient(server.url, undefined, { versionNegotiation: { mode: { pin: '2026-07-28' } } }),
+  ]);
+  for (const client of clients) {
+    expect((await askTool(client, 'why', { target: 'deploy/storefront' })).data).toBe(why.trimEnd());
+    expect((await askTool(client, 'pods', { namespace: 'analytics' })).data).toBe(
+      `${pods}\nNot seen: This comes from saved files, which may not hold everything.`,
+    );
+    expect((await askTool(client, 'why', { target: 'odd/p-0' })).data).toContain('\\u001b[2J \\u{3c}b>bold');
+    expect((await askTool(client, 'pods', { namespace: 'crowd' })).text).toContain('There are more rows');
+    expect(await askTool(client, 'why', { target: 'p-0' })).toMatchObject({
+      isError: true,
+      data: expect.stringContaining('odd/pod/p-0'),
+    });
+    await client.close();
+  }
+});
+
+it('answers MCP from files, with nothing else on standard output, and ends with its input', async () => {
+  const params = { name: 'why', arguments: { target: 'odd/p-0' } };
+  const input = `${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params })}\n`;
+  const { code, stdout } = await runCli(['mcp', '-f', file('odd.json')], { input });
+  expect([code, JSON.parse(stdout).result.content[0].text]).toEqual([0, expect.stringContaining('\nodd/p-0 ')]);
 });
 
 it('answers from a data directory that no server holds', async () => {

@@ -1,4 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { TOOLS } from '../../apps/api/mcp/tools.js';
+import { parametersOf } from '../../apps/api/parse.js';
 import { createServer } from '../../apps/api/server.js';
 import { CollectorModule } from '../../apps/collector/collector.module.js';
 import { readEvents } from '../../libs/client/events.js';
@@ -17,6 +19,7 @@ import {
   routeOf,
   startApi,
 } from '../support/api.js';
+import { askTool, mcpClient } from '../support/mcp.js';
 import { lentResources } from '../support/resources.js';
 import { openTestStore } from '../support/store.js';
 import { eventually } from '../support/wait.js';
@@ -208,6 +211,24 @@ async function ask(path: string, query: Query, token?: string) {
   return { status: response.status, text: await response.text() };
 }
 
+/** If the query names a thing of the other tenant's, the answer is the same as for one that does not exist. */
+async function expectNoTell(query: Query, answerOf: (query: Query) => Promise<string>): Promise<void> {
+  const [key, value] = Object.entries(query).find(([key, value]) => foreign[key]?.includes(value as string)) ?? [];
+  if (!key) return;
+  const real = value as string;
+  const unknown = real.replace(/.$/, (last) => (last === '0' ? '1' : '0'));
+  const blank = (text: string) =>
+    [real, unknown]
+      .reduce((rest, sent) => rest.replaceAll(sent.split('/').at(-1)!, 'X'), text)
+      .replace(/\d{4}-\d\d-\d\d[T ][\d:.]+/g, 'TIME')
+      // A bundle's manifest signs the time of its export.
+      .replace(/"manifest":"[^"]*"/, '');
+  const answerTo = async (sent: string) => blank(await answerOf({ ...query, [key]: sent }));
+  // The stopped collector turns into a gap at some moment, which may fall between two answers.
+  const [before, answer, after] = [await answerTo(unknown), await answerTo(real), await answerTo(unknown)];
+  expect([before, after], JSON.stringify(query)).toContainEqual(answer);
+}
+
 describe.each(operations())('GET $path', (operation) => {
   const { path, operationId: name, 'x-audience': audience } = operation;
 
@@ -225,25 +246,11 @@ describe.each(operations())('GET $path', (operation) => {
   });
 
   it("answers about another's things as about things that do not exist", async () => {
-    for (const query of queriesFor(operation)) {
-      const [key, value] = Object.entries(query).find(([key, value]) => foreign[key]?.includes(value as string)) ?? [];
-      if (!key) continue;
-      const real = value as string;
-      const unknown = real.replace(/.$/, (last) => (last === '0' ? '1' : '0'));
-      const blank = (text: string) =>
-        [real, unknown]
-          .reduce((rest, sent) => rest.replaceAll(sent.split('/').at(-1)!, 'X'), text)
-          .replace(/\d{4}-\d\d-\d\d[T ][\d:.]+/g, 'TIME')
-          // A bundle's manifest signs the time of its export.
-          .replace(/"manifest":"[^"]*"/, '');
-      const answerTo = async (sent: string) => {
-        const { status, text } = await ask(path, { ...query, [key]: sent }, tokens.tenant);
-        return [status, blank(text)];
-      };
-      // The stopped collector turns into a gap at some moment, which may fall between two answers.
-      const [before, answer, after] = [await answerTo(unknown), await answerTo(real), await answerTo(unknown)];
-      expect([before, after], routeOf(path, query)).toContainEqual(answer);
-    }
+    for (const query of queriesFor(operation))
+      await expectNoTell(query, async (changed) => {
+        const { status, text } = await ask(path, changed, tokens.tenant);
+        return `${status} ${text}`;
+      });
   });
 
   if (audience === 'anyone') return;
@@ -266,6 +273,37 @@ describe.each(operations())('GET $path', (operation) => {
       expect(leaks(JSON.stringify(answer), query), `${name}${asked}`).toEqual([]);
     }
   });
+});
+
+describe.each(TOOLS)('the MCP tool $name', ({ name, parameters }) => {
+  const queries = () => queriesFor({ path: `the tool ${name}`, parameters: parametersOf(parameters) });
+
+  it("gives a tenant nothing of another, and answers about another's things as about none", async () => {
+    const client = await mcpClient(api.url, tokens.tenant);
+    let answered = 0;
+    for (const query of queries()) {
+      const { text, isError } = await askTool(client, name, query);
+      if (!isError) answered += 1;
+      expect(text).not.toMatch(/The request failed|Bad value/);
+      expect(leaks(text, query), `${JSON.stringify(query)}: ${text}`).toEqual([]);
+      // One argument at a time, which keeps this quick.
+      if (Object.keys(query).length <= 2)
+        await expectNoTell(query, async (changed) => JSON.stringify(await askTool(client, name, changed)));
+    }
+    await client.close();
+    expect(answered).toBeGreaterThan(0);
+  });
+});
+
+it('has walked every MCP tool, which need a token, and would notice a leak', async () => {
+  await expect(mcpClient(api.url)).rejects.toThrow(/401|token/);
+  const client = await mcpClient(api.url, tokens.auditor);
+  expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(TOOLS.map(({ name }) => name));
+  for (const name of ['pods', 'groups', 'findings', 'report'])
+    expect(leaks((await askTool(client, name, { cluster })).text), name).toContain(SECRET);
+  const victim = await askTool(client, 'why', { cluster, target: 'shop/cart' });
+  expect(leaks(victim.text)).toContain(SECRET);
+  await client.close();
 });
 
 it('has walked every GraphQL question', () => {

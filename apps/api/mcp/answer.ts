@@ -30,28 +30,34 @@ const UNSAFE = /<(?!none>|1s)|[\u2039\u2329\u3008\ufe64\uff1c\p{Cf}\p{Cs}\p{Zl}\
 const inert = (text: string): string =>
   printable(text).replace(UNSAFE, (character) => `\\u{${character.codePointAt(0)!.toString(16)}}`);
 
-/** At the end of a line, unless that loses most of the room. */
+/** At the end of a line that is no heading, unless that loses most of the room. */
 function within(text: string, room: number): string {
   if (text.length <= room) return text;
   const end = text.lastIndexOf('\n', room);
-  return end > room / 2 ? text.slice(0, end).trimEnd() : `${text.slice(0, room - 1).toWellFormed()}…`;
+  if (end <= room / 2) return `${text.slice(0, room - 1).toWellFormed()}…`;
+  return text
+    .slice(0, end)
+    .trimEnd()
+    .replace(/\n\n(#|Timeline,).*$/, '');
 }
 
 const framed = (data: string, notes: readonly (string | false | undefined)[]): string =>
   [DATA_NOTICE, `<${TAG}>`, data, `</${TAG}>`, ...notes.filter(Boolean)].join('\n');
 
 const ROOM = MAX_TOOL_CHARACTERS - framed('', [CUT, MORE, INCOMPLETE]).length;
+/** What the gaps may take from an answer that is cut. */
+const MAX_GAP_CHARACTERS = 2500;
 
 /** Only podtrail's own fixed words are outside the tags. A cut never hides that there are gaps. */
 export function toolText({ text, gaps, more }: Answer): string {
   const whole = inert(text);
-  const withGaps = (kept: string): string => {
-    const untold = gaps.map(inert).filter((gap) => !kept.includes(gap));
-    const lines = within(untold.map((gap) => `Not seen: ${gap}`).join('\n'), ROOM / 4 - 2);
-    return lines ? `${kept}\n\n${lines}` : kept;
+  const untold = (kept: string): string => {
+    const lines = gaps.map(inert).flatMap((gap) => (kept.includes(gap) ? [] : `\nNot seen: ${gap}`));
+    return lines.length > 0 ? `\n${lines.join('')}` : '';
   };
-  const uncut = withGaps(whole);
-  const isCut = uncut.length > ROOM;
-  const data = isCut ? withGaps(within(whole, Math.floor(gaps.length > 0 ? ROOM * 0.75 : ROOM))) : uncut;
+  const forGaps = Math.min(untold('').length, MAX_GAP_CHARACTERS);
+  const isCut = whole.length + untold(whole).length > ROOM;
+  const kept = isCut ? within(whole, ROOM - forGaps) : whole;
+  const data = kept + within(untold(kept), ROOM - kept.length);
   return framed(data, [isCut && CUT, more && MORE, gaps.length > 0 && INCOMPLETE]);
 }

@@ -26,16 +26,17 @@ const READ_ONLY = { readOnlyHint: true, destructiveHint: false, idempotentHint: 
 
 const isTime = ({ format }: JsonSchema): boolean => format === 'date-time';
 
+/** In plain JSON Schema, since some models' APIs refuse a keyword that they do not know. */
+function propertyOf({ 'x-several': several, ...schema }: JsonSchema): JsonSchema {
+  if (!isTime(schema)) return schema;
+  return { type: 'string', description: `${schema.description} RFC 3339, or 2h (ago), or "yesterday 14:00".` };
+}
+
 /** The SDK only lists it. `queryOf` does the checking, so that a mistake is worded as on every other route. */
 function inputSchemaOf({ parameters }: Tool): StandardSchemaWithJSON<Values> {
   const listed = (): Record<string, unknown> => {
     const all = parametersOf(parameters);
-    const properties = all.map(({ name, schema }): [string, JsonSchema] => [
-      name,
-      isTime(schema)
-        ? { type: 'string', description: `${schema.description} RFC 3339, or 2h (ago), or "yesterday 14:00".` }
-        : schema,
-    ]);
+    const properties = all.map(({ name, schema }) => [name, propertyOf(schema)] as const);
     const required = all.filter((parameter) => parameter.required).map(({ name }) => name);
     return { type: 'object', properties: Object.fromEntries(properties), required, additionalProperties: false };
   };

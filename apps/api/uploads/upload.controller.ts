@@ -13,9 +13,10 @@ import { Deliveries } from './deliveries.js';
 import { UploadService } from './upload.service.js';
 import { auditParameters, importParameters } from './parameters.js';
 
-const UPLOAD_ROUTES = ['audit', 'audit/*', 'import', 'fit', 'check', 'check/attestation'].map(
-  (route) => `${API_ROOT}/${route}`,
-);
+const UPLOAD_ROUTES = [
+  ...['audit', 'audit/*', 'import', 'fit', 'check', 'check/attestation'].map((route) => `${API_ROOT}/${route}`),
+  '/mcp',
+];
 const UNREAD = 'application/octet-stream';
 
 @Controller(API_ROOT)

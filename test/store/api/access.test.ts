@@ -11,6 +11,8 @@ import WebSocket from 'ws';
 import {
   MAX_AUDIT_BYTES,
   MAX_IDLE_SOCKETS,
+  MAX_MCP_BATCH,
+  MAX_MCP_BYTES,
   MAX_OPEN_UPLOADS,
   MAX_REFUSALS_PER_SOURCE,
 } from '../../../apps/api/limits.js';
@@ -19,6 +21,7 @@ import { readEvents } from '../../../libs/client/events.js';
 import type { Store } from '../../../libs/projections/store.js';
 import { type Api, bearer, startApi } from '../../support/api.js';
 import { handlersOf } from '../../support/handlers.js';
+import { askTool, mcpClient } from '../../support/mcp.js';
 import { openTestStore } from '../../support/store.js';
 import { eventually } from '../../support/wait.js';
 import { binding, manyPods, story, uidOf } from './story.js';
@@ -233,6 +236,64 @@ describe('the access log', () => {
   );
 });
 
+describe('/mcp', () => {
+  const ping = { jsonrpc: '2.0', id: 1, method: 'ping' };
+  const send = (body: unknown, headers: Record<string, string> = {}, method = 'POST') =>
+    fetch(`${api.url}/mcp`, {
+      method,
+      body: typeof body === 'string' ? body : JSON.stringify(body),
+      headers: {
+        'content-type': 'application/json',
+        accept: 'application/json, text/event-stream',
+        ...bearer(shopper),
+        ...headers,
+      },
+    });
+
+  it("shows a tenant only its own, and logs the queries behind a tool under the caller's name", async () => {
+    const client = await mcpClient(api.url, await tokenOf('bot', ['shoppers']));
+    const [own, other] = [
+      await askTool(client, 'why', { target: 'cart' }),
+      await askTool(client, 'why', { target: 'ledger' }),
+    ];
+    await client.close();
+    expect([own.isError, own.text.includes('bank/'), other.isError]).toEqual([false, false, true]);
+    expect((await api.client(admin).accessLog({ user: 'bot' })).items).toMatchObject([
+      { action: 'read', question: 'lookup', detail: '{"target":"ledger"}' },
+      { action: 'read', question: 'podStory', cluster: 'main' },
+      { action: 'read', question: 'lookup' },
+    ]);
+  });
+
+  it('words a mistake as the other routes do, and keeps the cause of a fault to the log', async () => {
+    const client = await mcpClient(api.url, shopper);
+    const refusal = async (given: Record<string, unknown>) => (await askTool(client, 'pods', given)).data;
+    expect(await refusal({ colour: 'red' })).toMatch(/^Unknown parameter "colour"/);
+    expect(await refusal({ since: 'soon' })).toMatch(/"since".*such as/);
+    expect(await refusal({ since: 'today', until: 'yesterday' })).toMatch(/later than/);
+    vi.spyOn(api.queries, 'pods').mockRejectedValueOnce(new Error('bank/ledger'));
+    expect(await refusal({})).toBe("The request failed. The server's log has the cause.");
+    await client.close();
+  });
+
+  it.each([
+    ['a ping with no session', () => send(ping), 200],
+    ['a bad token, before its body is read', () => send('{', { authorization: 'Bearer forged' }), 401],
+    ["another site's page", () => send(ping, { origin: 'http://elsewhere.invalid' }), 403],
+    ['what is not JSON', () => send('{'), 400],
+    ['a form', () => send(ping, { 'content-type': 'text/plain' }), 415],
+    ['a long message', () => send(' '.repeat(MAX_MCP_BYTES + 1)), 413],
+    ['a long batch', () => send(Array(MAX_MCP_BATCH + 1).fill(ping)), 413],
+    ['a wish for a stream', () => send(undefined, {}, 'GET'), 405],
+  ])('answers %s', async (_what, sent, status) => {
+    const response = await sent();
+    expect([response.status, response.headers.get('cache-control')], await response.text()).toEqual([
+      status,
+      'no-store',
+    ]);
+  });
+});
+
 describe('the audit webhook', () => {
   const time = new Date().toISOString();
   const list = (...items: unknown[]) => JSON.stringify({ kind: 'EventList', apiVersion: 'audit.k8s.io/v1', items });
@@ -367,6 +428,7 @@ describe('the page', () => {
     ['/assets/app.js', 200, 'script'],
     ['/assets/gone.js', 404, 'no such route'],
     ['/api/v1/kafka-message.schema.json', 200, 'PodObservation'],
+    ['/.well-known/oauth-protected-resource', 404, 'no such route'],
     ['/api/v1/nope', 404, 'no such route'],
   ])('%s is served before sign-in', async (route, status, words) => {
     const response = await fetch(api.url + route);
