@@ -7,10 +7,10 @@ import { mayLinger, stateAt } from '../projections/nodes/rows.js';
 import type { PodRow } from '../projections/rows.js';
 import { PLACEMENT_RESOURCES, scopeOf } from './coverage.js';
 import * as param from './parameters.js';
-import { existsAfter, podsExistingAt } from './pod-filters.js';
+import { existsAfter, podsExistingFrom } from './pod-filters.js';
 import { podByUid } from './pods.js';
 import { defineQuery } from './query.js';
-import { selectLabels, selectOutside } from './selector.js';
+import { labelsWanted, selectLabels, selectOutside } from './selector.js';
 import { type Order, readPage, withoutKeys } from './paging.js';
 import { selectVisible } from './access.js';
 
@@ -39,6 +39,12 @@ function reaching(qb: Select, time: string | undefined): void {
 function starting(qb: Select, comparison: '<' | '<=', time: string | undefined): void {
   const columns = ['p.created_at', 'p.bound_at', 's.from_at'];
   qb.when(time, (to) => columns.map((column) => `${column} ${comparison} ${to}`).join(' AND '), 'timestamptz');
+}
+
+/** Spares cutting the Pods of nodes that never had the labels. A negation also matches a node that is not on record. */
+function onNodesThatMatched(qb: Select, selector = ''): void {
+  const wanted = labelsWanted(qb, 'n.labels', selector, 'nodeSelector').join(' AND ');
+  if (wanted) qb.andWhere(`p.node IN (SELECT n.name FROM node_states n WHERE ${wanted})`);
 }
 
 /** The part of a window in which a Pod held its node, or would have. */
@@ -78,6 +84,7 @@ export const placementsQuery = defineQuery({
       .andWhere('p.node IS NOT NULL AND p.bound_at IS NOT NULL')
       .filterBy(query, 'node');
     selectLabels(qb, 's.labels', query.nodeSelector, 'nodeSelector');
+    onNodesThatMatched(qb, query.nodeSelector);
     selectOutside(qb, 's.labels', query.outside, 'outside');
     reaching(qb, at);
     starting(qb, '<=', at);
@@ -91,8 +98,9 @@ export const placementsQuery = defineQuery({
       reaching(qb, other.boundAt ?? undefined);
       starting(qb, '<', other.endedAt ?? undefined);
     }
-    // One node's Pods are found sooner by its own index.
-    if (at && !(other ?? query.node)) qb.through(podsExistingAt(qb, at));
+    // One node's Pods are found sooner by its own index, and so are a namespace's over a stretch of time.
+    const from = at ?? (query.namespace === undefined ? window.since : undefined);
+    if (from && !(other ?? query.node)) qb.through(podsExistingFrom(qb, from));
     const page = withoutKeys(await readPage(qb, BY_CREATION, query));
     const span = at ? { since: at, until: at } : other ? whileHeld(other, window) : window;
     return {

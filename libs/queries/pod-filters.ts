@@ -197,17 +197,17 @@ export function podsPendingAt(qb: Select, at: string): string {
 const LIFETIMES = [60, 600, 3600, 21_600, 86_400, 604_800];
 
 /**
- * A subquery for the Pods that existed at an instant, oldest first. A Pod that lived at most so long was created at
- * most so long before, so each class is a short range of the index.
+ * A subquery for the Pods that existed at an instant or later, oldest first. A Pod that lived at most so long was created
+ * at most so long before, so each class is a short range of the index.
  */
-export function podsExistingAt(qb: Select, at: string): string {
+export function podsExistingFrom(qb: Select, at: string): string {
   const time = qb.bind(at, 'timestamptz');
   const lifetime = `width_bucket(extract(epoch FROM p.deleted_at - p.created_at), '{${LIFETIMES.join()}}'::numeric[])`;
   const classes = [...LIFETIMES.map((seconds) => `${time} - interval '${seconds} seconds'`), `'-infinity'`].map(
     (earliest, index) => `p.removed AND ${lifetime} = ${index} AND p.created_at >= ${earliest}`,
   );
   const parts = ['NOT p.removed', ...classes].map(
-    (part) => `SELECT * FROM pods p WHERE ${part} AND p.created_at <= ${time} AND ${existsAfter(time)}`,
+    (part) => `SELECT * FROM pods p WHERE ${part} AND ${existsAfter(time)}`,
   );
   return `(${parts.join(' UNION ALL ')} ORDER BY created_at, subject)`;
 }

@@ -15,6 +15,7 @@ import {
   nominationDifferences,
   type Side,
 } from '../../domain/stats/inference.js';
+import { Entries } from '../../db/entities.js';
 import type { Select } from '../../db/select.js';
 import { podOwnership, visible } from '../access.js';
 import { POD_RESOURCES, type Scope, scopeOf } from '../coverage.js';
@@ -46,14 +47,14 @@ const FELL_BACK = isOneOf('result', FALLBACK_RESULTS);
 type Row = Omit<NominationGroup, 'hitRate' | 'hitRateInterval' | 'fallbackRate'>;
 
 function podsAsked(sql: Sql, access: Access, query: NominationStatsQuery): Select {
-  return (
-    visiblePods(sql, access, query)
-      // Few Pods are ever nominated, and their entries have an index.
-      .andWhere(`p.subject IN (SELECT subject FROM entries WHERE kind = 'Nominated') AND p.summary ? 'nomination'`)
-      .equals('n.source', query.source)
-      .equals('n.algorithm', query.algorithm)
-      .within('n."firstAt"', query)
-  );
+  const qb = visiblePods(sql, access, query);
+  // Few Pods are ever nominated, and their entries have an index.
+  const nominated = qb.part(Entries, 'e').andWhere(`e.kind = 'Nominated'`).within('e.at', query).whereSql;
+  return qb
+    .andWhere(`p.subject IN (SELECT subject FROM entries e WHERE ${nominated}) AND p.summary ? 'nomination'`)
+    .equals('n.source', query.source)
+    .equals('n.algorithm', query.algorithm)
+    .within('n."firstAt"', query);
 }
 
 function figureRows(sql: Sql, access: Access, query: NominationStatsQuery, audited: readonly string[]): Promise<Row[]> {
