@@ -5,6 +5,7 @@ import { embedded, ingest } from './ingest.js';
 import { firstList, live } from './live.js';
 import { queries, startup } from './queries.js';
 import { type Rig, startRig } from './rig.js';
+import { routes } from './routes.js';
 import { scale } from './scale.js';
 
 const BENCHMARKS: Record<string, (rig: Rig) => Promise<void>> = {
@@ -15,6 +16,7 @@ const BENCHMARKS: Record<string, (rig: Rig) => Promise<void>> = {
   list: firstList,
   scale,
   queries,
+  routes,
   explain,
 };
 

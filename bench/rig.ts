@@ -55,7 +55,12 @@ export async function sql(url: string, text: string, params?: unknown[]): Promis
 export async function startRig() {
   const scratch = scratchDirectory('bench');
   const postgres = await startPostgres({
-    settings: { shared_buffers: '2GB', max_wal_size: '8GB', maintenance_work_mem: '512MB' },
+    settings: {
+      shared_buffers: '2GB',
+      max_wal_size: '8GB',
+      maintenance_work_mem: '512MB',
+      shared_preload_libraries: 'pg_stat_statements',
+    },
   });
   let kafka: Kafka | undefined;
   let databases = 0;
