@@ -7,7 +7,8 @@ const CONTAINER_LOGS = [
   // A support bundle.
   /(?:^|\/)pods\/logs\/[^/]+\/[^/]+\/[^/]+$/,
   /(?:^|\/)support-?bundle[^/]*\/(?!.*audit).*\.log$/,
-  // A must-gather.
+  // A must-gather, with its nodes' journals, which are as large.
+  /(?:^|\/)(?:host_service_logs\/|nodes\/[^/]+\/[^/]+_logs_kubelet\.gz$)/,
   /(?:^|\/)pods\/[^/]+\/[^/]+\/[^/]+\/logs\//,
   // A node's own, as sos and kind export them.
   /(?:^|\/)pods\/[^/_]+_[^/_]+_[^/_]+\/[^/]+\/\d+\.log/,
