@@ -6,8 +6,11 @@ import { openStore } from '../../../libs/projections/store.js';
 import { type StoreApi, storeApi } from '../../api/local/store-api.js';
 import { checkFiles, readFiles } from '../files.js';
 import { keyFileOf } from '../options.js';
-import { EXIT } from '../terminal.js';
+import { EXIT, printError } from '../terminal.js';
 import type { QueryFlags } from './flags.js';
+
+const BY_NAME_ALONE =
+  'Some Pods are known only from Events without a usable uid, so two that had the same name may be told as one.';
 
 /** Answers from files, through a store in memory. A damaged record is skipped; a file of no known form gives no answer. */
 export async function withFiles(
@@ -29,7 +32,9 @@ export async function withFiles(
     const exitCode = await readFiles(files, sink);
     process.exitCode = exitCode;
     if (exitCode === EXIT.usage) return;
-    await store.append([...named.births(), ...limitSettings(flags, [cluster], Date.now())]);
+    const births = named.births();
+    if (births.length > 0) printError(BY_NAME_ALONE);
+    await store.append([...births, ...limitSettings(flags, [cluster], Date.now())]);
     await store.drain();
     await work(api);
   } finally {
