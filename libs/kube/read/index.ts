@@ -14,7 +14,7 @@ export interface OnDisk {
   path?: string;
 }
 
-async function* readAlone(head: Buffer, content: Bytes, reading: Reading): AsyncGenerator<Batch> {
+async function* readAlone(head: Buffer, content: Bytes, reading: Reading): AsyncGenerator<Batch, void> {
   const text = await headText(head);
   const unusable = nameAtSight(head, text);
   if (unusable) throw refusal(unusable);
@@ -33,7 +33,7 @@ async function* readAlone(head: Buffer, content: Bytes, reading: Reading): Async
  * becomes a problem, and the others are kept. The last envelopes are coverage marks. Throws `BAD_INPUT` for a file of no
  * known form.
  */
-export async function* readFile(source: Bytes & OnDisk, options: ReadOptions): AsyncGenerator<Batch> {
+export async function* readFile(source: Bytes & OnDisk, options: ReadOptions): AsyncGenerator<Batch, void> {
   const { sources = new SourceFilter(), uids = new ScrubbedUids() } = options;
   const reading: Reading = { ...options, sources, uids, expansion: new Expansion() };
   const content = contentOf(source, reading.expansion);

@@ -35,7 +35,7 @@ export class ArchiveReader {
   constructor(private readonly reading: Reading) {}
 
   /** `onDisk` is the archive's own path, if it has one. */
-  async *read(container: Container, bytes: AsyncIterable<Uint8Array>, onDisk?: string): AsyncGenerator<Batch> {
+  async *read(container: Container, bytes: AsyncIterable<Uint8Array>, onDisk?: string): AsyncGenerator<Batch, void> {
     // Until something has been read, a fault may be all that there is to say.
     const held: Batch[] = [];
     for await (const batch of this.archive(container, bytes, '', 1, onDisk)) {
@@ -68,7 +68,7 @@ export class ArchiveReader {
   }
 
   /** A break is met by the file that it is in, and again by each archive around that. It is told once. */
-  private *problem(path: string, message: string): Generator<Batch> {
+  private *problem(path: string, message: string): Generator<Batch, void> {
     if (this.recent.some((told) => told.message === message && (told.file ?? '').startsWith(path))) return;
     yield this.placed({ envelopes: [], problems: [{ line: 0, message }] }, path);
   }
@@ -86,7 +86,7 @@ export class ArchiveReader {
     path: string,
     depth: number,
     onDisk?: string,
-  ): AsyncGenerator<Batch> {
+  ): AsyncGenerator<Batch, void> {
     if (depth > MAX_ARCHIVE_DEPTH) return yield* this.problem(path, TOO_DEEP);
     const members = container === 'tar' ? tarMembers(bytes) : zipMembers(bytes, this.reading.expansion, onDisk);
     try {
@@ -102,7 +102,7 @@ export class ArchiveReader {
     }
   }
 
-  private async *member(path: string, open: Required<Member>['content'], depth: number): AsyncGenerator<Batch> {
+  private async *member(path: string, open: Required<Member>['content'], depth: number): AsyncGenerator<Batch, void> {
     if (isContainerLog(path)) return this.passOver(path);
     const content = unpacked(open(), this.reading.expansion);
     try {
