@@ -55,14 +55,14 @@ beforeAll(async () => {
   const demo = pods.filter(({ cluster }) => cluster === 'demo');
   const members = pods.filter(({ groupIds }) => groupIds.length > 0);
   known = {
-    namespace: [...some(demo, (pod) => pod.namespace), ...some(groups, (group) => group.namespace)],
+    namespace: [demo, groups, findings].flatMap((rows) => some(rows, (row) => row.namespace)),
     node: [...some(demo, (pod) => pod.node), ...some(findings, (finding) => finding.node)],
     owner: some(demo, ({ owner }) => owner && `${owner.kind}/${owner.name}`),
     scheduler: some(pods, (pod) => pod.scheduler),
     user: some(entries, (entry) => entry.actor?.user),
     preemptorUid: some(entries, (entry) => entry.preemptorUid),
     podUid: [...some(findings, (finding) => finding.podUid), ...some(members, (pod) => pod.uid)],
-    groupId: some(findings, (finding) => finding.groupId),
+    groupId: [...some(findings, (finding) => finding.groupId), ...some(groups, (group) => group.id)],
     tenant: some(groups, (group) => group.tenant),
     queue: some(groups, (group) => group.queue),
     name: [...some(pods, (pod) => pod.name), ...some(groups, (group) => group.name), ...some(demo, (pod) => pod.node)],

@@ -4,7 +4,7 @@ import { EVERY_CLUSTER } from '../../libs/domain/finding.js';
 import type { Json } from '../../libs/domain/observation.js';
 import { withUnaudited } from '../../libs/domain/unaudited.js';
 import { compareDerived } from '../../libs/projections/rebuild.js';
-import { limitsOf } from '../../libs/projections/findings.js';
+import { limitsOf } from '../../libs/projections/limits.js';
 import { allPages, useRecord } from '../support/asking.js';
 import { at, boundTo, podRequest, podVersion, recorded, second, watched } from '../support/builders.js';
 import { declaring, labelled, mark, nodeReport, nodeRequest, nodeVersion, span } from '../support/node-builders.js';
