@@ -10,7 +10,8 @@ import { recordCommands } from './commands/record.js';
 import { rolloutCommands } from './commands/rollout.js';
 import { toolCommands } from './commands/tools.js';
 import { readEnvironment } from './environment.js';
-import { inCommandersForm, withKubectl } from './kubectl/flags.js';
+import { inCommandersForm } from './kubectl/flags.js';
+import { withKubectl } from './kubectl/plugin.js';
 import { EXIT, EXIT_OF_ERROR, print, printError } from './terminal.js';
 import { chosen } from './zone.js';
 
