@@ -14,7 +14,7 @@ export interface ServerOptions {
 /** For each of two pools: one for questions, and one for everything else. */
 const POOL = { max: 10, keepAlive: true, keepAliveInitialDelayMillis: 10_000, connectionTimeoutMillis: 30_000 };
 
-const codeOf = (error: unknown): string => String((error as { code?: unknown }).code ?? '');
+const codeOf = (error: unknown): string => (error as { code?: string }).code ?? '';
 const isDistrusted = (error: unknown): boolean => /CERT|^UNABLE_TO_/.test(codeOf(error));
 const hasNoTls = (error: unknown): boolean => messageOf(error) === 'The server does not support SSL connections';
 
