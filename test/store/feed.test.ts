@@ -184,6 +184,7 @@ describe('a replay of the feed', () => {
     pick: fc.nat(),
   });
   let runs = 0;
+  const heard = new Set<string>();
 
   const replays = (rebuilds: boolean) =>
     fc.asyncProperty(
@@ -225,7 +226,7 @@ describe('a replay of the feed', () => {
               const ids = (await ask.entries('all', { cluster })).items.flatMap(({ observations }) => observations);
               if (ids.length > 0) await erase(store.db, { id: ids[pick % ids.length]!, reason: 'test' }, null);
             },
-            rebuild: () => rebuilds && rebuild(store.db),
+            rebuild: () => rebuilds && pick % 4 === 0 && rebuild(store.db),
           };
           for (const action of actions) {
             await store.append(script.records.splice(0));
@@ -236,15 +237,20 @@ describe('a replay of the feed', () => {
         for (const follower of followers) {
           await follower.catchUp();
           expect(follower.held).toEqual(await follower.listed());
+          for (const { type, change } of follower.heard) heard.add(`${type} ${change}`);
         }
       },
     );
 
   it('gives what the lists give', () => fc.assert(replays(false), { seed: 1, numRuns: 1, endOnFailure: true }));
 
-  slowIt('gives it through any changes, rebuilds among them', () =>
-    fc.assert(replays(true), { seed: 2, numRuns: 25, endOnFailure: true }),
-  );
+  slowIt('gives it through any changes, rebuilds among them', async () => {
+    await fc.assert(replays(true), { seed: 2, numRuns: 10, endOnFailure: true });
+    // Otherwise the histories were too tame to show anything.
+    expect([...heard]).toEqual(
+      expect.arrayContaining(['finding new', 'finding withdrawn', 'group revised', 'node revised', 'gap withdrawn']),
+    );
+  });
 });
 
 it('takes only its own cursors, and bare positions only in a store that gave such out', async () => {
