@@ -88,7 +88,8 @@ async function play() {
   const ownedBy = (name: string) => ({
     ownerReferences: [{ apiVersion: 'batch/v1', kind: 'Job', name, uid: `${name}-uid`, controller: true }],
   });
-  await kube.bound(await kube.createPod('shop', 'restock-0', { metadata: ownedBy('restock') }));
+  // It names its node, so that the shop has a finding too.
+  await kube.createPod('shop', 'restock-0', { metadata: ownedBy('restock'), spec: { nodeName: 'node-a' } });
   const metadata = ownedBy('hush-job');
   const bypasser = await kube.createPod(BANK, 'hush-direct', { labels, metadata, spec: { nodeName: 'node-a' } });
   await kube.unschedulable(
@@ -133,12 +134,13 @@ beforeAll(async () => {
 
   const about = async (namespace: string, uid: string) => ({
     group: (await auditor.groups({ cluster, namespace })).items[0].id,
+    finding: (await auditor.findings({ cluster, namespace })).items[0].id,
     observation: (await auditor.podTimeline({ uid })).entries[0].observations[0],
   });
   const [ours, theirs] = [await about('shop', victim), await about(BANK, bypasser)];
   const byParameter = (uids: string[], namespace: string, names: string[], ids: typeof ours) => ({
     ...Object.fromEntries(['uid', 'podUid', 'pod', 'sharedWith', 'preemptorUid'].map((name) => [name, uids])),
-    id: [ids.group, ids.observation],
+    id: [ids.group, ids.finding, ids.observation],
     group: [ids.group],
     groupId: [ids.group],
     namespace: [namespace],
@@ -164,7 +166,7 @@ beforeAll(async () => {
     until: ['2100-01-01T00:00:00Z'],
   };
   preemptorUid = preemptor;
-  secrets = [SECRET, bypasser, theirs.group, theirs.observation];
+  secrets = [SECRET, bypasser, theirs.group, theirs.finding, theirs.observation];
 });
 afterAll(async () => {
   await api?.close();
@@ -330,7 +332,7 @@ it("gives a tenant nothing of another in a Pod's explanation, or a manifest's", 
 
 it('would notice a leak: an auditor gets every secret from the same routes', async () => {
   const answers = await Promise.all(
-    ['/pods', '/groups', '/entries'].map((path) => ask(path, { limit: 1000 }, tokens.auditor)),
+    ['/pods', '/groups', '/entries', '/findings'].map((path) => ask(path, { limit: 1000 }, tokens.auditor)),
   );
   expect(leaks(answers.map(({ text }) => text).join())).toEqual(secrets);
 });
