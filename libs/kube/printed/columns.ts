@@ -44,17 +44,14 @@ const CELLS = new Map([
 export type Layout = (line: string) => Row | undefined;
 
 /** Longer than any message that is kept. */
-const MAX_ROW_LENGTH = 32 * 1024;
+export const MAX_ROW_LENGTH = 32 * 1024;
 
 function layoutFor(headings: readonly string[]): Layout {
   const cells = headings.map((heading) => CELLS.get(heading)).join('');
   // Only a wide gap tells a source from the first word of a message, unless the paste has no wide gaps left.
   const [aligned, squeezed] = [' {2}', ' '].map((gap) => new RegExp(`^${cells.replaceAll('GAP', gap)}$`));
   return (line) => {
-    const row = line
-      .slice(0, MAX_ROW_LENGTH)
-      .trim()
-      .replace(/\s{2,}|\t/g, '  ');
+    const row = line.trim().replace(/\s{2,}|\t/g, '  ');
     return (row.includes('  ') ? aligned!.exec(`${row}  `) : squeezed!.exec(`${row} `))?.groups;
   };
 }

@@ -1,11 +1,12 @@
 // `kubectl describe pod` and the tables of Events, as people paste them.
+import { stripVTControlCharacters } from 'node:util';
 import type { Printed } from '../../domain/printed/model.js';
 import { MAX_PRINTED_BYTES } from '../limits.js';
 import { indentOf, isChatter } from '../read/chatter.js';
 import { type ImportAccumulator, NamedForm } from '../read/accumulator.js';
 import { DESCRIBED_OTHER, DESCRIBED_POD, EVENTS_TABLE, SAVE_A_DUMP } from '../read/refused.js';
 import type { Splitter } from '../read/sink.js';
-import { headlessRow, layoutOf, type Layout, type Row } from './columns.js';
+import { headlessRow, layoutOf, MAX_ROW_LENGTH, type Layout, type Row } from './columns.js';
 import { describedPod } from './describe.js';
 import { assignedPodIn, createdPodIn, eventOf, subjectOf } from './events.js';
 
@@ -20,9 +21,17 @@ const TOO_LONG = `text that kubectl printed, and over the limit of ${MAX_PRINTED
 
 const refusal = (what: string): NamedForm => new NamedForm('BAD_INPUT', `This is ${what}`);
 
+/** Without what a terminal's colours, a chat's quoting and a word processor add. */
+function asPrinted(line: string): string {
+  const plain = stripVTControlCharacters(line).replace(/^>(?: |$)/, '');
+  return plain.replaceAll('\u00a0', ' ').replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
+}
+
 /** Whether the line begins a description, or a table of Events. */
-export const beginsPrinted = (line: string): boolean =>
-  NAME.test(line) || EVENTS.test(line) || !!layoutOf(line) || !!headlessRow(line);
+export function beginsPrinted(given: string): boolean {
+  const line = asPrinted(given.slice(0, MAX_ROW_LENGTH));
+  return NAME.test(line) || EVENTS.test(line) || !!layoutOf(line) || !!headlessRow(line);
+}
 
 /** One description, or one table. */
 interface Part {
@@ -79,7 +88,7 @@ export class PrintedSplitter implements Splitter {
     if ((this.size += piece.length + 1) > MAX_PRINTED_BYTES) throw refusal(TOO_LONG);
     this.line ||= piece;
     if (!ends) return;
-    const whole = this.line.replaceAll('\u00a0', ' ');
+    const whole = asPrinted(this.line.slice(0, MAX_ROW_LENGTH));
     this.line = '';
     if (this.inEvents && STRUCTURED.test(whole)) {
       this.unreadFrom ??= line;
@@ -124,7 +133,10 @@ export class PrintedSplitter implements Splitter {
       this.parts.at(-1)!.rows.push((this.lastRow = { ...row }));
     } else if (RULE.test(line) || isChatter(line)) this.afterBreak = true;
     else if (inFields) part.fields!.push(line);
-    else if (lastRow) (this.lastRow = lastRow).message = `${lastRow.message ?? ''} ${line.trim()}`;
+    else if (lastRow) {
+      lastRow.message = `${lastRow.message ?? ''} ${line.trim()}`;
+      this.lastRow = lastRow;
+    }
   }
 
   private begin(part: Part, inEvents: boolean): void {

@@ -48,6 +48,8 @@ const PASTES = {
   'in a code fence': (text) => `Here is what I see:\n\n\`\`\`console\n${text}\`\`\`\n\nAny ideas?\n`,
   'after another table': (text) =>
     `NAME   READY   STATUS    RESTARTS   AGE\na      0/1     Pending   0          7m\n\n${text}`,
+  coloured: (text) => text.replace(/Warning|Name|LAST SEEN/g, '\x1b[33m$&\x1b[0m'),
+  quoted: (text) => text.replace(/^/gm, '> '),
   indented: (text) => text.replace(/^/gm, '    '),
   'with single spaces': (text) => text.replace(/ +/g, ' ').replace(/^ /gm, ''),
   'with tabs': (text) => text.replace(/(?<=\S) {2,}/g, '\t'),
