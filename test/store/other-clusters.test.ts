@@ -143,3 +143,10 @@ it('asks for no grants in a namespace that was deleted, until it is made again',
   expect(await record(namespace('shop', { ...older, resourceVersion: '800' }), true)).toEqual([]);
   expect(await record(namespace('shop', newer))).toEqual(['shop']);
 });
+
+it('refuses an upload of a table of Events, and stores nothing of it', async () => {
+  const table =
+    'LAST SEEN  TYPE  REASON  OBJECT  MESSAGE\n4s  Normal  Scheduled  pod/a  Successfully assigned shop/a to n1\n';
+  await expect(api.client().importFile(table, { cluster: 'pasted' })).rejects.toThrow(/cannot be stored.*-o json/);
+  expect((await api.queries.clusters('all', {})).items.map(({ name }) => name)).not.toContain('pasted');
+});
