@@ -73,7 +73,11 @@ describe.each(RELEASES)('what release %s stored', (version) => {
 
   it('is served as CSV with every released column, and its feed goes on from a cursor of its own', async () => {
     const server = await startServer(['--no-watch', '--data', data]);
-    const answers = Promise.all([csvColumnNames(server, 'kept'), server.get('/feed?cursor=1&types=finding')]);
+    // The release's cursors were bare positions.
+    const resumed = server
+      .get('/feed?limit=1')
+      .then(({ nextCursor }) => server.get(`/feed?types=finding&cursor=${parseInt(nextCursor)}`));
+    const answers = Promise.all([csvColumnNames(server, 'kept'), resumed]);
     const [columns, feed] = await answers.finally(() => server.stop());
     expect(lostNames('csv-columns', columns)).toEqual([]);
     // The release did not note when it raised a finding.
