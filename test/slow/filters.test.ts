@@ -123,7 +123,8 @@ describe('among 20,000 other Pods', () => {
     spy.mockRestore();
     let plan = '';
     // The first statement reads the coverage.
-    for (const [qb, text = qb.getQuery()] of statements.slice(1)) plan += JSON.stringify(await qb.rows(`EXPLAIN ${text}`));
+    for (const [qb, text = qb.getQuery()] of statements.slice(1))
+      plan += JSON.stringify(await qb.rows(`EXPLAIN ${text}`));
     expect(plan).toMatch(index);
     expect(plan).not.toMatch(/Seq Scan on (pods|entries)/);
   });
