@@ -22,7 +22,9 @@ export const queries: QueryClient = new QueryClient({
       // The server is often on loopback, where it answers whether or not the browser is online.
       networkMode: 'always',
       refetchOnWindowFocus: false,
-      retry: (failures, error) => failures < 1 && error instanceof ProblemError && error.status >= 500,
+      // A heavy question is refused with 429 while those of other people run.
+      retry: (failures, error) =>
+        failures < 1 && error instanceof ProblemError && (error.status >= 500 || error.status === 429),
     },
   },
   queryCache: new QueryCache({
