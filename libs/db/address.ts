@@ -104,6 +104,7 @@ export function addressOf(text: string, environment: Environment = {}): Address 
     place: `${isHostless ? '' : hostname}:${port || 5432}${pathname}`,
     sslmode,
     sslnegotiation,
-    protections: isKnowing ? protections.map(({ ssl }) => ({ ssl })) : protections,
+    // To pg, `uselibpqcompat` gives up verification but never encryption, so the loss of that is still told.
+    protections: isKnowing ? protections.map((way) => (way.ssl ? { ssl: way.ssl } : way)) : protections,
   };
 }

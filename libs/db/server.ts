@@ -40,22 +40,27 @@ function openWith({ url, sslnegotiation }: Address, { ssl }: Protection): Promis
   return open('server', config as Parameters<typeof open>[1]);
 }
 
+const warningOf = ({ label, sslmode }: Address, lack: string, fault: unknown): string =>
+  `For the database at ${label}, ${lack}: ${messageOf(fault).trim()}. ` +
+  `${sslmode ? `sslmode=${sslmode}` : 'A URL without sslmode'} allows that, as in psql. ` +
+  'To rule out an impostor, use sslmode=verify-full with sslrootcert=FILE.';
+
 /** The first protection that works holds from then on, so no later connection can be talked into a weaker one. */
 export async function connectServer(url: string, { environment, onWarning }: ServerOptions = {}): Promise<Database> {
   const address = addressOf(url, environment);
   let fault: unknown;
   for (const protection of address.protections) {
+    const { ssl, lack } = protection;
+    // To check less of the certificate helps only if that was the trouble.
+    if (ssl && lack && !isDistrusted(fault)) continue;
+    const warning = lack && warningOf(address, lack, fault);
     try {
       const db = await openWith(address, protection);
-      if (protection.lack) {
-        onWarning?.(
-          `For the database at ${address.label}, ${protection.lack}: ${messageOf(fault).trim()}. ` +
-            `${address.sslmode ? `sslmode=${address.sslmode}` : 'A URL without sslmode'} allows that, as in psql. ` +
-            'To rule out an impostor, use sslmode=verify-full with sslrootcert=FILE.',
-        );
-      }
+      if (warning) onWarning?.(warning);
       return { ...db, place: address.place };
     } catch (error) {
+      // An impostor can take the password and then refuse it.
+      if (warning && !isDistrusted(error)) onWarning?.(warning);
       // That the server has no TLS says less than why it refused a connection without.
       if (!fault || !hasNoTls(error)) fault = error;
       if (!isDistrusted(error) && !hasNoTls(error) && !wantsOtherEncryption(error)) break;

@@ -1,5 +1,8 @@
-import { describe, expect, it } from 'vitest';
+import { once } from 'node:events';
+import { type AddressInfo, createServer } from 'node:net';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { addressOf } from '../../../libs/db/address.js';
+import { connectServer } from '../../../libs/db/server.js';
 
 describe("a database's URL", () => {
   const ways = (query: string, environment = {}) =>
@@ -21,6 +24,7 @@ describe("a database's URL", () => {
     [`sslmode=require&${root}`, 'full ca!'],
     ['sslmode=require&sslrootcert=system', 'full'],
     ['sslmode=require&uselibpqcompat=true', 'full any'],
+    ['sslmode=prefer&uselibpqcompat=true', 'full any plain!'],
     ['sslmode=verify-ca', 'full'],
     [`sslmode=verify-full&${root}`, 'full'],
     ['sslmode=verify-full&host=/run/postgresql', 'plain'],
@@ -49,4 +53,24 @@ describe("a database's URL", () => {
     ['postgres://db/app?sslmode=verify', /no sslmode "verify"/],
     ['postgres://db/app?sslrootcert=missing.pem', /sslrootcert.*missing.pem/],
   ])('%s is refused', (url, message) => expect(() => addressOf(url)).toThrow(message));
+});
+
+it('warns that the password went unprotected, even if the server then refused it', async () => {
+  const message = (type: string, body: string): Buffer =>
+    Buffer.from(`${type}\0\0\0${String.fromCharCode(body.length + 4)}${body}`);
+  const SSL_REQUEST_BYTES = 8;
+  const server = createServer((socket) =>
+    socket
+      .on('error', () => undefined)
+      .on('data', (bytes: Buffer) => {
+        if (bytes.includes('hunter2')) socket.end(message('E', 'SFATAL\0C28P01\0Mwrong password\0\0'));
+        else socket.write(bytes.length === SSL_REQUEST_BYTES ? 'N' : message('R', '\0\0\0\x03'));
+      }),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  const url = `postgres://app:hunter2@127.0.0.1:${(server.address() as AddressInfo).port}/app?sslmode=prefer`;
+  const warnings: string[] = [];
+  await expect(connectServer(url, { onWarning: (text) => warnings.push(text) })).rejects.toThrow(/wrong password/);
+  expect(warnings).toEqual([expect.stringMatching(/is not encrypted: The server does not support SSL/)]);
 });
