@@ -7,6 +7,7 @@ import type { Target } from '../../apps/projector/notify/options.js';
 import { Sender } from '../../apps/projector/notify/sender.js';
 import type { TargetType } from '../../libs/domain/notice/model.js';
 import { hashEnvelopes } from '../../libs/eventstore/hash.js';
+import { announceAll } from '../../libs/projections/feed/announce.js';
 import { rebuild } from '../../libs/projections/rebuild.js';
 import type { Store } from '../../libs/projections/store.js';
 import { erase } from '../../libs/retention/erase.js';
@@ -32,9 +33,9 @@ async function scene(cluster: string, type: TargetType = 'webhook') {
   onTestFinished(receiver.close);
   const url = new URL(`${receiver.url}/hush`);
   const target: Target = { name: cluster, type, routes: [{ clusters: [cluster] }], url, key: KEY };
-  const start = (): Sender => {
+  const start = (changed: Partial<Target> = {}): Sender => {
     const logger = pino({}, { write: (line) => logged.push(line) });
-    const sender = new Sender(store.db, target, logger, new AbortController().signal);
+    const sender = new Sender(store.db, { ...target, ...changed }, logger, new AbortController().signal);
     onTestFinished(() => sender.close());
     return sender;
   };
@@ -137,6 +138,97 @@ it('repeats an alert while it fires, and resolves it when its trouble ends or it
   expect(await sent()).toEqual([]);
 });
 
+it('does not call a Pod stuck whose binding is stored and not yet derived', async () => {
+  const { seen, start, record, events } = await scene('lag');
+  const pod = { type: 'pod', namespace: 'shop', name: 'quick', uid: 'quick', created: second(NOW) };
+  const owned = { ...pod, owners: [{ kind: 'Job', name: 'quick' }] };
+  seen.version(NOW, { ...owned, gates: ['example.com/hold'] });
+  seen.version(NOW, { ...owned, name: 'slow', uid: 'slow', owners: [{ kind: 'Job', name: 'slow' }], gates: ['a/b'] });
+  await record();
+  // As after a stop of ten minutes, which leaves a gap.
+  later(600);
+  await store.append(
+    seen
+      .version(NOW + 5, { ...owned, ...boundTo('node-a', NOW + 5) })
+      .mark(NOW + 600, NOW + 599)
+      .take(),
+  );
+  await announceAll(store.db);
+  const sender = start();
+  await sender.round();
+  await record();
+  await sender.round();
+  expect(events()).toEqual(['200 new slow']);
+});
+
+it('lets others pass a message on which the target keeps crashing', async () => {
+  const { receiver, start, record, pinned, events } = await scene('crash');
+  receiver.answer = ({ json }) => (json.data.finding.podUid === 'odd' ? 500 : 200);
+  const sender = start();
+  for (const uid of ['odd', 'plain']) await (pinned(uid, NOW), record());
+  for (let round = 0; round < 7; round++) await (later(61), sender.round());
+  expect(events().slice(0, 7)).toEqual([...Array<string>(6).fill('500 new odd'), '200 new plain']);
+});
+
+it('withdraws a warning that later evidence makes a mere note', async () => {
+  const { seen, start, record, pinned, events } = await scene('milder');
+  const sender = start();
+  await (pinned('agent', NOW), record());
+  await sender.round();
+  const request = { type: 'request', resource: 'pods', namespace: 'shop', name: 'agent', uid: 'agent', auditId: 'a' };
+  const user = 'system:serviceaccount:kube-system:job-controller';
+  seen.see(NOW, { ...request, verb: 'create', user, code: 201, receivedAt: at(NOW) });
+  await record();
+  await sender.round();
+  expect(await store.db.query(`SELECT severity FROM findings WHERE cluster = 'milder'`)).toEqual([
+    { severity: 'info' },
+  ]);
+  expect(events()).toEqual(['200 new agent', '200 withdrawn agent']);
+});
+
+it('neither sends nor repeats what changed routes no longer match', async () => {
+  const { receiver, start, record, stuck } = await scene('rerouted', 'alertmanager');
+  const first = start();
+  await (stuck('firing'), record());
+  await first.round();
+  receiver.answer = () => 503;
+  await (stuck('waiting'), record());
+  await first.round();
+  await first.close();
+  expect(receiver.requests.splice(0)).toHaveLength(2);
+  later(120);
+  const restarted = start({ routes: [{ namespaces: ['ml'] }] });
+  await restarted.round();
+  expect([receiver.requests, restarted.backlog.waiting]).toEqual([[], 0]);
+});
+
+it('fires for a trouble that came and went while Alertmanager was down', async () => {
+  const { receiver, start, record, stuck, bound } = await scene('missed', 'alertmanager');
+  const sender = start();
+  receiver.answer = () => 503;
+  await (stuck('web'), record());
+  await sender.round();
+  await (bound('web', NOW), record());
+  receiver.answer = () => 200;
+  const firing = [];
+  for (const seconds of [60, 60, 900]) {
+    later(seconds);
+    await sender.round();
+    firing.push(Date.parse(receiver.requests.at(-1)!.json[0].endsAt) > Date.now());
+  }
+  expect(firing).toEqual([true, true, false]);
+});
+
+it('gives a proxy the plain request for an http target, since many tunnel only to port 443', async () => {
+  const { receiver, start, record, pinned } = await scene('proxied');
+  const proxy = await startReceiver();
+  onTestFinished(proxy.close);
+  await (pinned('web', NOW), record());
+  await start({ proxy: proxy.url }).round();
+  expect(proxy.requests.map(({ path }) => path)).toEqual([`${receiver.url}/hush`]);
+  expect(() => start({ proxy: proxy.url.replace('http', 'socks5h') })).not.toThrow();
+});
+
 it.runIf(testServerUrl())('of two replicas one sends, and the other takes over', async () => {
   const { receiver, start, record, pinned, events } = await scene('replicas');
   const replicas = [start(), start()];
@@ -187,4 +279,15 @@ it('sends nothing for old history, a rebuild or a prune, and keeps no copy past 
   await sender.round();
   expect(JSON.stringify(await copies())).not.toContain('hush-user');
   expect(events()).toEqual(['200 new late', '200 new private']);
+});
+
+it('keeps no copy for ever for a target that was removed', async () => {
+  const { start, record, pinned } = await scene('removed');
+  const copies = () => store.db.query(`SELECT FROM notices WHERE target = 'removed'`);
+  await (pinned('web', NOW), record());
+  await start().round();
+  expect(await copies()).toHaveLength(1);
+  later(32 * 86_400);
+  await start({ name: 'renamed' }).round();
+  expect(await copies()).toEqual([]);
 });

@@ -4,7 +4,7 @@ import { createReadStream, existsSync } from 'node:fs';
 import path from 'node:path';
 import { unescape } from 'node:querystring';
 import { makeDirectory } from '../../../libs/db/embedded/layout.js';
-import { PodtrailError } from '../../../libs/domain/errors.js';
+import { messageOf, PodtrailError } from '../../../libs/domain/errors.js';
 import { checkTogether, MAX_CONFIG_BYTES, type TargetConfig, targetsIn } from '../../../libs/domain/notice/config.js';
 import { placed } from '../../../libs/domain/policy/parse.js';
 import { writeWhole } from '../../../libs/evidence/files.js';
@@ -43,9 +43,18 @@ async function within<T>(place: string, read: () => T | Promise<T>): Promise<T> 
   }
 }
 
+/** The parser quotes what it stumbles on. */
+function quietDocumentsOf(text: string): unknown[] {
+  try {
+    return documentsOf(text);
+  } catch (error) {
+    throw refusal(messageOf(error).replace(/\S*:\/\/\S*/g, '(a URL)'));
+  }
+}
+
 async function configsIn(file: string): Promise<TargetConfig[]> {
   const beside = (name?: string): string | undefined => name && path.resolve(path.dirname(file), name);
-  return targetsIn(documentsOf(await textIn(file))).map((target) => ({
+  return targetsIn(quietDocumentsOf(await textIn(file))).map((target) => ({
     ...target,
     urlFile: beside(target.urlFile),
     secretFile: beside(target.secretFile),

@@ -30,7 +30,8 @@ const LAST_TOLD = `
   WHERE target = $1 AND finding_id = ANY($2::uuid[]) ORDER BY finding_id, place DESC`;
 
 const ADD = `
-  INSERT INTO notices (target, id, change, noticed_at, finding_id, finding, lasting) VALUES ($1, $2, $3, $4, $5, $6, $7)`;
+  INSERT INTO notices (target, id, change, noticed_at, finding_id, finding, lasting)
+  VALUES ($1, $2, $3, $4, $5, $6, false)`;
 
 const findingsFrom = (db: Database, cursor: string | undefined): Promise<FeedPage> =>
   feedQuery.handler({ sql: db, access: 'all' }, { types: ['finding'], cursor, limit: PAGE });
@@ -59,12 +60,13 @@ async function addNotices(tx: Sql, { name, routes }: Routed, since: Instant, ite
   for (const { id, cursor, change, finding } of new Map(items.map((item) => [item.id, item])).values()) {
     const last = told.get(id);
     const isAnnounced = last?.change === 'new';
+    // Later evidence can leave a finding standing, and make it milder than anything that the target asked for.
+    const isRegraded = finding && finding.severity !== last?.finding.severity && !isRouted(routes, finding);
     let next: Told | undefined;
-    if (change === 'withdrawn' && isAnnounced) next = { change, finding: last.finding };
+    if (isAnnounced && (change === 'withdrawn' || isRegraded)) next = { change: 'withdrawn', finding: last.finding };
     else if (finding && !isAnnounced && isWanted(finding)) next = { change: 'new', finding };
     if (!next) continue;
-    const [noticeId, lasting] = [derivedId(id, next.change, cursor), Boolean(facts.get(id)?.ongoingAt)];
-    await tx.query(ADD, [name, noticeId, next.change, now, id, JSON.stringify(next.finding), lasting]);
+    await tx.query(ADD, [name, derivedId(id, next.change, cursor), next.change, now, id, JSON.stringify(next.finding)]);
   }
 }
 

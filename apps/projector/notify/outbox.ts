@@ -39,11 +39,15 @@ const ALERTS = `${NOTICES} AND n.sent_at IS NOT NULL AND (n.firing OR f.ongoing)
   AND NOT EXISTS (${OF_SAME_FINDING} AND o.place > n.place) ORDER BY n.place`;
 
 const SENT = `
-  UPDATE notices SET sent_at = coalesce(sent_at, $3), renewed_at = $3, firing = place = ANY($2::bigint[])
+  UPDATE notices SET sent_at = coalesce(sent_at, $4), renewed_at = $4, firing = place = ANY($2::bigint[]),
+    lasting = place = ANY($3::bigint[])
   WHERE place = ANY($1::bigint[])`;
 
+// What is a day overdue is of a target that was removed or renamed, which nothing else clears.
 const EXPIRE = `
-  WITH gone AS (DELETE FROM notices WHERE target = $1 AND coalesce(renewed_at, noticed_at) < $2 RETURNING sent_at)
+  WITH gone AS (
+    DELETE FROM notices WHERE coalesce(renewed_at, noticed_at) < $2::timestamptz - (target <> $1)::integer * interval '1 day'
+    RETURNING sent_at)
   SELECT count(*) AS dropped FROM gone WHERE sent_at IS NULL`;
 
 /** One target's notices. */
@@ -62,12 +66,13 @@ export class Outbox {
     return this.sql.query(ALERTS, [this.target]);
   }
 
-  async sent(notices: readonly Pick<StoredNotice, 'place' | 'firing'>[], now: Instant): Promise<void> {
-    const places = [notices, notices.filter(({ firing }) => firing)].map((some) => some.map(({ place }) => place));
+  async sent(notices: readonly StoredNotice[], now: Instant): Promise<void> {
+    const sets = [notices, notices.filter(({ firing }) => firing), notices.filter(({ lasting }) => lasting)];
+    const places = sets.map((some) => some.map(({ place }) => place));
     await this.sql.query(SENT, [...places, now]);
   }
 
-  /** After a withdrawal there is nothing more to say of its finding. */
+  /** There is nothing more to say of its finding. */
   async close({ finding, place }: StoredNotice): Promise<void> {
     const text = 'DELETE FROM notices WHERE target = $1 AND finding_id = $2 AND place <= $3';
     await this.sql.query(text, [this.target, finding.id, place]);

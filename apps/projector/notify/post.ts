@@ -6,13 +6,10 @@ import type { Target } from './options.js';
 export const ANSWER_SECONDS = 10;
 export const MAX_RETRY_AFTER_SECONDS = 3600;
 
-/** The target objects to this message, and may well take the next. */
-const ABOUT_THE_MESSAGE = [400, 409, 413, 422];
-
 /** Its cause is in podtrail's own words: a library's message or a target's answer could repeat the URL. */
 export interface Failure {
   cause: string;
-  refused?: boolean;
+  status?: number;
   retryAfterSeconds?: number;
 }
 
@@ -48,7 +45,9 @@ export class Poster {
   private readonly dispatcher: Dispatcher;
 
   constructor(private readonly target: Target) {
-    this.dispatcher = target.proxy ? new ProxyAgent(target.proxy) : new Agent();
+    // The library leaves names to a SOCKS proxy anyway. Many HTTP proxies allow a tunnel only to port 443.
+    const uri = target.proxy?.replace(/^socks5h:/, 'socks5:');
+    this.dispatcher = uri ? new ProxyAgent({ uri, proxyTunnel: false }) : new Agent();
   }
 
   /** Gives nothing if the target took it. With `id`, the message is a CloudEvent, and is signed. */
@@ -74,7 +73,7 @@ export class Poster {
       if (status >= 200 && status < 300) return undefined;
       return {
         cause: `It answered ${status}${adviceOn(status)}.`,
-        refused: ABOUT_THE_MESSAGE.includes(status),
+        status,
         retryAfterSeconds: retryAfterOf(answer.headers['retry-after'], Date.now()),
       };
     } catch (error) {

@@ -1,8 +1,9 @@
 import { metrics } from '@opentelemetry/api';
 import type { Database } from '../../../libs/db/sql.js';
 import { chunksOf } from '../../../libs/domain/collections.js';
-import { isFiring, RENEW_SECONDS } from '../../../libs/domain/notice/firing.js';
+import { goesOn, isFiring, RENEW_SECONDS } from '../../../libs/domain/notice/firing.js';
 import { alertOf, cloudEventOf, slackMessageOf } from '../../../libs/domain/notice/formats.js';
+import { isRouted } from '../../../libs/domain/notice/model.js';
 import { plural } from '../../../libs/domain/text.js';
 import { addSeconds, fromMillis, type Instant, secondsBetween } from '../../../libs/domain/time.js';
 import { retryDelayMs } from '../../../libs/kube/watch/pace.js';
@@ -16,6 +17,10 @@ import { type Failure, Poster } from './post.js';
 const LONGEST_RETRY_MS = 60_000;
 /** With this, the first retry comes within a second. */
 const SKIPPED_STEPS = 2;
+/** The target objects to this message, and may well take the next. */
+const ABOUT_THE_MESSAGE = [400, 409, 413, 422];
+/** After this many failures, a 500 may come from the message and not from an outage, so others get their turn. */
+const CRASHES = 6;
 const NOTICES_A_ROUND = 50;
 const ALERTS_A_REQUEST = 200;
 const EXPIRE_EVERY_MS = 3_600_000;
@@ -77,11 +82,22 @@ export class Sender {
     for (let count = 0; count < NOTICES_A_ROUND; count++) {
       const notice = await this.outbox.next(now());
       if (!notice || !(await this.maySend())) return false;
+      // It was stored under other routes, and the target may now be another team's.
+      if (!isRouted(this.target.routes, notice.finding)) {
+        await this.outbox.close(notice);
+        this.count('dropped');
+        continue;
+      }
       const firing = this.target.type === 'alertmanager' && notice.change === 'new' && isFiring(notice, now());
       const failure = await this.settle(await this.post(notice, firing, page));
-      if (failure?.refused) await this.outbox.refused(notice, now());
-      if (failure) return false;
-      await (notice.change === 'new' ? this.outbox.sent([{ ...notice, firing }], now()) : this.outbox.close(notice));
+      if (failure) {
+        const { status = 0 } = failure;
+        if (ABOUT_THE_MESSAGE.includes(status) || (status === 500 && this.failures >= CRASHES))
+          await this.outbox.refused(notice, now());
+        return false;
+      }
+      const sent = { ...notice, firing, lasting: goesOn(notice, now()) };
+      await (notice.change === 'new' ? this.outbox.sent([sent], now()) : this.outbox.close(notice));
     }
     return true;
   }
@@ -99,6 +115,7 @@ export class Sender {
   private async renewAlerts(page?: string): Promise<void> {
     const at = now();
     const due = (await this.outbox.alerts()).flatMap((alert) => {
+      if (!isRouted(this.target.routes, alert.finding)) return [];
       const firing = isFiring(alert, at);
       const isStale = firing && secondsBetween(alert.renewedAt!, at) >= RENEW_SECONDS;
       return isStale || firing !== alert.firing ? { ...alert, firing } : [];

@@ -11,15 +11,15 @@ export const DEED_SECONDS = 900;
 export const UNHEARD_SECONDS = 86_400;
 
 export interface Course {
-  /** Its trouble was going on when it was announced. */
+  /** Its trouble was going on when the target first took it. */
   lasting: boolean;
   /** The cluster time, if its trouble was still going on then. */
   ongoingAt: Instant | null;
-  /** When the target first took it. */
   sentAt: Instant | null;
 }
 
-export function isFiring({ lasting, ongoingAt, sentAt }: Course, now: Instant): boolean {
-  if (ongoingAt !== null && secondsBetween(ongoingAt, now) <= UNHEARD_SECONDS) return true;
-  return !lasting && secondsBetween(sentAt ?? now, now) < DEED_SECONDS;
-}
+export const goesOn = ({ ongoingAt }: Course, now: Instant): boolean =>
+  ongoingAt !== null && secondsBetween(ongoingAt, now) <= UNHEARD_SECONDS;
+
+export const isFiring = (course: Course, now: Instant): boolean =>
+  goesOn(course, now) || (!course.lasting && secondsBetween(course.sentAt ?? now, now) < DEED_SECONDS);

@@ -8,11 +8,14 @@ import type { Notice } from './model.js';
 /** Slack refuses a longer block. */
 const MAX_SLACK_CHARACTERS = 3000;
 
+/** Alertmanager ignores a resolution that lies ahead of its own clock, which may be behind podtrail's. */
+const SKEW_SECONDS = 10;
+
 const titleOf = ({ kind }: Finding): string => FINDING_RULES.find((rule) => rule.kind === kind)?.title ?? kind;
 
 function storyOf({ change, finding }: Notice): string {
   const line = printable(finding.message.replace(/\s+/g, ' '));
-  return change === 'new' ? line : `Withdrawn, as the record no longer shows it: ${line}`;
+  return change === 'new' ? line : `Withdrawn, as the record no longer supports this alert: ${line}`;
 }
 
 export function linkOf({ cluster, namespace, podUid, groupId, node, kind }: Finding, page?: string): string | null {
@@ -74,12 +77,13 @@ export function alertOf(notice: Notice, firing: boolean, now: Instant, page?: st
   const { id, kind, severity, cluster, namespace, node, at } = notice.finding;
   const link = linkOf(notice.finding, page);
   const place = { cluster, ...(namespace && { namespace }), ...(node && { node }) };
+  const endsAt = addSeconds(now, firing ? ALERT_LIFE_SECONDS : -SKEW_SECONDS);
   return {
     labels: { alertname: kind, severity, source: 'podtrail', finding: id, ...place },
     annotations: { summary: titleOf(notice.finding), description: storyOf(notice) },
     // The cluster's clock may be ahead, and an alert that ends before it starts is refused.
-    startsAt: earlier(at, now),
-    endsAt: firing ? addSeconds(now, ALERT_LIFE_SECONDS) : now,
+    startsAt: earlier(at, earlier(now, endsAt)),
+    endsAt,
     ...(link && { generatorURL: link }),
   };
 }

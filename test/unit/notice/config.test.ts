@@ -42,7 +42,10 @@ it("reads the manual's example, however it and its files were saved", async () =
   saved('siem-secret', `${SECRET}\n`);
   const { targets } = await readFile(example);
   expect(targets.map(({ url }) => url.pathname)).toEqual(['/api/v2/alerts', '/hush', '/podtrail']);
-  expect(targets[1]!.routes).toEqual([{ namespaces: ['shop', 'checkout'] }, { kinds: ['DrainBlocked'] }]);
+  expect(targets[1]!.routes).toEqual([
+    { namespaces: ['shop', 'checkout'] },
+    { namespaces: ['shop-staging'], severities: ['critical'] },
+  ]);
   expect(targets[2]!.key).toEqual(KEY);
   expect((await readFile(example.replaceAll('\n', '\r'))).targets).toEqual(targets);
   expect((await readFile(asWindows(example.replace('  - name: security', '---\ntargets:\n$&')))).targets).toEqual(
@@ -74,6 +77,10 @@ it.each([
   const error = await readFile(`targets: [{name: a, ${fields}}]`).catch((thrown: Error) => thrown);
   expect((error as Error).message).toContain(message);
   expect((error as Error).message).not.toContain('hush');
+});
+
+it('repeats no URL on which the parser stumbles', async () => {
+  await expect(readFile(`targets:\n  - url: >${URL}`)).rejects.toThrow(/line 2: .* extra characters: \(a URL\)$/);
 });
 
 it('refuses any other value in its own words', () => {

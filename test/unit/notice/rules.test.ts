@@ -70,8 +70,8 @@ it('an alert fires while its trouble lasts, and that of a deed for a quarter of 
   expect(isFiring({ ...deed, sentAt: null }, at(DAY))).toBe(true);
 });
 
-it("a resolved alert does not end before it starts, though the cluster's clock is ahead", () => {
-  expect(alertOf(notice({ at: at(30) }), false, at(0))).toMatchObject({ startsAt: at(0), endsAt: at(0) });
+it("a resolved alert ends in Alertmanager's past, and not before it starts, though clocks differ", () => {
+  expect(alertOf(notice({ at: at(30) }), false, at(0))).toMatchObject({ startsAt: at(-10), endsAt: at(-10) });
 });
 
 it('a link leads to what the finding is about', () => {
