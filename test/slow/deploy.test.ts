@@ -179,8 +179,8 @@ describe('at work', () => {
     const exported = (await Promise.all([collector, projector, api].map((role) => role!.get('/metrics')))).join('\n');
     const alerted = read(path.join(CHART, 'alerts.yaml')).match(/podtrail_\w+/g)!;
     const absent = alerted.filter((name) => !new RegExp(`^${name}[{ ]`, 'm').test(exported));
-    // Only the embedded store has a disk of its own.
-    expect(new Set(absent)).toEqual(new Set(['podtrail_disk_free_bytes']));
+    // Only the embedded store has a disk of its own, and only a target for alerts has a backlog.
+    expect(new Set(absent)).toEqual(new Set(['podtrail_disk_free_bytes', 'podtrail_notify_backlog_age_seconds']));
   });
 
   it.each(['oidc', 'none'])('with auth %s nothing may review tokens', async (mode) => {
