@@ -1,4 +1,5 @@
 // Findings, groups and nodes as they stand, in the form in which the feed compares them.
+import { settledTo } from '../../domain/coverage/answer.js';
 import type { NodeRef } from '../../domain/node/fold.js';
 import type { Instant } from '../../domain/time.js';
 import type { Select } from '../../db/select.js';
@@ -11,6 +12,14 @@ import type { Item } from './items.js';
 
 const digestOf = (columns: string): string => `md5(ROW(${columns})::text)::uuid AS digest`;
 
+/** A finding that rests on nothing happening is derived ahead of time, and what disproves it may still be in the queue. */
+function isCaughtUp(qb: Select, records: readonly ClusterRecord[]): string {
+  const lagging = records.filter(({ derivedTo }) => derivedTo);
+  const ends = Object.fromEntries(lagging.map((record) => [record.cluster, settledTo(record) ?? '-infinity']));
+  const end = `(${qb.bind(JSON.stringify(ends), 'jsonb')} ->> f.cluster)::timestamptz`;
+  return `(f.quiet_from IS NULL OR coalesce(f.at <= ${end}, true))`;
+}
+
 /**
  * A builder on `findings f` with `feed_items i`, and the condition that the finding stands. Each import and heartbeat
  * unsettles a stretch until it is derived. That holds a new finding back, but is no reason to withdraw one.
@@ -18,7 +27,8 @@ const digestOf = (columns: string): string => `md5(ROW(${columns})::text)::uuid 
 function judged(sql: Sql, records: readonly ClusterRecord[], clock: Instant): [Select, string] {
   const qb = sql.select('findings', 'f').leftJoin('feed_items', 'i', `i.type = 'finding' AND i.key = f.id`);
   const derived = records.map((record) => ({ ...record, derivedTo: null }));
-  const settled = `${isSettled(qb, 'f', records)} OR (i.digest IS NOT NULL AND ${isSettled(qb, 'f', derived)})`;
+  const mayBeRaised = `${isSettled(qb, 'f', records)} AND ${isCaughtUp(qb, records)}`;
+  const settled = `(${mayBeRaised}) OR (i.digest IS NOT NULL AND ${isSettled(qb, 'f', derived)})`;
   return [qb, `coalesce((${settled}) AND ${isDue(qb, 'f', records, clock)}, false)`];
 }
 
