@@ -48,7 +48,7 @@ async function serve(cluster: string | undefined, lend: McpOptions['withSource']
 async function serveFiles(files: string[], flags: StoryFlags): Promise<void> {
   if (files.includes('-'))
     throw new PodtrailError('BAD_INPUT', 'Standard input carries the protocol. Save that to a file, and name it.');
-  checkFiles(files);
+  checkFiles(files, { folders: true });
   let lend: (source: ToolSource) => void;
   const source = new Promise<ToolSource>((resolve) => (lend = resolve));
   const served = serve(flags.cluster, async (work) => work(await source));

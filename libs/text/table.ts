@@ -2,7 +2,9 @@ import { say } from '../domain/story/words.js';
 import { printable } from '../domain/text.js';
 import type { Cell, Columns } from './columns.js';
 import type { Zone } from './zone.js';
-import { zonedFor } from './zoned.js';
+import { stampsIn, zonedFor } from './zoned.js';
+
+const IS_TIME = /^[\d-]{10}T[\d:.]+Z$/;
 
 const cellText = (cell: Cell): string => printable(say`${String(cell ?? '')}`.text) || '<none>';
 
@@ -15,7 +17,8 @@ export function tablePages(columns: Columns<never>, zone?: Zone): (items: object
   return (items, first) => {
     const rows = items.map((item) => {
       const zoned = zonedFor(item, zone);
-      return ordered.map(([, read]) => zoned(cellText(read(item))));
+      const cells = ordered.map(([, read]) => cellText(read(item)));
+      return cells.map((cell) => (IS_TIME.test(cell) ? stampsIn(cell, zone) : zoned(cell)));
     });
     if (first && rows.length > 0) rows.unshift(ordered.map(([heading]) => heading));
     widths = widths.map((width, index) => Math.max(width, ...rows.map((row) => row[index]!.length)));

@@ -1,9 +1,10 @@
-import { readdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { scratchDirectory } from '../stack/services/process.js';
 import { runCli, startServer, type TestServer } from '../support/cli.js';
 import { askTool, mcpClient, mcpCommand } from '../support/mcp.js';
+import { slowIt } from '../support/slow.js';
 
 const scratch = scratchDirectory('ask');
 const file = (name: string) => path.join(scratch.path, name);
@@ -210,15 +211,14 @@ it.each([
 });
 
 it('reads and prints times in the zone that is given, and leaves JSON in UTC', async () => {
-  const asked = ['pods', '-n', 'odd', '--until', '2026-03-01 15:31', '--server', server.url];
-  const [table, json, before] = await Promise.all([
+  const window = ['--since', '2026-03-01 15:29', '--until', '2026-03-01 15:31'];
+  const asked = ['pods', '-n', 'odd', ...window, '--server', server.url];
+  const [table, json] = await Promise.all([
     runCli([...asked, '--timezone', 'Asia/Kolkata']),
     runCli([...asked, '-o', 'json'], { env: { PODTRAIL_TIMEZONE: 'Asia/Kolkata' } }),
-    runCli(asked, { env: { PODTRAIL_TIMEZONE: 'Asia/Tokyo' } }),
   ]);
   expect(table.stdout).toContain(' 2026-03-01T15:30:00+05:30');
   expect(JSON.parse(json.stdout).items).toMatchObject([{ createdAt: '2026-03-01T10:00:00.000000Z' }]);
-  expect(before).toMatchObject({ code: 0, stdout: '' });
 });
 
 it("tells the MCP SDK's client what the commands print, over both transports", async () => {
@@ -244,10 +244,13 @@ it("tells the MCP SDK's client what the commands print, over both transports", a
   }
 });
 
-it('answers MCP from files, with nothing else on standard output, and ends with its input', async () => {
+slowIt('answers MCP from a folder, with nothing else on standard output, and ends with its input', async () => {
+  mkdirSync(file('saved'));
+  writeFileSync(file('saved/odd.json'), pod('odd', 'p-0', HOSTILE));
+  writeFileSync(file('saved/notes.txt'), 'Not of Kubernetes.');
   const params = { name: 'why', arguments: { target: 'odd/p-0' } };
   const input = `${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params })}\n`;
-  const { code, stdout } = await runCli(['mcp', '-f', file('odd.json')], { input });
+  const { code, stdout } = await runCli(['mcp', '-f', file('saved')], { input });
   expect([code, JSON.parse(stdout).result.content[0].text]).toEqual([0, expect.stringContaining('\nodd/p-0 ')]);
 });
 

@@ -34,9 +34,10 @@ const TERMS: Terms = {
 };
 
 /** A name of which there are only traces has no coverage. Its story says what is lacking. */
-function gapsOf({ coverage, story }: { coverage?: Coverage; story?: Story }): string[] {
+function gapsOf(answer: { coverage?: Coverage; story?: Story }, zone: Zone | undefined): string[] {
+  const [{ coverage, story }, zoned] = [answer, zonedFor(answer, zone)];
   const lines = coverage ? gapLines(coverage) : story?.sections.find(({ topic }) => topic === 'gaps')?.lines;
-  return lines?.map(({ text }) => text) ?? [];
+  return lines?.map(({ text }) => zoned(text)) ?? [];
 }
 
 const whyParameters = z.strictObject({
@@ -65,7 +66,10 @@ const why: Tool = {
       ? { responses: [await source.podExplanation({ ...(await podMeant(source, query, TERMS)), at })] }
       : await tell(source, query, TERMS, entriesForText(zone));
     const stories = responses.map((response) => layOut(response, Infinity, zone));
-    return { text: [...stories, others].filter(Boolean).join('\n\n'), gaps: responses.flatMap(gapsOf) };
+    return {
+      text: [...stories, others].filter(Boolean).join('\n\n'),
+      gaps: responses.flatMap((response) => gapsOf(response, zone)),
+    };
   },
 };
 
@@ -87,7 +91,7 @@ function list(name: ListName, title: string, description: string, filters: reado
       const clusters = new Set(page.items.map(wide.CLUSTER!));
       const shown = clusters.size > 1 ? { CLUSTER: wide.CLUSTER!, ...columns } : columns;
       const text = tableOf(shown, page.items, zone) || `No ${name} found.`;
-      return { text, gaps: gapsOf(page), more: Boolean(page.nextCursor) };
+      return { text, gaps: gapsOf(page, zone), more: Boolean(page.nextCursor) };
     },
   };
 }
@@ -101,7 +105,7 @@ const report: Tool = {
   parameters: queries.reportQuery.parameters,
   async answer(source, query, zone) {
     const response = await source.report(query);
-    return { text: zonedFor(response, zone)(response.markdown.trimEnd()), gaps: gapsOf(response) };
+    return { text: zonedFor(response, zone)(response.markdown.trimEnd()), gaps: gapsOf(response, zone) };
   },
 };
 

@@ -13,7 +13,7 @@ import { addSeconds, type Instant, secondsBetween } from '../../../libs/domain/t
 import type { StoreApi } from '../../api/local/store-api.js';
 import type { Columns } from '../../../libs/text/columns.js';
 import { trailingTarget } from './flags.js';
-import { coverageNote, inZone, printResponse, storyText, table } from './text.js';
+import { coverageNote, printResponse, sentencesInZone, storyText, table } from './text.js';
 import { ask, type StoryFlags } from './why.js';
 
 export interface QueueFlags extends StoryFlags {
@@ -190,7 +190,7 @@ function printTimeline(timeline: QueueTimeline, output?: string): void {
     }),
   );
   printResponse(output, timeline, () => [
-    inZone(headline(timeline), timeline),
+    sentencesInZone(headline(timeline), timeline),
     quotaTable(timeline),
     most > 0 && `Waiting or unplaced, at most ${most}: ${chart(timeline, waiting)}`,
     waitTable(timeline),

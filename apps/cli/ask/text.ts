@@ -3,7 +3,7 @@ import type { Story } from '../../../libs/domain/story/responses.js';
 import type { Columns } from '../../../libs/text/columns.js';
 import { layOut } from '../../../libs/text/layout.js';
 import { tableOf } from '../../../libs/text/table.js';
-import { zonedFor } from '../../../libs/text/zoned.js';
+import { stampsIn, zonedFor } from '../../../libs/text/zoned.js';
 import { print } from '../terminal.js';
 import { chosen } from '../zone.js';
 
@@ -14,8 +14,11 @@ export const storyText = (answer: { story: Story }): string => layOut(answer, te
 export const table = <Row extends object>(columns: Columns<Row>, items: Row[]): string =>
   tableOf(columns, items, chosen.zone);
 
-/** Other text of an answer, with its times in the user's zone. */
-export const inZone = (text: string, answer: object = {}): string => zonedFor(answer, chosen.zone)(text);
+/** Other sentences of an answer, with podtrail's times in the user's zone. */
+export const sentencesInZone = (text: string, answer: object): string => zonedFor(answer, chosen.zone)(text);
+
+/** The same for text that is all podtrail's own. */
+export const inZone = (text: string): string => stampsIn(sentencesInZone(text, {}), chosen.zone);
 
 /** To three figures, since percentiles often differ by less than a second. */
 export function span(seconds: number | null): string {

@@ -6,7 +6,7 @@ import { entriesForText, podMeant, tell, type Terms } from '../../../libs/text/w
 import type { StoreApi } from '../../api/local/store-api.js';
 import { print } from '../terminal.js';
 import { type QueryFlags, queryOf, trailingTarget } from './flags.js';
-import { inZone, storyText } from './text.js';
+import { sentencesInZone, storyText } from './text.js';
 import { chosen } from '../zone.js';
 import { withBackend } from '../backend.js';
 
@@ -82,6 +82,6 @@ export function runReport(flags: StoryFlags): Promise<void> {
   return ask(flags, async (source) => {
     const { cluster, namespace, since, until } = queryOf(flags);
     const report = await source.report({ cluster, since, until, namespace });
-    print(flags.output ? JSON.stringify(report, null, 2) : inZone(report.markdown.trimEnd(), report));
+    print(flags.output ? JSON.stringify(report, null, 2) : sentencesInZone(report.markdown.trimEnd(), report));
   });
 }

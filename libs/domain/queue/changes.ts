@@ -1,7 +1,7 @@
 import { UNDATED } from '../coverage/model.js';
 import type { DatedObject, ObjectOf } from '../objects/model.js';
 import { orderedJson } from '../order.js';
-import { amount, clipped, line, listed, type Part, say } from '../story/words.js';
+import { amount, line, listed, type Part, repeated, say } from '../story/words.js';
 import { NEVER } from '../time.js';
 import type { QueueObject, StoredQuota } from './model.js';
 import type { Stretch } from './passage.js';
@@ -17,7 +17,7 @@ export function standingWords({ state, reason, message }: ReturnType<typeof stan
   if (state === 'Held') return 'on hold: it admits nothing';
   if (state === 'Draining') return 'draining: it admits nothing, and evicts what it had admitted';
   if (state === 'Closed') return `${reason === 'Terminating' ? 'being deleted' : 'closed'}: it admits nothing`;
-  return `inactive: ${clipped(message ?? reason ?? 'it gives no reason')}`;
+  return `inactive: ${repeated(message ?? reason ?? 'it gives no reason')}`;
 }
 
 const AMOUNTS = {

@@ -4,7 +4,7 @@ import { plural } from '../text.js';
 import type { BlockerKind } from '../wait/model.js';
 import type { StoryLine } from './responses.js';
 import { mixedPreemptionWords } from './causes.js';
-import { amounts, capital, clipped, detail, joined, line, listed, type Phrase, quoted, say } from './words.js';
+import { amounts, capital, detail, joined, line, listed, type Phrase, quoted, repeated, say } from './words.js';
 
 export type Failure = Pick<EntryFields, 'blocker' | 'reasons' | 'totalNodes' | 'preemption' | 'message'>;
 
@@ -122,7 +122,7 @@ function podsWanted({ affinity }: Needs, kind: string): string {
 
 /** The part of its spec that explains the blocker. */
 function needOf({ category }: Reason, needs: Needs): Phrase | undefined {
-  const told = (lead: string, what: string): Phrase | undefined => (what ? say`${lead} ${clipped(what)}` : undefined);
+  const told = (lead: string, what: string): Phrase | undefined => (what ? say`${lead} ${repeated(what)}` : undefined);
   switch (category) {
     case 'InsufficientResource':
     case 'Quota':
@@ -162,7 +162,7 @@ export function explainFailure(failure: Failure, needs: Needs): StoryLine[] {
     line(joined([capital(say`${countedCauseOf(failure)}`), need], '. ')),
     ...clauses
       .slice(0, MAX_REASONS_SHOWN)
-      .map(({ nodes, text }) => detail(say`${nodes !== null && say`${nodes} `}${clipped(text)}`)),
+      .map(({ nodes, text }) => detail(say`${nodes !== null && say`${nodes} `}${repeated(text)}`)),
     ...(hidden.length > 0 ? [line(doubt)] : []),
     ...(preemption && preemption !== 'Found' && !AWAITS_VICTIM.test(failure.message ?? '')
       ? [line(preemption === 'Mixed' ? mixedPreemptionWords(failure.message) : PREEMPTION[preemption])]

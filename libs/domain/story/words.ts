@@ -52,7 +52,19 @@ export function clipped(text: string): string {
   return `${characters.slice(0, MAX_QUOTE_LENGTH / 2).join('')}…${characters.slice(-MAX_QUOTE_LENGTH / 2).join('')}`;
 }
 
-export const quoted = (text: string): string => `"${clipped(text)}"`;
+/** A time of day that stands as a word, as `timed` and `dated` write it. */
+export const CLOCK = /(?<![\w:.-])\d\d:\d\d:\d\d(?!\w|[:.]\d)/;
+
+/**
+ * A reader puts podtrail's times into its own zone, so the cluster's must be told from them. Straight quotation marks
+ * cannot do that, since the cluster's messages are full of them.
+ */
+const fenced = (text: string): string | undefined => (CLOCK.test(text) ? `“${text.replace(/[“”]/g, '"')}”` : undefined);
+
+export const quoted = (text: string): string => fenced(clipped(text)) ?? `"${clipped(text)}"`;
+
+/** The cluster's words, where the sentence needs no quotation marks. */
+export const repeated = (text: string): string => fenced(clipped(text)) ?? clipped(text);
 
 /** Only for a phrase that starts with podtrail's own words. */
 export function capital({ text, links }: Phrase): Phrase {
@@ -60,7 +72,7 @@ export function capital({ text, links }: Phrase): Phrase {
 }
 
 export function stopped({ text, links }: Phrase): Phrase {
-  return { text: /[.!?:]$|[.!?]"$|\.\)$/.test(text) ? text : `${text}.`, links };
+  return { text: /[.!?:]$|[.!?]["”]$|\.\)$/.test(text) ? text : `${text}.`, links };
 }
 
 export function line(part: Part, more: Partial<Pick<StoryLine, 'at' | 'estimated' | 'detail'>> = {}): StoryLine {

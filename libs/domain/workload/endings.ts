@@ -2,7 +2,7 @@ import { groupBy } from '../collections.js';
 import type { WorkloadVersion } from '../kinds/workloads.js';
 import type { EventVersion } from '../observation.js';
 import { compareText } from '../order.js';
-import { clipped, lasting, quoted, say } from '../story/words.js';
+import { lasting, quoted, repeated, say } from '../story/words.js';
 import { plural } from '../text.js';
 import { instant, type Instant, secondsBetween } from '../time.js';
 import { missedDeadlineOf } from './controller-holdups.js';
@@ -42,7 +42,7 @@ function endOfJob(history: readonly DatedWorkload[]): WorkloadEnding[] {
   const at = condition.at ? instant(condition.at) : first.at;
   if (condition.type === 'Complete')
     return [{ at, reason: 'Complete', failed: false, job: null, message: `completed${after(last, at)}` }];
-  const reason = clipped(condition.reason ?? 'Failed');
+  const reason = repeated(condition.reason ?? 'Failed');
   const { text } = say`failed with ${reason}${after(last, at)}${limitOf(last, reason, condition.message)}`;
   return [{ at, reason, failed: true, job: null, message: text }];
 }

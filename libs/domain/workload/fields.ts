@@ -2,7 +2,7 @@
 import type { PodTemplate, WorkloadVersion } from '../kinds/workloads.js';
 import type { Json } from '../observation.js';
 import { compareText } from '../order.js';
-import { amount, clipped } from '../story/words.js';
+import { amount, clipped, repeated } from '../story/words.js';
 import type { FieldChange } from './model.js';
 
 type Fields = Record<string, string | number | undefined>;
@@ -66,5 +66,5 @@ const MAX_VALUE_TOLD = 60;
 export function fieldWords({ field, from, to }: FieldChange): string {
   if (to === null) return `${field} removed`;
   if (Math.max(to.length, from?.length ?? 0) > MAX_VALUE_TOLD) return `${field} ${from === null ? 'added' : 'changed'}`;
-  return from === null ? `${field} set to ${to}` : `${field} from ${from} to ${to}`;
+  return from === null ? `${field} set to ${repeated(to)}` : `${field} from ${repeated(from)} to ${repeated(to)}`;
 }

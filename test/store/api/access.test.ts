@@ -276,6 +276,18 @@ describe('/mcp', () => {
     await client.close();
   });
 
+  it('keeps no subscription open', async () => {
+    const _meta = {
+      'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+      'io.modelcontextprotocol/clientInfo': { name: 'test', version: '1' },
+      'io.modelcontextprotocol/clientCapabilities': {},
+    };
+    const method = 'subscriptions/listen';
+    const listen = { ...ping, method, params: { _meta, notifications: { toolsListChanged: true } } };
+    const response = await send(listen, { 'mcp-protocol-version': '2026-07-28', 'mcp-method': method });
+    expect(await response.text()).toContain('subscriptions/acknowledged');
+  });
+
   it.each([
     ['a ping with no session', () => send(ping), 200],
     ['a bad token, before its body is read', () => send('{', { authorization: 'Bearer forged' }), 401],

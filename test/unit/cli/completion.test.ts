@@ -5,6 +5,7 @@ import { expect, it } from 'vitest';
 import { completions } from '../../../apps/cli/completion/complete.js';
 import { createProgram } from '../../../apps/cli/program.js';
 import { CLI, isolatedEnv } from '../../support/cli.js';
+import { slowIt } from '../../support/slow.js';
 
 const program = createProgram();
 const wordsIn = (text: string) =>
@@ -44,7 +45,7 @@ it('offers every command and every flag that the help shows', () => {
   check(program, '');
 });
 
-it('works in bash, and under the name that kubectl looks for', () => {
+slowIt('works in bash, and under the name that kubectl looks for', () => {
   const run = (command: string, ...args: string[]) =>
     execFileSync(command, args, { env: isolatedEnv(), encoding: 'utf8' });
   const script = `source <("$0" completion bash); COMP_LINE="$0 stats waits --output=j --later"; COMP_POINT=$((\${#COMP_LINE} - 8))

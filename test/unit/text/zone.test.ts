@@ -1,8 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { dated, line, section, timed } from '../../../libs/domain/story/words.js';
+import { explainFailure } from '../../../libs/domain/story/blockers.js';
+import { dated, line, quoted, repeated, section, timed } from '../../../libs/domain/story/words.js';
 import { addSeconds, fromMillis } from '../../../libs/domain/time.js';
 import { layOut } from '../../../libs/text/layout.js';
+import { tableOf } from '../../../libs/text/table.js';
 import { typedTime } from '../../../libs/text/typed-time.js';
 import { zoneNamed } from '../../../libs/text/zone.js';
 import { zonedFor } from '../../../libs/text/zoned.js';
@@ -66,9 +68,41 @@ describe('printed times', () => {
     expect(zoned('Bound at 12:00:00.')).toBe('Bound at 12:00:00 UTC.');
   });
 
-  it("leave the cluster's words alone", () => {
-    const text = 'It said "retry at 08:00:00, or 2026-07-05T08:00:00Z" of device 00:08:00:00, and took 00:01:30';
-    expect(zonedFor({ at: at('2026-07-05T08:00:00') }, berlin)(text)).toBe(text);
+  it("leave the cluster's words alone, whatever quotation marks are in them", () => {
+    const time = at('2026-07-05T08:00:00');
+    const zoned = zonedFor({ time }, berlin);
+    const words = [
+      '"',
+      '”',
+      ' ',
+      'at ',
+      '(',
+      '08:00:00',
+      'at 09:30:00',
+      dated(time),
+      '2026-07-05T08:00:00Z',
+      'x'.repeat(190),
+    ];
+    const messages = fc.array(fc.constantFrom(...words)).map((parts) => parts.join(''));
+    fc.assert(
+      fc.property(messages, messages, (first, second) => {
+        const told = (when: string) => `It said ${quoted(first)} at ${when}, and then: ${repeated(second)}.`;
+        expect(zoned(told(timed(time, time)))).toBe(told('2026-07-05 10:00:00 +02:00'));
+      }),
+      { seed: 18, numRuns: 300 },
+    );
+  });
+
+  it("change in a table's own column, and not in a scheduler's reasons", () => {
+    const time = at('2026-07-05T08:00:00');
+    const text = 'node(s) closed at 08:00:00 by 2026-07-05T08:00:00Z';
+    const reasons = [text, 'other'].map((each) => ({ category: 'Other' as const, nodes: 1, text: each }));
+    const lines = explainFailure({ blocker: reasons[0], reasons }, {});
+    const columns = { TIME: () => '2026-07-05T08:00:00Z', MESSAGE: (row: { text: string }) => row.text };
+    const rows = lines.map((each) => ({ time, text: each.text }));
+    const [, cause, count] = tableOf(columns, rows, berlin).split('\n');
+    expect(cause).toContain(text);
+    expect(count).toBe(`2026-07-05T10:00:00+02:00   1 “${text}”.`);
   });
 
   it('can be typed again, in any zone and around any change of the clocks', async () => {
