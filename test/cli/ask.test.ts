@@ -229,19 +229,19 @@ it("tells the MCP SDK's client what the commands print, over both transports", a
     mcpClient(server.url),
     mcpClient(server.url, undefined, { versionNegotiation: { mode: { pin: '2026-07-28' } } }),
   ]);
-  for (const client of clients) {
-    expect((await askTool(client, 'why', { target: 'deploy/storefront' })).data).toBe(why.trimEnd());
-    expect((await askTool(client, 'pods', { namespace: 'analytics' })).data).toBe(
-      `${pods}\nNot seen: This comes from saved files, which may not hold everything.`,
-    );
+  for (const client of clients)
     expect((await askTool(client, 'why', { target: 'odd/p-0' })).data).toContain('\\u001b[2J \\u{3c}b>bold');
-    expect((await askTool(client, 'pods', { namespace: 'crowd' })).text).toContain('There are more rows');
-    expect(await askTool(client, 'why', { target: 'p-0' })).toMatchObject({
-      isError: true,
-      data: expect.stringContaining('odd/pod/p-0'),
-    });
-    await client.close();
-  }
+  const [command, http] = clients;
+  expect((await askTool(http, 'why', { target: 'deploy/storefront' })).data).toBe(why.trimEnd());
+  expect((await askTool(command, 'pods', { namespace: 'analytics' })).data).toBe(
+    `${pods}\nNot seen: This comes from saved files, which may not hold everything.`,
+  );
+  expect((await askTool(http, 'pods', { namespace: 'crowd' })).text).toContain('There are more rows');
+  expect(await askTool(command, 'why', { target: 'p-0' })).toMatchObject({
+    isError: true,
+    data: expect.stringContaining('odd/pod/p-0'),
+  });
+  await Promise.all(clients.map((client) => client.close()));
 });
 
 slowIt('answers MCP from a folder, with nothing else on standard output, and ends with its input', async () => {

@@ -1,6 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { toolText } from '../../../apps/api/mcp/answer.js';
+import { TOOLS } from '../../../apps/api/mcp/tools.js';
+import type { Coverage } from '../../../libs/domain/coverage/model.js';
 import { explainFailure } from '../../../libs/domain/story/blockers.js';
+import { gapSection } from '../../../libs/domain/story/caveats.js';
 import { dated, line, quoted, repeated, section, timed } from '../../../libs/domain/story/words.js';
 import { addSeconds, fromMillis } from '../../../libs/domain/time.js';
 import { layOut } from '../../../libs/text/layout.js';
@@ -103,6 +107,16 @@ describe('printed times', () => {
     const [, cause, count] = tableOf(columns, rows, berlin).split('\n');
     expect(cause).toContain(text);
     expect(count).toBe(`2026-07-05T10:00:00+02:00   1 “${text}”.`);
+  });
+
+  it("are in the zone in a tool's gaps too, each told once", async () => {
+    const [from, to] = [at('2026-07-05T08:00:00'), at('2026-07-05T08:05:00')];
+    const gap = { cluster: 'main', resource: 'pods', reason: 'BeforeRecording' as const, from, to };
+    const coverage = { complete: false, gaps: [gap] } as Coverage;
+    const traces = [{ coverage, story: { headline: '', sections: gapSection(coverage) } }];
+    const source = { lookup: () => Promise.resolve({ traces }) } as never;
+    const text = toolText(await TOOLS.find(({ name }) => name === 'why')!.answer(source, { target: 'web' }, berlin));
+    expect(text.match(/from 2026.*:05:00/g)).toEqual(['from 2026-07-05 10:00:00 +02:00 to 10:05:00']);
   });
 
   it('can be typed again, in any zone and around any change of the clocks', async () => {
