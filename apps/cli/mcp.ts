@@ -66,7 +66,8 @@ async function serveFiles(files: string[], flags: StoryFlags): Promise<void> {
 export async function runMcp(flags: StoryFlags): Promise<void> {
   if (flags.filename) return serveFiles(flags.filename, flags);
   // A mistyped directory or URL ends the command at once. A server that is down fails only the calls meanwhile.
-  await withBackend(flags, () => Promise.resolve());
+  // The plugin's source may read a whole cluster, which the greeting must not wait for.
+  if (!flags.source) await withBackend(flags, () => Promise.resolve());
   // An assistant runs for days: between calls, the data directory is free, and a token's file is read anew.
   await serve(flags.cluster, (work) => withBackend(flags, work));
 }
