@@ -26,9 +26,9 @@ async function* filesUnder(root: string, folder: string, onFault: OnFault): Asyn
   }
 }
 
-async function add(tar: Pack, name: string, file: FileHandle): Promise<void> {
+async function add(tar: Pack, name: string, file: FileHandle, top: string): Promise<void> {
   // A log is only counted, so it need not be sent. A file that is still being written is read as far as it has come.
-  const size = isContainerLog(name) ? 0 : (await file.stat()).size;
+  const size = isContainerLog(`${top}/${name}`) ? 0 : (await file.stat()).size;
   const bytes = size === 0 ? [] : file.createReadStream({ end: size - 1, autoClose: false });
   await pipeline(bytes, tar.entry({ name, size }) as unknown as NodeJS.WritableStream);
 }
@@ -40,7 +40,7 @@ async function fill(tar: Pack, folder: string, onFault: OnFault): Promise<void> 
   for await (const name of filesUnder(root, '', onFault)) {
     const file = await open(path.join(root, name)).catch((error) => onFault(name, error));
     try {
-      if (file) await add(tar, name, file);
+      if (file) await add(tar, name, file, path.basename(root));
     } catch (error) {
       throw new PodtrailError(
         'BAD_INPUT',

@@ -17,6 +17,6 @@ export const auditParameters = z.strictObject({
 
 export const importParameters = z.strictObject({
   cluster,
-  sourceCluster: text("The cluster to take from a cloud's audit log that holds several.").optional(),
+  sourceCluster: text('The cluster to take from a log that holds several.').optional(),
   name: text("The file's name, kept as the source of its observations.").optional(),
 });

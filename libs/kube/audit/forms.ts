@@ -6,6 +6,9 @@ import { fields, integer, isRaw, text, type Raw } from '../slim/values.js';
 /** The HTTP code behind each gRPC code that GKE logs. */
 const HTTP_CODES = [200, 499, 500, 400, 504, 404, 409, 403, 429, 400, 409, 400, 501, 500, 503, 500, 401];
 const MAX_PATH_BYTES = 1000;
+const GKE_DRY_RUN = 'command.gke.io/dryRun';
+
+const object = (value: unknown): unknown => (typeof value === 'string' ? parseJson(value) : value);
 
 /** GKE reshapes an entry into a Cloud Logging `LogEntry`. */
 function fromGke(entry: Raw, payload: Raw): Raw {
@@ -26,7 +29,7 @@ function fromGke(entry: Raw, payload: Raw): Raw {
   return {
     auditID: operation.id ?? entry.insertId,
     verb,
-    requestURI: 'command.gke.io/dryRun' in fields(entry.labels) ? '?dryRun=All' : undefined,
+    requestURI: GKE_DRY_RUN in fields(entry.labels) ? '?dryRun=All' : undefined,
     user: { username: fields(payload.authenticationInfo).principalEmail },
     objectRef: { apiGroup: group === 'core' ? undefined : group, resource, namespace, name, subresource },
     responseStatus: response.kind === 'Status' && response.code ? response : { code, message: status.message },
@@ -36,9 +39,21 @@ function fromGke(entry: Raw, payload: Raw): Raw {
   };
 }
 
+/** A row that a log sink wrote to BigQuery. Its bodies are JSON strings, and `bq` prints every value as text. */
+function fromBigQuery(row: Raw, payload: Raw): Raw {
+  const { id, first, last } = fields(row.operation);
+  const isDryRun = fields(row.labels).command_gke_io_dryrun;
+  const entry = {
+    insertId: row.insertId,
+    operation: { id, first: object(first), last: object(last) },
+    labels: isDryRun ? { [GKE_DRY_RUN]: isDryRun } : {},
+    timestamp: text(row.timestamp)?.replace(/^(\S+) ([\d:.]+)(?: UTC)?$/, '$1T$2Z'),
+  };
+  return fromGke(entry, { ...payload, request: object(payload.requestJson), response: object(payload.responseJson) });
+}
+
 /** A row of the table `AKSAudit` or `AKSAuditAdmin`. Depending on the export, its objects come as JSON strings. */
 function fromAksRow(row: Raw): Raw {
-  const object = (value: unknown): unknown => (typeof value === 'string' ? parseJson(value) : value);
   return {
     auditID: row.AuditId,
     stage: row.Stage,
@@ -60,5 +75,6 @@ export function auditEventOf(record: Raw): Raw | undefined {
   if ('auditID' in record || 'requestReceivedTimestamp' in record) return record;
   if (record.kind === 'Event' && text(record.apiVersion)?.startsWith('audit.k8s.io/')) return record;
   if (isRaw(record.protoPayload)) return fromGke(record, record.protoPayload);
+  if (isRaw(record.protopayload_auditlog)) return fromBigQuery(record, record.protopayload_auditlog);
   return 'AuditId' in record ? fromAksRow(record) : undefined;
 }

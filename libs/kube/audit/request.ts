@@ -23,7 +23,7 @@ const SUBRESOURCES = new Set([undefined, 'status', 'binding', 'eviction', 'resiz
 const OBJECT_SUBRESOURCES = new Set([undefined, 'status', 'scale']);
 
 /** By resource. */
-const RECORDED = new Map(
+export const RECORDED = new Map(
   KINDS.flatMap(({ resources, namespaced }) =>
     resources.map((api) => [resourceName(api), { kind: api.kind, namespaced }] as const),
   ),

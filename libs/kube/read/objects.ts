@@ -29,6 +29,16 @@ export function kindByShape(object: Raw): string | undefined {
   return (fields(object.status).nodeInfo ?? fields(object.status).allocatable) ? 'Node' : undefined;
 }
 
+/** The other kinds of `kubectl cluster-info dump`. Only an API server's defaults tell them apart, so it is a last resort. */
+export function kindInClusterDump(object: Raw, apiVersion: string | undefined): string | undefined {
+  const [spec, status] = [fields(object.spec), fields(object.status)];
+  if (apiVersion === 'v1')
+    return spec.template ? 'ReplicationController' : spec.sessionAffinity ? 'Service' : undefined;
+  if (apiVersion !== 'apps/v1' || !spec.template) return undefined;
+  if (status.desiredNumberScheduled !== undefined) return 'DaemonSet';
+  return spec.updateStrategy ? 'StatefulSet' : spec.strategy ? 'Deployment' : 'ReplicaSet';
+}
+
 const SPELLINGS = new Map(KINDS.flatMap(({ resources }) => resources.map(({ kind }) => [kind.toLowerCase(), kind])));
 
 /** Other kinds are skipped without a word, so a hand-typed `pod` must not pass for one of them. */

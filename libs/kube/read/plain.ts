@@ -48,10 +48,28 @@ function fromTable(table: Raw): Raw | undefined {
   return { ...table, [field]: items(table[field]).map(named) };
 }
 
+const EVENT_FIELDS = new Map(
+  [
+    ...['apiVersion', 'involvedObject', 'resourceVersion', 'creationTimestamp', 'firstTimestamp', 'lastTimestamp'],
+    ...['eventTime', 'lastObservedTime', 'reportingComponent', 'reportingInstance'],
+  ].map((field) => [field.toLowerCase(), field]),
+);
+
+/** An Event as a log sink writes it to BigQuery, with its fields' names in small letters. */
+function recased(record: Raw, nested = false): Raw {
+  return Object.fromEntries(
+    Object.entries(record).map(([key, value]) => [
+      EVENT_FIELDS.get(key) ?? key,
+      isRaw(value) && !nested ? recased(value, true) : key === 'count' && value ? Number(value) : value,
+    ]),
+  );
+}
+
 /** The value as JSON would usually have it. Of most, only the top level is rewritten. */
 export function plain(value: unknown): unknown {
   if (Array.isArray(value)) return fromPairs(value) ?? value;
   if (!isRaw(value)) return value;
+  if (isRaw(value.involvedobject)) return recased(value);
   return typed(value) ? untyped(value) : (fromTable(value) ?? value);
 }
 
@@ -78,5 +96,6 @@ export function eventInColumns(row: Raw): Raw | undefined {
     else if (Object.keys(fields(event.get(field))).length < MAX_WRAPPER_DEPTH)
       event.set(field, { ...fields(event.get(field)), [inner]: value });
   }
-  return Object.fromEntries(event);
+  // VictoriaLogs renames the message.
+  return { message: prefix ? undefined : row._msg, ...Object.fromEntries(event) };
 }

@@ -9,7 +9,7 @@ import { beginsPrinted, PrintedSplitter } from '../printed/index.js';
 import { fields, isRaw, items, text, type Raw } from '../slim/values.js';
 import { WRAPPED_TOO_OFTEN, type Expansion } from './bytes.js';
 import type { ImportAccumulator } from './accumulator.js';
-import { itemTypeOf, kindByShape, type ObjectReader, type ObjectType } from './objects.js';
+import { itemTypeOf, kindByShape, kindInClusterDump, type ObjectReader, type ObjectType } from './objects.js';
 import { isAuditEntry, isEmptyFrame, isEvent, isFrame, isList, isObject, listIn, seemsKnown } from './shapes.js';
 import type { Place, RecordSink, Splitter } from './sink.js';
 import { both, labelsOn, unwrap, type Unwrapped } from './unwrap.js';
@@ -63,7 +63,11 @@ export class Records implements RecordSink {
     if (list.passedOver) return;
     if (!list.awaitsCluster && !mustWaitForKind(value, list.type)) return this.readItem(value, place, list);
     const fits = (list.heldBytes += place.size) <= MAX_UNTYPED_BYTES;
-    if (!fits && !list.awaitsCluster) return this.accumulator.problem(place.line, KIND_TOO_LATE);
+    if (!fits && !list.awaitsCluster) {
+      const kind = kindInClusterDump(fields(value), list.type.apiVersion);
+      if (!kind) return this.accumulator.problem(place.line, KIND_TOO_LATE);
+      return this.readItem(value, place, { ...list, type: { ...list.type, kind } });
+    }
     list.held.push({ value, place });
     if (fits) return;
     list.awaitsCluster = false;
@@ -75,7 +79,9 @@ export class Records implements RecordSink {
     const { labels } = unwrap(head, this.expansion);
     const logged = isRaw(head) && !('items' in head);
     const [awaitsCluster, passedOver] = [logged && labels.length === 0, holdsNoRecords(head)];
-    this.list = { type: this.noteList(head), labels, logged, awaitsCluster, passedOver, held: [], heldBytes: 0 };
+    // One document may have several lists, and is closed once.
+    const waiting = this.list ?? { held: [], heldBytes: 0 };
+    this.list = { ...waiting, type: this.noteList(head), labels, logged, awaitsCluster, passedOver };
   }
 
   closeList(whole: unknown): void {
@@ -178,7 +184,7 @@ export class Records implements RecordSink {
 
   private readOwn(record: Raw, context: Context): boolean {
     const labels = both(labelsOn(record, this.expansion), context.labels);
-    if (!this.sources.admits(labels)) return true;
+    if (labels.length > 0 && !isOfSkippedKind(record, context.type) && !this.sources.admits(labels)) return true;
     if (isFrame(record)) return this.readObject(record.object, {}, record.type as string);
 
     const event = auditEventOf(record);
@@ -207,6 +213,14 @@ export class Records implements RecordSink {
     this.objects.read(object, { kind, apiVersion: type.apiVersion }, frame);
     return true;
   }
+}
+
+/** Nothing is kept of it, and a `clusterName` of its own, as Rancher's objects have, says nothing of where it is from. */
+function isOfSkippedKind(record: Raw, type: ObjectType): boolean {
+  if (isList(record) || auditEventOf(record)) return false;
+  const object = isFrame(record) ? fields(record.object) : record;
+  const kind = text(object.kind) ?? type.kind;
+  return !!kind && !isEvent(object) && !recordedResource(kind, text(object.apiVersion) ?? type.apiVersion);
 }
 
 function mustWaitForKind(value: unknown, type: ObjectType): boolean {

@@ -97,6 +97,9 @@ export const refusal = (what: string): PodtrailError => new PodtrailError('BAD_I
 export const SERVER_MADE =
   /\b(?:uid|resourceVersion|auditID)"?: ?\S|\bcreationTimestamp"?: ?["']?\d|\bkind"?: ?"?(?!API)[A-Z]\w+List\b/;
 
+/** kubectl's list, whose own kind comes last. */
+export const KUBECTL_LIST = /^\W*apiVersion\W+v1\W+items\b/;
+
 export const isUnopenable = (head: Buffer): boolean => !!nameIn(PACKED, head.toString('latin1', 0, LOOKED_AT));
 
 /** What a file is, if its beginning shows that there is no use in reading it. Some would pass for Kubernetes objects. */
@@ -104,7 +107,7 @@ export function nameAtSight(head: Buffer, text: string): string | undefined {
   const binary = nameIn(BINARY, head.toString('latin1', 0, LOOKED_AT));
   if (binary) return binary;
   if (TABLE.test(text)) return `a table of printed columns. ${SAVE_A_DUMP}`;
-  if (SERVER_MADE.test(text)) return undefined;
+  if (SERVER_MADE.test(text) || KUBECTL_LIST.test(text)) return undefined;
   if (text.startsWith(LOG_START))
     return "a container's log from kubectl cluster-info dump. Import the dump's whole folder.";
   if (/^kind: Config$/m.test(text) && /^contexts:/m.test(text))

@@ -1,7 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import { derivedId } from '../../domain/ids.js';
-import { isVersion, kindOf, kindRegarded, typeOfResource, type Version } from '../../domain/kinds/index.js';
+import { isVersion, kindOf, kindRegarded, type Version } from '../../domain/kinds/index.js';
 import type { AuditedRequest, EventVersion, Observation } from '../../domain/observation.js';
+import { RECORDED } from '../audit/request.js';
 import { defined } from '../slim/values.js';
 
 const STAND_IN = 'scrubbed-';
@@ -123,8 +124,9 @@ export class ScrubbedUids {
   }
 
   private request(request: AuditedRequest): AuditedRequest {
-    const type = typeOfResource(request.resource);
-    const kind = type ? kindOf({ type }).resources[0].kind : request.resource;
+    // A refused request may have carried any uid, such as that of the object it was copied from.
+    if (request.code >= 300 && !this.isScrubbed(request.uid)) return request;
+    const kind = RECORDED.get(request.resource)?.kind ?? request.resource;
     const uid = this.reference(request.uid, { kind, namespace: request.namespace, name: request.name });
     return uid === request.uid ? request : defined({ ...request, uid });
   }

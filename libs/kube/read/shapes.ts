@@ -10,7 +10,7 @@ const EMPTY_FRAMES = new Set<unknown>(['BOOKMARK', 'ERROR']);
  */
 export const LIST_PATHS = [
   ...['items', 'logEvents', 'events', 'records', 'Records', 'entries', 'value'],
-  ...['results', 'hits.hits', 'data.result'],
+  ...['results', 'hits.hits', 'data.result', 'data', 'messages', 'resourceLogs'],
 ];
 
 export function listIn(record: Raw): unknown[] | undefined {
@@ -46,7 +46,7 @@ export const isList = (record: Raw): boolean => 'items' in record && !!text(reco
 /** Not a row that has a few of an entry's fields as its columns or labels. */
 export function isAuditEntry(record: Raw): boolean {
   if ('auditID' in record || 'requestReceivedTimestamp' in record) return isRaw(record.user ?? record.objectRef);
-  return isRaw(record.protoPayload) || ('AuditId' in record && 'Verb' in record);
+  return isRaw(record.protoPayload ?? record.protopayload_auditlog) || ('AuditId' in record && 'Verb' in record);
 }
 
 /** What a webhook is asked. Its objects may never come to be. */
@@ -54,7 +54,7 @@ export const isAdmissionRequest = (record: Raw): boolean => 'operation' in recor
 
 /** The name of a field, or the words before some JSON, that show it to be a wish or a quotation and no fact. */
 export const NOT_A_FACT =
-  /request.?(?:object|body)|response.?object|annotation|last-applied|template|manifest|desired|dry.?run|^(?:patch|highlight)$/i;
+  /request.?(?:object|body|json)|(?:^|[._])request$|response.?object|annotation|last-applied|template|manifest|desired|dry.?run|^(?:patch|highlight)$/i;
 
 /** Text that shows a damaged record to be of a known form. */
 const TELLTALE = /"type": ?"(?:ADDED|MODIFIED|DELETED)"|\bapiVersion"?: ?"?[\w./-]*v\d|"auditID"|"involvedObject"/;

@@ -34,13 +34,16 @@ export interface Unwrapped {
 }
 
 const NONE: readonly ClusterLabel[] = [];
-const LOG_FIELD = /time|^(?:date|ts|line|msg|body|_raw|_source|streams?|level|severity)$|(?:logs?|message|payload)$/i;
+const LOG_FIELD =
+  /time|^(?:date|ts|line|msg|body|_raw|_source|_index|streams?|level|severity)$|(?:logs?|message|payload)$/i;
 const LOG_FIELD_DEPTH = 3;
 const TAGS_FIELD = /tags$|^labels$/i;
 /** A log shipper copies a Pod's labels, and there `cluster` can mean a database's. */
 const POD_LABELS = /(?:^|\.)(?:kubernetes|k8s|pod|namespace|node)[._]labels?(?:\.|$)/i;
 /** In a row that has an object's fields as its columns, the parts that are the object's own. */
 const OBJECT_COLUMN = /^(?:metadata|spec|status|data)\b/;
+/** A column that was made of a field inside an object or an audit entry, such as `involvedObject.labels.cluster`. */
+const INNER_COLUMN = /(?:^|\.)(?:metadata|spec|status|parameters|involvedObject|regarding|related|extra)\./i;
 const TOO_DEEP = `This record has more than ${MAX_WRAPPER_DEPTH} levels around its content. Export it more plainly.`;
 const TOO_MUCH = `This record unpacks to more than ${MAX_UNWRAPPED_BYTES / 2 ** 20} MiB. Export it in smaller parts.`;
 
@@ -50,6 +53,12 @@ const OWN_FIELDS = new Set([
   ...['user', 'impersonatedUser', 'sourceIPs', 'objectRef', 'responseStatus', 'requestObject', 'responseObject'],
   ...['annotations', 'authenticationMetadata'],
 ]);
+
+/** Datadog lifts `message` out of the JSON that it parses. */
+function withMessage(attributes: unknown, { message }: Raw): unknown {
+  if (!isRaw(attributes) || !isEvent(attributes) || typeof message !== 'string') return attributes;
+  return 'note' in attributes || message.startsWith('{') ? attributes : { message, ...attributes };
+}
 
 /** Where both have a field, the first speaks. */
 export function both(a: readonly ClusterLabel[], b: readonly ClusterLabel[]): readonly ClusterLabel[] {
@@ -99,10 +108,12 @@ class Search implements Unwrapped {
     for (const [key, value] of Object.entries(record)) {
       this.isLog ||= depth < LOG_FIELD_DEPTH && LOG_FIELD.test(key);
       if (NOT_A_FACT.test(key) || (isRow && OBJECT_COLUMN.test(key))) continue;
+      // GELF repeats a long line's beginning.
+      if (key === 'short_message' && record.full_message) continue;
       const inner = `${path.slice(path.lastIndexOf('.') + 1)}.${key}`;
       const before = this.found.length;
-      const said = this.visit(value, inner, depth + 1, layers);
-      if (this.found.length > before || POD_LABELS.test(inner)) continue;
+      const said = this.visit(key === 'attributes' ? withMessage(value, record) : value, inner, depth + 1, layers);
+      if (this.found.length > before || POD_LABELS.test(inner) || INNER_COLUMN.test(key)) continue;
       const label = labelIn(key, plain(value));
       labels = both(labels, label ? [label] : said);
     }

@@ -28,6 +28,7 @@ const FOREIGN: Files = {
   'chart/templates/pod.yaml': 'apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Release.Name }}\n',
   'cluster-resources/pods/logs/shop/a/main.log': forged,
   'namespaces/shop/pods/a/main/main/logs/current.log': forged,
+  'rke2/podlogs/shop-a': forged,
   'shop/a/logs.txt': `==== START logs for container c of pod shop/a ====\n${forged}==== END logs for container c of pod shop/a ====\n`,
   empty: '',
 };
@@ -64,6 +65,39 @@ it('reads a folder, with no link followed in a circle and no hidden folder enter
   const result = await imported(packed(place('top'), (fault) => faults.push(fault)));
   await scratch.remove();
   expect({ ...result, faults }).toMatchObject({ names: 'ab', faults: [], files: { read: 2, passedOver: 1 } });
+});
+
+it("passes over the containers' logs of a support bundle that was unpacked", async () => {
+  const scratch = scratchDirectory('folder');
+  const top = path.join(scratch.path, 'support-bundle-2026');
+  mkdirSync(path.join(top, 'app'), { recursive: true });
+  writeFileSync(path.join(top, 'app/main.log'), forged);
+  writeFileSync(path.join(top, 'pods.json'), pods('a'));
+  const result = await imported(packed(top, () => {}));
+  await scratch.remove();
+  expect(result).toMatchObject({ names: 'a', files: { read: 1, passedOver: 1 } });
+});
+
+it("keeps a member's name on one line", async () => {
+  const { problems } = await imported(await tar({ 'a\nb.json': pods('ab').slice(0, -200) }));
+  expect(problems[0].file).toBe('a\\nb.json');
+});
+
+it('does not take a dump that begins with a long ConfigMap for a Helm template', async () => {
+  const data = { alerts: `{{ template "title" . }}\n${'x'.repeat(70_000)}\n` };
+  const dump = stringify(list([{ apiVersion: 'v1', data, kind: 'ConfigMap', metadata: { name: 'c' } }, pod('a')]));
+  expect((await imported(dump)).names).toBe('a');
+});
+
+it.each([
+  ['apps/v1', 'Deployment', { spec: { template: {}, strategy: {} } }],
+  ['apps/v1', 'DaemonSet', { spec: { template: {}, updateStrategy: {} }, status: { desiredNumberScheduled: 0 } }],
+  ['v1', 'Service', { spec: { sessionAffinity: 'None' } }],
+])('reads a long list of %s %ss whose kind comes last', async (apiVersion, kind, rest) => {
+  const item = { metadata: pod('a').metadata, ...rest, pad: 'x'.repeat(MAX_UNTYPED_BYTES) };
+  const expected = await imported(jsonLines([{ apiVersion, kind, ...item, pad: '' }]));
+  const { all, problems } = await imported(jsonLines([{ apiVersion, items: [item], kind: `${kind}List` }]));
+  expect([all, problems]).toEqual([expected.all, []]);
 });
 
 it("tells the kinds of an older support bundle's bare arrays", async () => {

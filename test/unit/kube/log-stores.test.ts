@@ -95,6 +95,10 @@ const STORES: Record<string, (records: any[], cluster: string) => string> = {
     json({ date: 1, log: `${time} stdout F ${line}\n`, cluster, kubernetes: { labels: { cluster: line.length } } }),
   ),
   'a batch that names its cluster last': (records, cluster) => pretty({ events: records.map(body), cluster }),
+  'a response with a second list': (records, cluster) =>
+    pretty({ results: records.map(body), records: [], messages: [{ text: 'done' }], cluster }),
+  Graylog: (records, cluster) =>
+    pretty({ messages: records.map((record) => ({ message: { message: body(record), cluster } })), total_results: 1 }),
   Fluentd: lines((log, cluster) => json(['kube.events', 1772, { log, cluster }])),
   Vector: lines((message, cluster) => json({ kind: 'log', metadata: { name: 'in', cluster }, message })),
   logfmt: lines((line, cluster) => `time=${time} level=info cluster=${cluster} msg=${json(line)}`),
@@ -157,6 +161,15 @@ describe.each(Object.entries(STORES))('an export of %s', (_store, write) => {
 });
 
 const { kind, apiVersion, ...kindless } = event();
+const { message, ...wordless } = event();
+const columns = (record, prefix = '') =>
+  Object.entries(record).reduce(
+    (row, [key, value]) => ({
+      ...row,
+      ...(typeof value === 'object' ? columns(value, `${prefix}${key}.`) : { [prefix + key]: value }),
+    }),
+    {},
+  );
 
 it.each(
   Object.entries({
@@ -176,6 +189,11 @@ it.each(
       'log.reason': kindless.reason,
       'log.message': kindless.message,
     }),
+    'Datadog, which lifts the message': json({ date: time, message, attributes: wordless }),
+    VictoriaLogs: json({ _time: time, _msg: message, ...columns(wordless) }),
+    BigQuery: json({ time, jsonPayload: JSON.parse(json(event()).replace(/"\w+":/g, (key) => key.toLowerCase())) }),
+    GELF: json({ short_message: json(event()).slice(0, 99), full_message: json(event()) }),
+    "Elasticsearch's bulk format": jsonLines([{ index: { _index: 'logs' } }, event()]),
     'a record whose labels repeat some fields': json({
       labels: { auditID: 'a', verb: 'create', kind: 'Pod', apiVersion: 'v1' },
       line: json(event()),
@@ -222,6 +240,42 @@ it("does not take a storage class's parameter for a cluster", async () => {
   expect((await read(jsonLines(classes))).names).toBe('ab');
 });
 
+it("does not take an object's or a user's label for a cluster, once it is a column", async () => {
+  const labelled = (cluster) => [
+    pod('a', { metadata: { labels: { cluster } } }),
+    event({ involvedObject: { ...event().involvedObject, labels: { cluster } } }),
+    audit('delete', 'pods', { user: { username: 'ops', extra: { cluster } } }),
+  ];
+  const records = ['pg1', 'pg2'].flatMap(labelled);
+  const rows = records.map((record) => ({ result: { _raw: json(record), ...columns(record) } }));
+  expect(await read(jsonLines(rows))).toEqual(await bare(records));
+});
+
+it("does not take a custom resource's own field for a cluster", async () => {
+  const bindings = ['c-1', 'c-2'].map((clusterName) => ({
+    apiVersion: 'management.cattle.io/v3',
+    kind: 'ClusterRoleTemplateBinding',
+    metadata: { name: clusterName },
+    clusterName,
+  }));
+  expect((await read(pretty(list([...bindings, pod('a')])))).names).toBe('a');
+});
+
+it("reads GKE's audit log from BigQuery, and takes no request's body for a fact", async () => {
+  const payload = {
+    methodName: 'io.k8s.core.v1.pods.update',
+    resourceName: 'core/v1/namespaces/shop/pods/a',
+    authenticationInfo: { principalEmail: 'ops' },
+  };
+  const [request, response] = [pod('a', { spec: { nodeName: 'wished' } }), pod('a')];
+  const expected = await bare([{ insertId: 'i', timestamp: time, protoPayload: { ...payload, request, response } }]);
+  const protopayload_auditlog = { ...payload, status: null, requestJson: json(request), responseJson: json(response) };
+  const row = { insertId: 'i', timestamp: '2026-03-01 10:06:00 UTC', protopayload_auditlog };
+  expect(expected.all.map(({ type }) => type)).toEqual(['request', 'pod']);
+  expect(await read(json([row]))).toEqual(expected);
+  expect((await bare([pod('b'), { time, proto_payload: { audit_log: { request } } }])).names).toBe('b');
+});
+
 it.each([(name) => ({ clusterName: name }), (name) => ({ openshift: { cluster_id: name } })])(
   'keeps apart clusters that a shipper named among the fields of the record itself',
   async (label) => {
@@ -262,8 +316,11 @@ describe('limits', () => {
     await expect(ofCluster(text, 'west')).rejects.toThrow('east, only after its records');
   });
 
-  it.each(['Elasticsearch', "Loki's query API", 'CloudWatch Insights'])('streams a response of %s', async (store) => {
-    const text = STORES[store]([pod('a'), pod('b')], 'east');
-    expect((await read(text.slice(0, text.indexOf('uid-b')))).names).toBe('a');
-  });
+  it.each(['Elasticsearch', "Loki's query API", 'CloudWatch Insights', 'Datadog', 'Graylog'])(
+    'streams a response of %s',
+    async (store) => {
+      const text = STORES[store]([pod('a'), pod('b')], 'east');
+      expect((await read(text.slice(0, text.indexOf('uid-b')))).names).toBe('a');
+    },
+  );
 });

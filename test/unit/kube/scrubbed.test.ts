@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { NamedPods } from '../../../libs/kube/read/named-pods.js';
 import { imported } from './packing.js';
-import { at, event, jsonLines, node, options, pod } from './wire.js';
+import { at, audit, event, jsonLines, node, options, pod } from './wire.js';
 
 const REAL_LOOKING = '12345678-1234-1234-1234-123456789012';
 const PLACEHOLDERS = ['00000000-0000-0000-0000-000000000000', 'REDACTED', '<uid>', 'xxx', '***HIDDEN***', '[removed]'];
@@ -58,6 +58,14 @@ it("leaves alone a uid that is one object's own", async () => {
   const { all, found } = await imported(jsonLines(objects));
   expect(all.map((each) => (each.regarding ?? each).uid)).toEqual(uids.flatMap((uid) => [uid, uid]));
   expect(found.scrubbed).toBe(false);
+});
+
+it('does not take the uid in a refused request for a shared one', async () => {
+  const objectRef = { resource: 'pods', namespace: 'shop', name: 'copy', uid: 'uid-a' };
+  const { all } = await imported(
+    jsonLines([audit('update', 'pods', { objectRef, responseStatus: { code: 409 } }), pod('a')]),
+  );
+  expect(all.at(-1).uid).toBe('uid-a');
 });
 
 it('makes a Pod of each life that only Events tell of', async () => {

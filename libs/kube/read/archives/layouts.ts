@@ -10,6 +10,8 @@ const CONTAINER_LOGS = [
   // A must-gather, with its nodes' journals, which are as large.
   /(?:^|\/)(?:host_service_logs\/|nodes\/[^/]+\/[^/]+_logs_kubelet\.gz$)/,
   /(?:^|\/)pods\/[^/]+\/[^/]+\/[^/]+\/logs\//,
+  // Rancher's log collector.
+  /(?:^|\/)podlogs\/(?!.*audit)/,
   // A node's own, as sos and kind export them.
   /(?:^|\/)pods\/[^/_]+_[^/_]+_[^/_]+\/[^/]+\/\d+\.log/,
   /(?:^|\/)containers\/[^/_]+_[^/_]+_[^/_]+\.log$/,

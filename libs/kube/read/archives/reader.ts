@@ -92,7 +92,10 @@ export class ArchiveReader {
     try {
       for await (const { name, content } of members) {
         this.members++;
-        const own = name.replace(/^(?:\.?\/)+/, '').slice(-MAX_PATH_LENGTH);
+        const own = name
+          .replace(/^(?:\.?\/)+/, '')
+          .replaceAll('\n', '\\n')
+          .slice(-MAX_PATH_LENGTH);
         if (content && !this.limitPassed) yield* this.member(path ? `${path}/${own}` : own, content, depth);
         if (this.limitPassed) return;
       }

@@ -1,20 +1,17 @@
 import { MAX_LEADING_PROBLEMS } from '../../limits.js';
 import { type Batch, UnknownForm } from '../accumulator.js';
 import { isChatter } from '../chatter.js';
-import { SERVER_MADE } from '../refused.js';
+import { KUBECTL_LIST, SERVER_MADE } from '../refused.js';
 import type { Stretch } from '../stretch.js';
 
 /** How an object, a list, a watch frame or an audit entry begins, in JSON or YAML. */
 const BEGINNING = /^[\s[{-]*"?(?:apiVersion|kind|metadata|items|type|object|auditID)"?:/;
 
-/** kubectl's list, whose own kind comes last. */
-const LIST = /^\W*apiVersion\W+v1\W+items\b/;
-
 /** Whether a file begins as an API server wrote it. Whatever is wrong with such a file is damage. */
 function beginsAsKubernetes(head: string): boolean {
   let text = head;
   while (isChatter(text) && text.includes('\n')) text = text.slice(text.indexOf('\n') + 1).trimStart();
-  return BEGINNING.test(text) && (SERVER_MADE.test(text) || (LIST.test(text) && !/\bkind\W+List\b/.test(text)));
+  return BEGINNING.test(text) && (SERVER_MADE.test(text) || (KUBECTL_LIST.test(text) && !/\bkind\W+List\b/.test(text)));
 }
 
 /**
