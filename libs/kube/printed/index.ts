@@ -4,8 +4,10 @@ import type { Printed } from '../../domain/printed/model.js';
 import { MAX_PRINTED_BYTES } from '../limits.js';
 import { indentOf, isChatter } from '../read/chatter.js';
 import { type ImportAccumulator, NamedForm } from '../read/accumulator.js';
+import { JsonSplitter } from '../read/json.js';
 import { DESCRIBED_OTHER, DESCRIBED_POD, EVENTS_TABLE, SAVE_A_DUMP } from '../read/refused.js';
-import type { Splitter } from '../read/sink.js';
+import type { RecordSink, Splitter } from '../read/sink.js';
+import { YamlSplitter } from '../read/yaml.js';
 import { headlessRow, layoutOf, MAX_ROW_LENGTH, type Layout, type Row } from './columns.js';
 import { describedPod } from './describe.js';
 import { assignedPodIn, createdPodIn, eventOf, subjectOf } from './events.js';
@@ -13,9 +15,7 @@ import { assignedPodIn, createdPodIn, eventOf, subjectOf } from './events.js';
 const NAME = /^\s*Name:\s+\S+\s*$/;
 const EVENTS = /^\s*Events:\s*(?:<none>\s*)?$/;
 const RULE = /^[\s-]*$/;
-const STRUCTURED = /^(?:\{|apiVersion:)/;
-const NOT_READ =
-  'JSON or YAML after the text that kubectl prints for people is not read. Save it as a file of its own.';
+const JSON_START = /^\{\s*(?:"|$)/;
 const NAMELESS = `a table of Events in which no row names its object. ${SAVE_A_DUMP}`;
 const TOO_LONG = `text that kubectl printed, and over the limit of ${MAX_PRINTED_BYTES / 2 ** 20} MiB for that. ${SAVE_A_DUMP}`;
 
@@ -70,7 +70,7 @@ function printedIn({ fields, rows }: Part): Printed[] {
   return [...(pod ? [{ ...pod, events }] : []), ...objectsIn(rows.filter((row) => subjectOf(row)))];
 }
 
-/** It makes no observations, so nothing of this text can enter a store. */
+/** It makes no observations, so nothing of this text can enter a store. JSON or YAML that follows goes to `sink`. */
 export class PrintedSplitter implements Splitter {
   private readonly parts: Part[] = [];
   private inEvents = false;
@@ -79,34 +79,56 @@ export class PrintedSplitter implements Splitter {
   private afterBreak = true;
   private size = 0;
   private line = '';
-  private skipping = false;
-  private unreadFrom?: number;
+  private firstLine?: number;
+  private atLineStart = true;
+  private objects?: Splitter;
+  private hadObjects = false;
 
-  constructor(private readonly accumulator: ImportAccumulator) {}
+  constructor(
+    private readonly accumulator: ImportAccumulator,
+    private readonly sink: RecordSink,
+  ) {}
 
   push(piece: string, line: number, ends: boolean): void {
+    this.firstLine ??= line;
+    if (this.atLineStart) this.switchAt(piece);
+    this.atLineStart = ends;
+    if (this.objects) return this.objects.push(piece, line, ends);
     if ((this.size += piece.length + 1) > MAX_PRINTED_BYTES) throw refusal(TOO_LONG);
     this.line ||= piece;
     if (!ends) return;
     const whole = asPrinted(this.line.slice(0, MAX_ROW_LENGTH));
     this.line = '';
-    if (this.inEvents && STRUCTURED.test(whole)) {
-      this.unreadFrom ??= line;
-      this.skipping = true;
-    }
-    if (!this.skipping || beginsPrinted(whole)) this.read(whole);
+    this.read(whole);
   }
 
   end(): void {
+    this.objects?.end();
     const printed = this.parts.flatMap(printedIn);
     const described = this.parts.some(({ fields }) => fields);
-    if (printed.length === 0 && described) throw refusal(DESCRIBED_OTHER);
-    if (printed.length === 0) throw refusal(NAMELESS);
+    if (printed.length === 0) return this.refuse(described ? DESCRIBED_OTHER : NAMELESS);
     const gathered = this.accumulator.options.printed;
-    if (!gathered) throw refusal(described ? DESCRIBED_POD : EVENTS_TABLE);
+    if (!gathered) return this.refuse(described ? DESCRIBED_POD : EVENTS_TABLE);
     for (const each of printed) gathered.push(each);
     this.accumulator.recognise();
-    if (this.unreadFrom) this.accumulator.problem(this.unreadFrom, NOT_READ);
+  }
+
+  /** The objects that were pasted with it still count. */
+  private refuse(what: string): void {
+    if (!this.hadObjects) throw refusal(what);
+    this.accumulator.problem(this.firstLine!, `This is ${what}`);
+  }
+
+  private switchAt(line: string): void {
+    if (!this.objects) {
+      if (!this.inEvents) return;
+      if (JSON_START.test(line)) this.objects = new JsonSplitter(this.sink);
+      else if (line.startsWith('apiVersion:')) this.objects = new YamlSplitter(this.sink);
+      this.hadObjects ||= !!this.objects;
+    } else if ((this.objects instanceof JsonSplitter || indentOf(line) === 0) && beginsPrinted(line)) {
+      this.objects.end();
+      this.objects = undefined;
+    }
   }
 
   private read(line: string): void {
@@ -142,6 +164,5 @@ export class PrintedSplitter implements Splitter {
   private begin(part: Part, inEvents: boolean): void {
     this.parts.push(part);
     this.inEvents = inEvents;
-    this.skipping = false;
   }
 }

@@ -103,7 +103,7 @@ export class Records implements RecordSink {
   splitterFor(line: string): Splitter | undefined {
     if (!this.objects || !beginsPrinted(line) || !this.accumulator.startOver()) return undefined;
     this.idleSince = undefined;
-    return new PrintedSplitter(this.accumulator);
+    return new PrintedSplitter(this.accumulator, this);
   }
 
   /** Other programs' lines are no fault in a log, but a log of nothing else must not pass for an idle cluster. */

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { stringify } from 'yaml';
 import { headlines, printedStories } from '../../support/printed.js';
-import { read, SECRET } from './wire.js';
+import { pod, pretty, read, SECRET } from './wire.js';
 
 const FULL = '0/3 nodes are available: 1 node(s) were unschedulable, 2 Insufficient memory.';
 const EVENTS = `Events:
@@ -192,4 +193,10 @@ it.each([
 ])('gives a store nothing of %j, and names the command that would', async (text, words) => {
   await expect(read(text)).rejects.toMatchObject({ code: 'BAD_INPUT', message: expect.stringContaining(words) });
   await expect(read(text)).rejects.toThrow(/kubectl get \S+ -A -o json/);
+});
+
+it.each([pretty, stringify])('stores the objects that follow a description, and nothing of it', async (write) => {
+  const text = `${described('a')}$ kubectl get pod b\n${write(pod('b'))}${described('c')}`;
+  const { names, problems } = await read(text);
+  expect([names, problems]).toEqual(['b', [{ line: 1, message: expect.stringContaining('cannot be stored') }]]);
 });
