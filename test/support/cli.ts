@@ -19,11 +19,13 @@ export interface RunOptions {
   input?: string | Buffer;
   env?: NodeJS.ProcessEnv;
   cwd?: string;
+  /** Another build's command. */
+  cli?: string;
 }
 
 /** Runs the built command to its end. */
-export async function runCli(args: readonly string[], { input, env, cwd }: RunOptions = {}) {
-  const child = spawn(process.execPath, [...QUICK_START, CLI, ...args], { env: isolatedEnv(env), cwd });
+export async function runCli(args: readonly string[], { input, env, cwd, cli = CLI }: RunOptions = {}) {
+  const child = spawn(process.execPath, [...QUICK_START, cli, ...args], { env: isolatedEnv(env), cwd });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const)
     child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
@@ -44,11 +46,11 @@ export interface TestServer extends Service {
 /** Runs `podtrail serve` on a free port until it is ready, or with `ready: false` until it listens. */
 export async function startServer(
   args: readonly string[],
-  { env, ready = true, command = 'serve' }: RunOptions & { ready?: boolean; command?: string } = {},
+  { env, cli = CLI, ready = true, command = 'serve' }: RunOptions & { ready?: boolean; command?: string } = {},
 ): Promise<TestServer> {
   const scratch = scratchDirectory('server');
   const port = args.includes('--port') ? [] : ['--port', '0'];
-  const service = await startService(process.execPath, [...QUICK_START, CLI, command, ...args, ...port], {
+  const service = await startService(process.execPath, [...QUICK_START, cli, command, ...args, ...port], {
     directory: scratch.path,
     env: isolatedEnv(env),
     isReady: () => true,
