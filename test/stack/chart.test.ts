@@ -13,7 +13,8 @@ import { compose, LEAST, MONITORED, ofKind, SPLIT } from './deployment.js';
 const GUARDED = { 'guard.enabled': true, 'guard.enforce': true };
 
 it.each([
-  { ...LEAST, guard: null },
+  // As after `helm upgrade --reuse-values` from a chart that had none of these.
+  { ...LEAST, guard: null, notify: null, kubectl: null },
   { ...SPLIT, ...GUARDED },
 ])('the chart passes helm lint: %j', async (values) => {
   expect(await helm(['lint', '--strict', CHART], { ...values, ...MONITORED })).toContain('0 chart(s) failed');

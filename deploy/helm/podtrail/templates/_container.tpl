@@ -10,7 +10,7 @@
 {{- if has "projector" .roles -}}
   {{- $_ := set $flags "retention" (include "podtrail.retention" .root) -}}
   {{- if $values.allowShortRetention }}{{ $args = append $args "--allow-short-retention" }}{{ end -}}
-  {{- if $values.notify.targets -}}
+  {{- if ($values.notify).targets -}}
     {{- $_ := set $flags "notify-config" "/var/run/podtrail/notify-config/notify.yaml" -}}
     {{- $_ := set $flags "public-url" $values.notify.publicUrl -}}
   {{- end -}}
@@ -121,7 +121,7 @@ signing-key:
 database-ca: { name: {{ quote . }}, keys: [ca.crt] }
 {{- end }}
 {{- end }}
-{{- if and (has "projector" .roles) $values.notify.targets }}
+{{- if and (has "projector" .roles) ($values.notify).targets }}
 {{- $notify := include "podtrail.notify" .root | fromJson }}
 notify-config: { name: {{ quote $notify.name }}, keys: [notify.yaml] }
 {{- with $notify.keys }}

@@ -1,4 +1,4 @@
-{{- if .Values.notify.targets }}
+{{- if (.Values.notify).targets }}
 {{- $notify := include "podtrail.notify" . | fromJson }}
 # A Secret, since a URL may hold one.
 apiVersion: v1
