@@ -143,9 +143,19 @@ function proposalOf(object: Raw, namespace: string | undefined): Proposal {
   return isWorkload ? workloadOf(object, namespace) : { workloads: [], objects: [] };
 }
 
-/** Kinds that have no bearing on placement, such as a Service, are passed over. `namespace` is for those that name none. */
-export async function readProposal(source: Bytes, maxBytes: number, namespace?: string): Promise<Proposal> {
-  const parts = (await readDocuments(source, maxBytes)).map((object) => proposalOf(object, namespace));
+/**
+ * Kinds that have no bearing on placement, such as a Service, are passed over. Objects that name no namespace get `namespace`,
+ * else `fallback`. As in kubectl, only the first forbids a workload to name another.
+ */
+export async function readProposal(
+  source: Bytes,
+  maxBytes: number,
+  namespace?: string,
+  fallback?: string,
+): Promise<Proposal> {
+  const parts = (await readDocuments(source, maxBytes)).map((object) =>
+    proposalOf(object, namespace ?? (text(fields(object.metadata).namespace) ? undefined : fallback)),
+  );
   const [workloads, objects] = [parts.flatMap((part) => part.workloads), parts.flatMap((part) => part.objects)];
   if (workloads.length === 0)
     throw new PodtrailError(

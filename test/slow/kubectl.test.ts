@@ -6,6 +6,7 @@ import { mkdirSync, readdirSync, readFileSync, readlinkSync, symlinkSync, writeF
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import path from 'node:path';
+import { createInterface } from 'node:readline';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { LEAST, ofKind, SPLIT } from '../stack/deployment.js';
 import type { KubeObject } from '../stack/kube.js';
@@ -24,7 +25,7 @@ import { CLI, isolatedEnv, runCli, startServer } from '../support/cli.js';
 import { eventually } from '../support/wait.js';
 
 const scratch = scratchDirectory('kubectl').path;
-const [bin, home] = [path.join(scratch, 'bin'), path.join(scratch, 'home')];
+const bin = path.join(scratch, 'bin');
 const [certificate, key] = [path.join(scratch, 'carol.crt'), path.join(scratch, 'carol.key')];
 const manifest = path.join(scratch, 'pod.json');
 const RBAC = 'rbac.authorization.k8s.io';
@@ -35,8 +36,7 @@ let kubelet: ForwardingKubelet;
 let kubectl: string;
 
 /** Its current context is `shop`. */
-function kubeconfigOf(user: string | object): string {
-  const file = path.join(scratch, `kubeconfig-${randomUUID()}`);
+function kubeconfigOf(user: string | object, file = path.join(scratch, `kubeconfig-${randomUUID()}`)): string {
   const config = {
     ...JSON.parse(readFileSync(plane.kubeconfig, 'utf8')),
     'current-context': 'shop',
@@ -47,16 +47,47 @@ function kubeconfigOf(user: string | object): string {
   return file;
 }
 
+/** The user's kubeconfig is `~/.kube/config`, in a home of its own. */
 function start(user: string | object, words: string, more: NodeJS.ProcessEnv = {}) {
+  const home = path.join(scratch, `home-${randomUUID()}`);
+  mkdirSync(path.join(home, '.kube'), { recursive: true });
+  kubeconfigOf(user, path.join(home, '.kube', 'config'));
   const env = isolatedEnv({ PATH: `${bin}${path.delimiter}${process.env.PATH}`, HOME: home, ...more });
-  const child = spawn(kubectl, ['podtrail', ...words.split(' '), '--kubeconfig', kubeconfigOf(user)], { env });
+  const child = spawn(kubectl, ['podtrail', ...words.split(' ')], { env });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const)
     child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
-  return { child, output, ended: once(child, 'close').then(([code]) => ({ code, ...output })) };
+  return { child, output, ended: once(child, 'close').then(([code]) => ({ code, home, ...output })) };
 }
 
 const plugin = (...args: Parameters<typeof start>) => start(...args).ended;
+
+/** An assistant's session with `kubectl podtrail mcp`, which must end by itself. `between` runs between two calls. */
+async function assistant(user: string, calls: [name: string, given: object][], between?: () => Promise<unknown>) {
+  const { child, output, ended } = start(user, 'mcp');
+  const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
+  const send = (message: object) => child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+  const ask = async (method: string, params: object) => {
+    send({ id: randomUUID(), method, params });
+    const { value } = await lines.next();
+    expect(value, output.stderr).toBeDefined();
+    return JSON.parse(value).result;
+  };
+  const texts: string[] = [];
+  try {
+    const clientInfo = { name: 'test', version: '1' };
+    await ask('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo });
+    send({ method: 'notifications/initialized' });
+    for (const [name, given] of calls) {
+      if (texts.length > 0) await between?.();
+      texts.push((await ask('tools/call', { name, arguments: given })).content[0].text);
+    }
+  } finally {
+    child.stdin.end();
+  }
+  expect(await ended).toMatchObject({ code: 0 });
+  return texts;
+}
 
 async function grant(group: string, resources: string[], namespace?: string): Promise<void> {
   const kind = namespace ? 'Role' : 'ClusterRole';
@@ -77,7 +108,7 @@ async function mayForward(namespace: string, name: string): Promise<boolean> {
 }
 
 beforeAll(async () => {
-  for (const folder of [bin, home]) mkdirSync(folder);
+  mkdirSync(bin);
   symlinkSync(CLI, path.join(bin, 'kubectl-podtrail'));
   const subject = ['-subj', '/CN=carol/O=shop-team', '-out', certificate, '-keyout', key];
   await run('openssl', ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-days', '1', ...subject]);
@@ -126,7 +157,7 @@ afterAll(async () => {
 describe('with no podtrail', () => {
   it('reads the cluster once and gets to the cause, and tells of the lookalike without calling it', async () => {
     const { code, stdout, stderr } = await plugin('admin', 'why web-0');
-    expect(stderr).toContain('No podtrail is announced in context shop');
+    expect(stderr).toContain('No podtrail is announced to you in context shop');
     expect(stderr).toContain('Something in namespace bank is labelled podtrail');
     expect(stdout).toMatch(/^shop\/web-0 has been waiting/);
     expect(stdout).toMatch(/Closest .*node-a had 1 of 4 cpu free.*vault/);
@@ -137,7 +168,7 @@ describe('with no podtrail', () => {
   });
 
   it("gives a tenant the scheduler's words, says what it lacked, and only reads and stores nothing", async () => {
-    const { code, stdout, stderr } = await plugin('alice', 'why web-0');
+    const { code, home, stdout, stderr } = await plugin('alice', 'why web-0');
     expect(stderr).toContain('You may not list events, pods in the whole cluster, so only those in shop were read.');
     expect(stderr).toMatch(/You may not list .*nodes/);
     expect(stdout).toMatch(/^shop\/web-0 has been waiting.*cpu/);
@@ -145,7 +176,7 @@ describe('with no podtrail', () => {
     const entries = readFileSync(plane.auditLog, 'utf8').trim().split('\n');
     const others = entries.map((line) => JSON.parse(line)).filter(({ verb }) => verb !== 'get' && verb !== 'list');
     expect(new Set(others.map(({ objectRef }) => objectRef.resource))).toEqual(new Set(['selfsubjectrulesreviews']));
-    expect(readdirSync(home)).toEqual([]);
+    expect(readdirSync(home, { recursive: true }).sort()).toEqual(['.kube', '.kube/config']);
   });
 
   it('does not take a node for empty because the Pods on it may not be listed', async () => {
@@ -166,11 +197,26 @@ describe('with no podtrail', () => {
     });
   });
 
+  it("puts no other cluster's name on the context's", async () => {
+    const refused = await plugin('alice', 'pods --cluster prod');
+    expect(refused).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('is test and not prod') });
+  });
+
+  it('answers an assistant, and tells it what could not be listed', async () => {
+    const [why, closed] = await assistant('alice', [
+      ['why', { target: 'web-0' }],
+      ['pods', { namespace: 'bank' }],
+    ]);
+    expect(why).toMatch(/shop\/web-0 has been waiting[^]*one reading of the cluster/);
+    expect(closed).toMatch(/may not list Pods|not allowed|forbidden/i);
+  });
+
   it('asks a podtrail serve on this machine that records the cluster', async () => {
     const env = { XDG_DATA_HOME: path.join(scratch, 'local') };
     const server = await startServer(['--kubeconfig', plane.kubeconfig], { env });
     const { stdout, stderr } = await plugin('alice', 'pods', env).finally(() => server.stop());
     expect(stdout).toMatch(/^NAMESPACE.*\nshop +web-0 .*\n$/);
+    expect(stderr).toMatch(/^[^\n]*podtrail serve on this machine, which is recording a cluster named test/);
     expect(stderr).not.toContain('once');
   });
 });
@@ -224,6 +270,41 @@ describe('with the chart installed', () => {
   ])('takes "%s" as kubectl does', async (words, namespaces) => {
     const { items } = JSON.parse((await plugin('admin', `${words} -o json`)).stdout);
     expect([...new Set(items.map(({ namespace }: KubeObject) => namespace))].sort()).toEqual(namespaces);
+  });
+
+  it('takes --kubeconfig before KUBECONFIG, and that before ~/.kube/config', async () => {
+    const env = { KUBECONFIG: kubeconfigOf('admin') };
+    expect((await plugin('alice', 'pods -A', env)).stdout).toContain('vault');
+    expect((await plugin('admin', `pods -A --kubeconfig ${kubeconfigOf('alice')}`, env)).stdout).toMatch(
+      /^NAMESPACE.*\nshop .*\n$/,
+    );
+  });
+
+  it("lets a manifest name another namespace than the context's, but not than -n", async () => {
+    const file = path.join(scratch, 'bank-pod.json');
+    writeFileSync(file, readFileSync(manifest, 'utf8').replace('"name":"new"', '$&,"namespace":"bank"'));
+    expect((await plugin('admin', `fit ${file}`)).stdout).toMatch(/^Pod bank\/new would not fit/);
+    expect(await plugin('admin', `fit ${file} -n shop`)).toMatchObject({ code: 2 });
+  });
+
+  it("keeps PODTRAIL_SERVER's token from the cluster's podtrail", async () => {
+    const env = { PODTRAIL_SERVER: `https://${LOOPBACK}:${podtrail.port}`, PODTRAIL_TOKEN: plane.tokenOf('admin') };
+    const { stdout, stderr } = await plugin('alice', 'pods -A --context shop', env);
+    expect([stdout, stderr]).toEqual([
+      expect.stringMatching(/^NAMESPACE.*\nshop .*\n$/),
+      expect.stringContaining('not sent'),
+    ]);
+  });
+
+  it("answers an assistant as the context's user, across a lost connection", async () => {
+    const calls: [string, object][] = [
+      ['why', { target: 'web-0' }],
+      ['pods', {}],
+    ];
+    const [why, pods] = await assistant('alice', calls, async () => kubelet.hangUp());
+    expect(why).toMatch(/shop\/web-0 has been waiting[^]*cluster prod/);
+    expect(pods).toContain('web-0');
+    expect(pods).not.toContain('vault');
   });
 
   it("signs in with an exec plugin's token, and runs that plugin once", async () => {

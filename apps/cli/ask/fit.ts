@@ -13,11 +13,21 @@ import { ask, type StoryFlags } from './why.js';
 /** A rendered chart can have megabytes of CRDs. Only what slimming leaves is sent. */
 const MAX_FILE_BYTES = 32 * 2 ** 20;
 
-async function slimmedManifest(file: string, namespace: string | undefined): Promise<string> {
+export interface FitFlags extends StoryFlags {
+  /** As a kubectl plugin: for the objects that name no namespace. */
+  contextNamespace?: string;
+}
+
+async function slimmedManifest(file: string, { namespace, contextNamespace }: FitFlags): Promise<string> {
   checkFiles([file]);
   try {
     return slimmedText(
-      await readProposal(file === '-' ? process.stdin : createReadStream(file), MAX_FILE_BYTES, namespace),
+      await readProposal(
+        file === '-' ? process.stdin : createReadStream(file),
+        MAX_FILE_BYTES,
+        namespace,
+        contextNamespace,
+      ),
     );
   } catch (error) {
     if (!(error instanceof PodtrailError)) throw error;
@@ -33,7 +43,7 @@ function separate(given: string | undefined, files: string[] | undefined): [stri
   throw new PodtrailError('BAD_INPUT', `Name a manifest, as in ${usage}.`);
 }
 
-export async function runFit(given: string | undefined, flags: StoryFlags): Promise<void> {
+export async function runFit(given: string | undefined, flags: FitFlags): Promise<void> {
   const [file, filename] = separate(given, flags.filename);
   if (file === '-' && filename?.includes('-'))
     throw new PodtrailError(
@@ -41,7 +51,7 @@ export async function runFit(given: string | undefined, flags: StoryFlags): Prom
       'Standard input cannot be both the manifest and a saved file. Name a file for one.',
     );
   const { cluster, namespace, at } = queryOf(flags);
-  const manifest = await slimmedManifest(file, namespace);
+  const manifest = await slimmedManifest(file, { ...flags, namespace });
   await ask({ ...flags, filename }, async (source) => {
     const page = (cursor?: string): Promise<FitAnswer> =>
       source.fit({ manifest, cluster, at, cursor, limit: flags.nodes ? MAX_PAGE_SIZE : undefined });

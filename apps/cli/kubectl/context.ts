@@ -7,6 +7,7 @@ import { isHeld } from '../../../libs/db/embedded/lock.js';
 import { chooseRelease, findAnnouncements, lookalikes } from '../../../libs/kube/plugin/announcement.js';
 import type { ClusterConnection } from '../../../libs/kube/watch/connection.js';
 import { hasStatus } from '../../../libs/kube/watch/http.js';
+import type { FitFlags } from '../ask/fit.js';
 import type { QueryFlags } from '../ask/flags.js';
 import { withBackend } from '../backend.js';
 import { dataOf } from '../options.js';
@@ -15,7 +16,7 @@ import { printError } from '../terminal.js';
 import { namesCluster } from './flags.js';
 import { namespacesAsked, type ScopeFlags, takesContextNamespace } from './namespace.js';
 
-type Flags = QueryFlags & ScopeFlags & { watch?: boolean };
+type Flags = QueryFlags & ScopeFlags & Pick<FitFlags, 'contextNamespace'> & { watch?: boolean };
 
 /** With no store either, what is wrong with a kubeconfig is the better thing to be told. */
 const hasKubeconfig = (): boolean => hasUsualCluster() || (usualKubeconfig() !== undefined && !holdsStore(dataOf({})));
@@ -28,19 +29,25 @@ function unreachable({ contextName, server }: ClusterConnection, error: unknown)
     );
   if (error instanceof PodtrailError && !hasStatus(error, 403) && error.code !== 'UNAVAILABLE') return error;
   const cause = messageOf(error).replace(/\.$/, '');
-  const remedy = hasStatus(error, 403) ? 'Add --once to read the cluster itself, or give --server.' : '';
+  const ownStore = holdsStore(dataOf({})) ? `To ask the store on this machine, give --data ${dataOf({})}.` : '';
+  const remedy = hasStatus(error, 403) ? 'Add --once to read the cluster itself, or give --server.' : ownStore;
   return new PodtrailError('UNAVAILABLE', `Cannot look for podtrail at ${server}: ${cause}. ${remedy}`.trim());
 }
 
-/** Whether a `podtrail serve` of this user is recording the cluster into the default store. */
+/** Whether a `podtrail serve` of this user is recording a cluster of this name into the default store. */
 async function isRecordedHere(cluster: string): Promise<boolean> {
   if (!holdsStore(dataOf({}))) return false;
   // Opening a store that nobody records into could migrate it, and only to learn that.
   const known = (await isHeld(dataOf({}))) ? await withBackend({}, (store) => store.clusters({})) : undefined;
   const now = known?.items.find(({ name }) => name === cluster)?.now;
-  if (now && secondsBetween(now, fromMillis(Date.now())) <= SILENCE_SECONDS) return true;
-  printError(`The store in ${dataOf({})} is not recording this cluster. To ask it all the same, give --data.`);
-  return false;
+  const recorded = !!now && secondsBetween(now, fromMillis(Date.now())) <= SILENCE_SECONDS;
+  // Only the name is known to match, and every kubeconfig of kubeadm's has the same one.
+  printError(
+    recorded
+      ? `This asks the podtrail serve on this machine, which is recording a cluster named ${cluster}.`
+      : `The store in ${dataOf({})} is not recording a cluster named ${cluster}. To ask it all the same, give --data.`,
+  );
+  return recorded;
 }
 
 async function sayNoneFound(connection: ClusterConnection): Promise<void> {
@@ -51,7 +58,7 @@ async function sayNoneFound(connection: ClusterConnection): Promise<void> {
         'it gets no token. If the chart installed it, upgrade that with kubectl.enabled=true.',
     );
   }
-  printError(`No podtrail is announced in context ${connection.contextName}, so this reads the cluster once.`);
+  printError(`No podtrail is announced to you in context ${connection.contextName}, so this reads the cluster once.`);
 }
 
 /** Sets a question's `source`, cluster and namespace from kubectl's context, unless it names a record of its own. */
@@ -59,13 +66,20 @@ export async function followContext(command: Command): Promise<void> {
   if (!(namesCluster(command) ?? hasKubeconfig())) return;
   const flags = command.opts<Flags>();
   const set = (values: Flags): void => Object.entries(values).forEach((pair) => command.setOptionValue(...pair));
+  // What a variable holds beside PODTRAIL_SERVER is for that server, and not for this cluster's podtrail.
+  for (const name of ['token', 'tokenFile'] as const) {
+    if (!flags.server || command.getOptionValueSource(name) !== 'env') continue;
+    printError('The token that goes with PODTRAIL_SERVER is not sent to this cluster.');
+    set({ [name]: undefined });
+  }
   set({ server: undefined, data: undefined, databaseUrl: undefined });
 
   const connection = await connectCluster({ kubeconfig: flags.kubeconfig, context: flags.context }, '');
   const own = connection.namespace || 'default';
   const namespaces = namespacesAsked(command.name() === 'why' ? command.args[0] : undefined, flags.namespace, own);
-  const namespaced = command.name() === 'fit' || command.options.some(({ long }) => long === '--all-namespaces');
-  if (namespaced && takesContextNamespace(flags)) set({ namespace: own });
+  const namespaced = command.options.some(({ long }) => long === '--all-namespaces');
+  if (command.name() === 'fit') set({ contextNamespace: own });
+  else if (namespaced && takesContextNamespace(flags)) set({ namespace: own });
 
   if (!flags.once) {
     const announced = await findAnnouncements(connection).catch((error: unknown) =>
@@ -81,12 +95,20 @@ export async function followContext(command: Command): Promise<void> {
   }
   const needsRecord = flags.watch ? '--watch' : command.name() === 'check' && 'out' in flags && '--out';
   if (needsRecord) {
-    const why = flags.once ? '--once asks none' : `none is announced in context ${connection.contextName}`;
+    const why = flags.once ? '--once asks none' : `none is announced to you in context ${connection.contextName}`;
     const remedy = 'Install the chart, or run "podtrail serve".';
     throw new PodtrailError('BAD_INPUT', `${needsRecord} needs a podtrail that records, and ${why}. ${remedy}`);
   }
+  // To kubectl, --cluster chooses another cluster. Here it would only put that name on this one.
+  if (flags.cluster && flags.cluster !== connection.clusterName) {
+    const cause = `With no podtrail to ask, this can read only the context's cluster, which is ${connection.clusterName}`;
+    throw new PodtrailError(
+      'BAD_INPUT',
+      `${cause} and not ${flags.cluster}. Leave out --cluster, and choose with --context.`,
+    );
+  }
   if (!flags.once) await sayNoneFound(connection);
   const { presentApi } = await import('./present.js');
-  const options = { cluster: flags.cluster ?? connection.clusterName, namespaces };
+  const options = { cluster: connection.clusterName, namespaces };
   set({ source: () => presentApi(connection, options) });
 }

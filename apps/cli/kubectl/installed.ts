@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import tls from 'node:tls';
-import { Agent, fetch as fetchThrough, type RequestInit } from 'undici';
+import { Agent, fetch as fetchThrough, type RequestInit as ThroughInit } from 'undici';
 import { messageOf, PodtrailError } from '../../../libs/domain/errors.js';
 import { type Announcement, releaseOf } from '../../../libs/kube/plugin/announcement.js';
-import { FORWARD_TIMEOUT_MS, forwardPort } from '../../../libs/kube/plugin/port-forward.js';
+import { FORWARD_TIMEOUT_MS, forwardPort, renewCredentials } from '../../../libs/kube/plugin/port-forward.js';
 import type { ClusterConnection } from '../../../libs/kube/watch/connection.js';
 import { hasStatus, withDeadline } from '../../../libs/kube/watch/http.js';
 import type { Backend } from '../backend.js';
@@ -98,9 +98,20 @@ export function installedApi(connection: ClusterConnection, announced: Announcem
         (error: Error) => done(error, null),
       ),
   });
+  const attempt: typeof fetch = (url, init) => fetchThrough(url as string, { ...(init as ThroughInit), dispatcher });
+  /** A watch or an assistant outlives the context's token, and podtrail may be the first to refuse it. */
+  const renewing: typeof fetch = async (url, init) => {
+    const response = await attempt(url, init);
+    if (response.status !== 401 || tokenOf(flags) !== undefined) return response;
+    await response.body?.cancel();
+    await renewCredentials(connection);
+    const headers = new Headers(init?.headers);
+    headers.set('authorization', `Bearer ${await contextToken(connection, release)}`);
+    return attempt(url, { ...init, headers });
+  };
   const send: typeof fetch = (url, init) =>
-    fetchThrough(url as string, { ...(init as RequestInit), dispatcher }).catch((error: Error) => {
-      const problem = failureOf(release, error.cause ?? error);
+    (api.auth === 'none' ? attempt : renewing)(url, init).catch((error: Error) => {
+      const problem = failureOf(release, error instanceof TypeError ? (error.cause ?? error) : error);
       return Response.json(problem, problem);
     });
   const token = async (): Promise<string | undefined> =>

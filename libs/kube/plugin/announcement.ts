@@ -88,8 +88,8 @@ export function chooseRelease(all: readonly Announcement[], wanted: string | und
   if (wanted !== undefined) {
     const named = all.find((each) => releaseOf(each) === wanted);
     if (named) return named;
-    const remedy = all.length > 0 ? choices : 'There is none.';
-    throw new PodtrailError('BAD_INPUT', `No podtrail ${wanted} is announced in this cluster. ${remedy}`);
+    const remedy = all.length > 0 ? choices : 'Nor is any other.';
+    throw new PodtrailError('BAD_INPUT', `No podtrail ${wanted} is announced to you in this cluster. ${remedy}`);
   }
   if (all.length <= 1) return all[0];
   const serving = all.filter(({ api }) => api);

@@ -59,14 +59,16 @@ async function attempt(connection: ClusterConnection, { namespace, pod, port }: 
   });
 }
 
+/** An ordinary request renews credentials that the cluster refuses. */
+export const renewCredentials = (connection: ClusterConnection): Promise<unknown> => connection.json('GET', '/api');
+
 /** One connection to a Pod's port, through the API server. Nothing listens on this machine, so no other user can borrow it. */
 export async function forwardPort(connection: ClusterConnection, to: PodPort): Promise<Duplex> {
   try {
     return await attempt(connection, to);
   } catch (error) {
     if (!hasStatus(error, 401)) throw error;
-    // An ordinary request renews credentials that are refused.
-    await connection.json('GET', '/api');
+    await renewCredentials(connection);
     return attempt(connection, to);
   }
 }

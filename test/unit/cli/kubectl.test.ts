@@ -76,5 +76,5 @@ it('of several releases, only one that alone has an API is taken unasked', () =>
   expect(chooseRelease([collector, served], undefined)).toBe(served);
   expect(chooseRelease([served, other], 'c/podtrail')).toBe(other);
   expect(() => chooseRelease([served, other], undefined)).toThrow('a/podtrail, c/podtrail');
-  expect(() => chooseRelease([], 'c/podtrail')).toThrow('There is none');
+  expect(() => chooseRelease([], 'c/podtrail')).toThrow('Nor is any other');
 });
