@@ -208,7 +208,8 @@ describe('with no podtrail', () => {
       ['pods', { namespace: 'bank' }],
     ]);
     expect(why).toMatch(/shop\/web-0 has been waiting[^]*one reading of the cluster/);
-    expect(closed).toMatch(/may not list Pods|not allowed|forbidden/i);
+    expect(closed).toMatch(/Not seen: .*Pods that you may not list/);
+    expect(closed).not.toContain('spelling');
   });
 
   it('asks a podtrail serve on this machine that records the cluster', async () => {

@@ -1,6 +1,6 @@
 import { compareText } from '../order.js';
 import { earlier, later, secondsBetween, type Instant } from '../time.js';
-import { type Coverage, type CoverageSpan, type Gap, type GapReason, READ_ONCE } from './model.js';
+import { type Coverage, type CoverageSpan, type Gap, type GapReason, OTHER_NAMESPACES, READ_ONCE } from './model.js';
 
 /** Heartbeats come every 30 s. After three missed ones the recording counts as stopped. */
 export const SILENCE_SECONDS = 90;
@@ -105,7 +105,10 @@ function background(spans: readonly CoverageSpan[]): Pick<CoverageSpan, 'state' 
 
 /** Every gap of one resource, over all time, in order. A gap holds its `from` and not its `to`. */
 export function gapsOf(record: ClusterSpans, resource: string, namespace: string | undefined, clock: Instant): Gap[] {
-  const spans = record.spans.filter((span) => concerns(span, resource, namespace));
+  const once = record.spans.some((span) => span.resource === READ_ONCE) && { detail: READ_ONCE };
+  const unread =
+    once && namespace && !record.spans.some((span) => span.resource === resource && span.namespace === namespace);
+  const spans = record.spans.filter((span) => concerns(span, resource, unread ? OTHER_NAMESPACES : namespace));
   const next = continuation(spans, resource, clock);
   const edges = [...spans, ...background(spans), ...(next ? [{ ...next, to: NEVER }] : [])]
     .filter(({ from, to }) => from < to)
@@ -116,7 +119,6 @@ export function gapsOf(record: ClusterSpans, resource: string, namespace: string
     .sort((a, b) => compareText(a.at, b.at));
 
   const gaps: Gap[] = [];
-  const once = record.spans.some((span) => span.resource === READ_ONCE) && { detail: READ_ONCE };
   const depth = new Map<State, number>();
   let current: State = 'Watched';
   for (const [index, { at, state, step }] of edges.entries()) {

@@ -12,6 +12,9 @@ export const HIDDEN_CLUSTERS = '*';
 /** Names a span which says that a record is one reading of a live cluster. Its gaps have it as their detail. */
 export const READ_ONCE = 'one reading of the cluster';
 
+/** In a span of such a reading: the namespaces that have no span of their own for the resource. */
+export const OTHER_NAMESPACES = '*';
+
 /** Why an answer may lack something. It is one flat list, since only that becomes an enum in the API's schemas. */
 export type GapReason =
   | 'BeforeRecording'

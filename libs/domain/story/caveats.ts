@@ -95,8 +95,10 @@ function liveGapLines({ gaps }: Coverage): StoryLine[] {
 function readOnceLines(coverage: Coverage): StoryLine[] {
   const having = (wanted: GapReason): Gap[] => coverage.gaps.filter(({ reason }) => reason === wanted);
   const closed = [...new Set(having('Forbidden').map(({ resource }) => RESOURCES.get(resource) ?? resource))];
+  // A namespace whose Pods could not be listed is not misspelt for that.
+  const unknown = having('Forbidden').some(({ resource }) => resource === 'pods') ? [] : having('NeverRecorded');
   return [
-    ...liveGapLines({ ...coverage, gaps: having('NeverRecorded') }),
+    ...liveGapLines({ ...coverage, gaps: unknown }),
     ...(closed.length > 0 ? [line(say`The ${listed(closed)} that you may not list`)] : []),
     line(say`This comes from one reading of the cluster, which keeps no deleted Pods, old Events or earlier states`),
   ];

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { recordedTimes } from '../../domain/clocks.js';
-import { type CoverageSpan, READ_ONCE, UNDATED } from '../../domain/coverage/model.js';
+import { type CoverageSpan, OTHER_NAMESPACES, READ_ONCE, UNDATED } from '../../domain/coverage/model.js';
 import { messageOf, PodtrailError } from '../../domain/errors.js';
 import { type Envelope, OBSERVATION_VERSION, type Seen } from '../../domain/observation.js';
 import { earlier, fromMillis, type Instant } from '../../domain/time.js';
@@ -12,9 +12,6 @@ import { listPages } from '../watch/list.js';
 import { locate, pathOf, type Target, targetsFor } from '../watch/targets.js';
 
 export const MAX_OBJECTS_READ_ONCE = 200_000;
-
-/** Stands, in a span, for the namespaces that were not read. It counts only for a question about the whole cluster. */
-const OTHER_NAMESPACES = '*';
 
 export interface ReadOnceOptions {
   cluster: string;

@@ -3,6 +3,8 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { inCommandersForm, namesCluster } from '../../../apps/cli/kubectl/flags.js';
 import { namespacesAsked, takesContextNamespace } from '../../../apps/cli/kubectl/namespace.js';
+import { gapsOf } from '../../../libs/domain/coverage/gaps.js';
+import { type CoverageSpan, OTHER_NAMESPACES, READ_ONCE } from '../../../libs/domain/coverage/model.js';
 import { announcementIn, chooseRelease } from '../../../libs/kube/plugin/announcement.js';
 
 it.each([
@@ -55,6 +57,18 @@ it.each([
   ['../secrets', ['own']],
 ])('the target %s is looked for in %j', (target, namespaces) => {
   expect(namespacesAsked(target, undefined, 'own')).toEqual(namespaces);
+});
+
+it('one reading lacks the Pods of every namespace but those that it could list', () => {
+  const [from, to] = ['2026-03-01T09:00:00.000000Z', '2026-03-01T12:00:00.000000Z'];
+  const spans: CoverageSpan[] = [
+    { resource: READ_ONCE, state: 'Imported', from, to },
+    { resource: 'pods', state: 'Imported', namespace: 'shop', from, to },
+    { resource: 'pods', state: 'Forbidden', namespace: OTHER_NAMESPACES, from, to },
+  ];
+  const isClosed = (namespace?: string) =>
+    gapsOf({ cluster: 'c', spans }, 'pods', namespace, to).some(({ reason }) => reason === 'Forbidden');
+  expect(['shop', 'bank', undefined].map(isClosed)).toEqual([false, true, true]);
 });
 
 const api = { pod: 'podtrail-0', port: 7480, auth: 'kubernetes', tls: true, ca: '' };
