@@ -29,6 +29,7 @@ import { nodeChanges } from './1798700004000-node-changes.js';
 import { feedTypes } from './1798800001000-feed-types.js';
 import { notices } from './1798800002000-notices.js';
 import { rulesFence } from './1798800005000-rules-fence.js';
+import { unfinishedErasures } from './1798800006000-unfinished-erasures.js';
 
 export const MIGRATIONS = [
   record,
@@ -62,4 +63,5 @@ export const MIGRATIONS = [
   feedTypes,
   notices,
   rulesFence,
+  unfinishedErasures,
 ];

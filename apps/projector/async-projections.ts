@@ -48,9 +48,16 @@ export class AsyncProjections extends Worker implements ReportsReadiness {
       return unannounced ? announceWritten(this.store.db) : undefined;
     await announceWritten(this.store.db);
     const looking = performance.now();
-    await announceAll(this.store.db);
-    const ended = performance.now();
-    this.lastLook = { times, at: ended, rest: Math.min(LOOK_OVER_REST * (ended - looking), MAX_LOOK_OVER_MS) };
+    // A look that fails earns its rest too, or one that always timed out would stop all deriving.
+    let least = LOOK_OVER_MS;
+    try {
+      await announceAll(this.store.db);
+      least = 0;
+    } finally {
+      const ended = performance.now();
+      const earned = Math.min(LOOK_OVER_REST * (ended - looking), MAX_LOOK_OVER_MS);
+      this.lastLook = { times, at: ended, rest: Math.max(least, earned) };
+    }
   }
 
   protected async work(): Promise<void> {

@@ -10,8 +10,7 @@ import type { Recorded } from '../domain/observation.js';
 import { type Subject, subjectKey, subjectOf } from '../domain/subject.js';
 import { addSeconds, earlier, fromMillis, type Instant, later } from '../domain/time.js';
 import { appendIn } from '../projections/append.js';
-import { announceAll } from '../projections/feed/announce.js';
-import { type Marked, markLoss, retell } from '../projections/feed/removals.js';
+import { markLoss } from '../projections/feed/removals.js';
 import { erasureOf } from '../projections/settings.js';
 import { withholdInDeadLetters } from './dismissal.js';
 import { ownEnvelope, recordSetting } from '../projections/own-records.js';
@@ -19,9 +18,9 @@ import { observationsById, observationsOf } from '../eventstore/observations.js'
 import type { Database, Sql } from '../db/sql.js';
 import { refreshSubjects } from '../projections/inline/refresh.js';
 import { hashEnvelopes } from '../eventstore/hash.js';
+import { beginAftermath, finishErasures } from './aftermath.js';
 import { groupsOfJobs, groupsOnObjects } from './groups.js';
 import { checkReason, holdsOf, listHolds } from './holds.js';
-import { rewordNotices } from './notices.js';
 import { heldObjects } from './objects.js';
 import { PruneRun } from './run.js';
 import { type History, RetentionGraph } from './graph.js';
@@ -138,7 +137,8 @@ export async function erase(db: Database, query: EraseQuery, user: string | null
   checkReason(reason);
   const run = new PruneRun(db, { before: fromMillis(Date.now()), dryRun });
   await run.drain();
-  let marked: Marked[] = [];
+  // Whoever repeats an erasure that was cut short is told that it is done, so it has to be.
+  if (!dryRun) await finishErasures(db);
   const report = await run.exclusively(async (tx): Promise<ErasureReport> => {
     const record = await erasable(tx, query);
     const subject = subjectOf(record.observation);
@@ -150,7 +150,8 @@ export async function erase(db: Database, query: EraseQuery, user: string | null
       outline ? [{ observation: outline, seen: { ...record.seen, by: `erasure of ${id}` } }] : [],
     ).filter((other) => other.id !== id);
     if (!dryRun) {
-      marked = await markLoss(tx, { cluster, keys: [subjectKey(subject)], observations: [id] }, 'erased');
+      const marked = await markLoss(tx, { cluster, keys: [subjectKey(subject)], observations: [id] }, 'erased');
+      await beginAftermath(tx, id, subject, marked);
       const position = await emptyBody(tx, id, subject);
       await recordSetting(tx, cluster, erasureName(id), { position, user, reason });
       if (remainder) await appendIn(tx, [remainder]);
@@ -170,11 +171,6 @@ export async function erase(db: Database, query: EraseQuery, user: string | null
       setAside: await withholdInDeadLetters(tx, record.observation, dryRun),
     };
   });
-  await run.drain();
-  if (dryRun) return report;
-  // First, or an alert would announce the withdrawal in the erased words.
-  await rewordNotices(db, report.cluster, report.namespace);
-  await announceAll(db);
-  await run.exclusively((tx) => retell(tx, marked));
+  if (!dryRun) await finishErasures(db);
   return report;
 }

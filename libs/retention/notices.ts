@@ -13,6 +13,15 @@ export async function pruneNotices(sql: Sql, clusters: readonly string[], before
   );
 }
 
+/** For the erasure's own transaction: a running projector may announce a withdrawal before `rewordNotices` has run. */
+export async function blankNotices(tx: Sql, observation: string, findings: readonly string[]): Promise<void> {
+  await tx.query(
+    `UPDATE notices SET finding = finding || jsonb_build_object('message', $3::text)
+     WHERE finding -> 'observations' ? $1 OR finding_id = ANY($2::uuid[])`,
+    [observation, findings, ERASED],
+  );
+}
+
 /** Call it once the findings have followed the erasure. Any copy that could have quoted the body takes today's words. */
 export async function rewordNotices(sql: Sql, cluster: string, namespace: string | null): Promise<void> {
   await sql.query(

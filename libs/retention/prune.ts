@@ -41,6 +41,8 @@ export async function prune(db: Database, options: PruneOptions): Promise<PruneR
   const run = new PruneRun(db, { ...options, before });
 
   await run.drain();
+  // Only what the feed has is marked as pruned. What a projector announced a moment later would go as withdrawn.
+  if (!dryRun) await announceAll(db);
   // First, so that a dry run sees the same prunes on record as a real one.
   let forgotten = 0;
   for (const name of clusters) forgotten += await forgetPruned(run, name);

@@ -1,12 +1,15 @@
 import fc from 'fast-check';
 import { pino } from 'pino';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { AsyncProjections } from '../../apps/projector/async-projections.js';
 import type { FeedQuery } from '../../libs/client/api.js';
 import type { FeedItem } from '../../libs/domain/feed.js';
 import { announceAll, announceWritten } from '../../libs/projections/feed/announce.js';
 import { rebuild } from '../../libs/projections/rebuild.js';
+import { Store } from '../../libs/projections/store.js';
+import { findingsQuery } from '../../libs/queries/findings.js';
 import { MAX_FEED_SCAN } from '../../libs/queries/feed.js';
+import { finishErasures } from '../../libs/retention/aftermath.js';
 import { erase } from '../../libs/retention/erase.js';
 import { prune } from '../../libs/retention/prune.js';
 import { useRecord } from '../support/asking.js';
@@ -100,6 +103,18 @@ describe('a finding', () => {
     expect(await drain({ cursor, types: ['finding'] })).toMatchObject([{ change: 'new', finding: items[0] }]);
   });
 
+  it('that the feed lacks is shown by a store that cannot be written to', async () => {
+    const cluster = 'replica';
+    await shared.store.append(new Script(cluster).group({ minCount: 2 }).join('ab').bind('a').wait(400).mark().records);
+    await shared.store.deriveQueued();
+    const { items } = await shared.store.db.transaction(async (tx) => {
+      await tx.query('SET TRANSACTION READ ONLY');
+      return findingsQuery.handler({ sql: tx as never, access: 'all' }, { cluster });
+    });
+    expect(items).toMatchObject([{ kind: 'PartialGang', raisedAt: null }]);
+    await shared.store.drain();
+  });
+
   it('that is hidden for a moment is neither shown nor skipped', async () => {
     const [cluster, cursor] = ['flickering', await latest()];
     await sync(new Script(cluster).group({ minCount: 2 }).join('ab').bind('a').wait(400).mark());
@@ -123,6 +138,27 @@ describe('a finding', () => {
       projector.onModuleDestroy();
       return projector.beforeApplicationShutdown();
     });
+  });
+
+  it('is derived although every look over the feed fails', async () => {
+    const { store } = shared;
+    const query = store.db.query.bind(store.db);
+    const failing = vi
+      .spyOn(store.db, 'query')
+      .mockImplementation((text, params) =>
+        text.includes(`type = 'gap'`) ? Promise.reject(new Error('timed out')) : query(text, params),
+      );
+    onTestFinished(() => failing.mockRestore());
+    await store.append(new Script('unlooked').group({ minCount: 2 }).join('ab').bind('a').wait(400).mark().records);
+    const projector = new (class extends AsyncProjections {
+      override work = (): Promise<void> => super.work();
+    })(store, pino({ enabled: false }));
+    projector.onModuleDestroy();
+    await expect(projector.work()).rejects.toThrow('timed out');
+    await projector.work();
+    expect(await query(`SELECT FROM findings WHERE cluster = 'unlooked'`)).toHaveLength(1);
+    failing.mockRestore();
+    await store.drain();
   });
 
   it('is not asked for by its kind alone', async () => {
@@ -150,6 +186,37 @@ it('tells of what retention takes as pruned, to its tenant too, however late the
   expect((await late.catchUp()).filter(({ change }) => change === 'withdrawn')).toEqual([]);
   expect(new Set((await stranger.catchUp()).map(({ type }) => type))).toEqual(new Set(['node', 'gap']));
   expect(prompt.held).toMatchObject({ entry: [], finding: [], group: [], node: [] });
+});
+
+it('tells of a prune as one, though the projector announces a thing in the middle of it', async () => {
+  const { store } = shared;
+  const [cluster, cursor] = ['overtaken', await latest()];
+  await store.append(new Histories(cluster).gang('gang', 10, [800, 20], 800).mark(1000).take());
+  await store.deriveQueued();
+  const eager = vi.spyOn(Store.prototype, 'deriveQueued').mockImplementationOnce(() => Promise.resolve());
+  onTestFinished(() => eager.mockRestore());
+  eager.mockImplementationOnce(() => announceWritten(store.db).then(() => store.deriveQueued()));
+  await prune(store.db, { cluster, before: at(950) });
+  expect(changesOf(await drain({ cluster, cursor, types: ['group'] }), 'group')).toEqual(['pruned']);
+});
+
+it('withdraws what an erasure revised, though a crash cut it short', async () => {
+  const { store } = shared;
+  const cluster = 'cut short';
+  const node = { type: 'node', name: 'node-a', uid: 'n', created: second(0) };
+  const world = new Histories(cluster).version(0, { ...node, labels: { zone: 'a' } });
+  world.version(20, { ...node, labels: { zone: 'secret' } });
+  await shared.record(cluster, ...world.mark(100).take());
+  const cursor = await latest();
+  const [{ observations }] = await store.db.query<any>(
+    'SELECT observations FROM node_states WHERE cluster = $1 ORDER BY ordinal DESC',
+    [cluster],
+  );
+  const crash = vi.spyOn(Store.prototype, 'deriveQueued').mockResolvedValueOnce().mockRejectedValueOnce('killed');
+  onTestFinished(() => crash.mockRestore());
+  await expect(erase(store.db, { id: observations[0], reason: 'a leak' }, null)).rejects.toBe('killed');
+  for (let start = 0; start < 2; start++) await finishErasures(store.db);
+  expect(changesOf(await drain({ cursor, types: ['node'] }), 'node')).toEqual(['revised', 'withdrawn', 'new']);
 });
 
 it('withdraws all that an erasure touches, and tells anew what is left of it', async () => {

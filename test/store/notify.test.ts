@@ -9,7 +9,7 @@ import type { TargetType } from '../../libs/domain/notice/model.js';
 import { hashEnvelopes } from '../../libs/eventstore/hash.js';
 import { announceAll } from '../../libs/projections/feed/announce.js';
 import { rebuild } from '../../libs/projections/rebuild.js';
-import type { Store } from '../../libs/projections/store.js';
+import { Store } from '../../libs/projections/store.js';
 import { erase } from '../../libs/retention/erase.js';
 import { prune } from '../../libs/retention/prune.js';
 import { at, boundTo, second } from '../support/builders.js';
@@ -275,7 +275,13 @@ it('sends nothing for old history, a rebuild or a prune, and keeps no copy past 
   await record();
   await sender.round();
   expect(JSON.stringify(await copies())).toContain('hush-user');
-  await erase(store.db, { id, reason: 'A test.' }, null);
+  // It stops right after the body is gone, and is asked for again.
+  const crash = vi.spyOn(Store.prototype, 'deriveQueued').mockResolvedValueOnce().mockRejectedValueOnce('killed');
+  onTestFinished(() => crash.mockRestore());
+  await expect(erase(store.db, { id, reason: 'A test.' }, null)).rejects.toBe('killed');
+  expect(JSON.stringify(await copies())).not.toContain('hush-user');
+  await expect(erase(store.db, { id, reason: 'A test.' }, null)).rejects.toThrow('already erased');
+  expect(JSON.stringify(await copies())).not.toContain('removed by an erasure');
   await sender.round();
   expect(JSON.stringify(await copies())).not.toContain('hush-user');
   expect(events()).toEqual(['200 new late', '200 new private']);

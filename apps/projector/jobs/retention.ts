@@ -6,6 +6,7 @@ import { addSeconds, earlier, fromMillis, type Instant } from '../../../libs/dom
 import { recordEverywhere } from '../../../libs/projections/own-records.js';
 import { CheckpointSigner } from '../../../libs/evidence/checkpoint-signer.js';
 import { expectedOrigin } from '../../../libs/evidence/expected-origin.js';
+import { finishErasures } from '../../../libs/retention/aftermath.js';
 import { DEFAULT_KEEP_IDS_SECONDS } from '../../../libs/retention/forget.js';
 import { prune } from '../../../libs/retention/prune.js';
 import { DATABASE, LOGGER } from '../../../libs/runtime/tokens.js';
@@ -20,7 +21,10 @@ const WATCHED_NOW = `
 /** So the store holds at most a twentieth more than the retention asks for. */
 const restSeconds = (retentionSeconds: number): number => Math.min(3600, Math.max(1, retentionSeconds / 20));
 
-/** Puts the retention on record, prunes the histories that have outlived it, and later forgets their ids. */
+/**
+ * Puts the retention on record, prunes the histories that have outlived it, and later forgets their ids. It also
+ * finishes an erasure that a crash cut short.
+ */
 @Injectable()
 export class RetentionJob extends Job {
   protected override readonly isEvidence = true;
@@ -35,6 +39,7 @@ export class RetentionJob extends Job {
   }
 
   protected async run(): Promise<void> {
+    await finishErasures(this.db);
     const { retentionSeconds: seconds } = this.options;
     if (seconds !== undefined) await this.refuseUnlessContinuous();
     await writeTransaction(this.db, (tx) => recordEverywhere(tx, 'retention', seconds ? { seconds } : null));

@@ -11,11 +11,17 @@ const RAISE = `
   SELECT 'finding', id, cluster, (SELECT feed_size + 1 FROM head), now() FROM findings
   WHERE id = ANY($1::uuid[]) ORDER BY id ON CONFLICT DO NOTHING`;
 
+/** A replica cannot write, and a snapshot fails if the projector gets there first. An upgraded finding has its row. */
+const MAY_RAISE = `
+  SELECT FROM unnest($1::uuid[]) AS f (id)
+  WHERE current_setting('transaction_read_only') = 'off' AND current_setting('transaction_isolation') = 'read committed'
+    AND NOT EXISTS (SELECT FROM feed_items WHERE type = 'finding' AND key = f.id) LIMIT 1`;
+
 /** A query can show a finding a moment before the feed has it. That raises it, so every answer has the same time. */
 export async function raised(sql: Sql, findings: Finding[]): Promise<Finding[]> {
   const ids = findings.filter(({ raisedAt }) => raisedAt === null).map(({ id }) => id);
   if (ids.length === 0) return findings;
-  await sql.query(RAISE, [ids]);
+  if ((await sql.query(MAY_RAISE, [ids])).length > 0) await sql.query(RAISE, [ids]);
   const rows = await sql.query<{ id: string; at: Instant | null }>(
     `SELECT id, ${raisedAtOf('f')} AS at FROM unnest($1::uuid[]) AS f (id)`,
     [ids],

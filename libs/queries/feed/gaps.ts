@@ -20,7 +20,6 @@ const longestFirst = (a: Gap, b: Gap): number => compareText(b.to ?? '~', a.to ?
 
 /** A gap stands for as long as any of the caller's views has it. */
 export const tellGaps: Teller = async (reading, changes) => {
-  if (reading.filter.kind !== undefined) return [];
   const rows = await reading.sql
     .select<Item<Gap>>('feed_items', 'i')
     .select(ITEM_COLUMNS)
