@@ -225,7 +225,7 @@ it("gives a cluster without settings of its own the store's, whichever came firs
   await shared.record('later', ...bound);
   for (const [cluster, count] of Object.entries({ earlier: 0, later: 0, 'own list': 1 })) {
     expect((await shared.ask.findings('all', { cluster })).items, cluster).toHaveLength(count);
-    expect(await limitsOf(shared.store.db, cluster)).toMatchObject({ starvedAfter: 7 });
+    expect((await limitsOf(shared.store.db, cluster))(at(0))).toMatchObject({ starvedAfter: 7 });
   }
 });
 

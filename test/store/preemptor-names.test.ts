@@ -50,7 +50,8 @@ it.each([
   ['timelinesByRef', [{ cluster: 'default', uid: 'u1' }]],
   ['exportBundle', { namespace: 'shop' }],
 ])("%s does not give a tenant another namespace's preemptor", async (question, query) => {
-  const answer = async (access: Access) => JSON.stringify(await (api.queries as any)[question](access, query, 10));
+  const limit = question === 'timelinesByRef' ? 10 : undefined;
+  const answer = async (access: Access) => JSON.stringify(await (api.queries as any)[question](access, query, limit));
   expect(await answer(TENANT)).not.toContain('hush');
   if (question === 'report') return;
   expect(await answer(TENANT)).toContain(CONCEALED);

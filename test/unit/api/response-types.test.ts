@@ -23,6 +23,7 @@ it("copies the types of a query's own file for the client, and imports the domai
       ['Instant', '../domain/time.js'],
     ]),
     copies: new Set([size]),
+    notes: new Map(),
   });
 });
 

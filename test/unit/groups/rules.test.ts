@@ -22,7 +22,7 @@ describe('starvation', () => {
   });
 
   it('needs a wait past the limit, which an open one will be', () => {
-    expect([waitsLong(wait, 89), waitsLong(wait, 90), waitsLong({ ...wait, to: null }, 90)]).toEqual([
+    expect([waitsLong(wait, () => 89), waitsLong(wait, () => 90), waitsLong({ ...wait, to: null }, () => 90)]).toEqual([
       true,
       false,
       true,

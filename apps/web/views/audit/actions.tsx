@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Actor, ListedEntry } from '../../../../libs/client/api.js';
+import { listOf } from '../../../../libs/domain/collections.js';
 import { ENTRY_KINDS } from '../../../../libs/domain/entry.js';
 import { LISTED_KINDS, NODE_CHANGE_KINDS } from '../../../../libs/domain/node/model.js';
 import { deedOf } from '../../logic/audit.js';
@@ -75,7 +76,8 @@ const COLUMNS: Column<ListedEntry>[] = [
 export function ActionsView(): ReactNode {
   const [params] = useUrl();
   const query = queryOf(params);
-  const { user, about, namespace } = query;
+  const { about } = query;
+  const [user, namespace] = [listOf(query.user).join(', '), listOf(query.namespace).join(', ')];
   const pages = usePages('entries', { ...query, limit: 50 });
   const things = about === 'all' ? 'Pods and nodes' : about === 'nodes' ? 'nodes' : 'Pods';
   const subjects = `${things}${namespace ? ` in ${namespace}` : ''}`;
