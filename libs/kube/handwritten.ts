@@ -47,7 +47,9 @@ export function documentsOf(text: string): unknown[] {
   try {
     const options = { lineCounter, uniqueKeys: false, stringKeys: true, resolveKnownTags: false, prettyErrors: false };
     // YAML counts a lone CR as the end of a line, and the library does not.
-    return parseAllDocuments(text.replace(/\r\n?/g, '\n'), options).flatMap((document) => valueOf(document, lineCounter) ?? []);
+    return parseAllDocuments(text.replace(/\r\n?/g, '\n'), options).flatMap(
+      (document) => valueOf(document, lineCounter) ?? [],
+    );
   } catch (error) {
     if (error instanceof PodtrailError) throw error;
     throw refusal('This is nested too deeply, or its aliases cannot be followed. Write it out plainly.');
