@@ -8,7 +8,7 @@ import pg from 'pg';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { openDatabase } from '../../libs/db/database.js';
 import { connect } from '../../libs/kube/watch/connection.js';
-import { allItems } from '../stack/answers.js';
+import { allItems, findingsOf } from '../stack/answers.js';
 import { makeCertificates } from '../stack/services/certificates.js';
 import { startControlPlane } from '../stack/services/control-plane.js';
 import { startPgBouncer } from '../stack/services/pgbouncer.js';
@@ -72,7 +72,7 @@ describe('behind PgBouncer', () => {
     const store = ['--database-url', url, '--data', file('keys')];
     expect(await runCli(['import', ...recordings, '--cluster', 'c', ...store])).toMatchObject({ code: 0, stderr: '' });
     const server = await serve(url, '--data', file('keys'));
-    const lists = await Promise.all(['/pods', '/entries', '/findings'].map((route) => allItems(server, route)));
+    const lists = await Promise.all([allItems(server, '/pods'), allItems(server, '/entries'), findingsOf(server)]);
     return { store, lists };
   };
   let direct: ReturnType<typeof recordAt> | undefined;
