@@ -35,6 +35,12 @@ const AFTER_A_DEAD_BROKER = { retries: 12, factor: 1, minTimeout: 1000, maxRetry
 
 type MetadataProtocol = (version: unknown) => (asked: { topics?: string[] }) => { response: object };
 
+interface Runner {
+  running: boolean;
+  fetchManager: { stop(): Promise<void> };
+  fetch: (this: Runner, nodeId: string) => Promise<unknown[]>;
+}
+
 function repairKafkajs(): void {
   const require = createRequire(import.meta.url);
   // Left alone, every connection wakes the process each millisecond for as long as it is idle.
@@ -52,6 +58,14 @@ function repairKafkajs(): void {
     const call = protocol(version)(asked);
     const parse = (answer: unknown): Promise<unknown> => Promise.resolve(answer);
     return asked.topics?.length ? call : { ...call, response: { ...call.response, parse } };
+  };
+  // A consumer that is stopped while it replaces its fetchers, as after a broker's death, would leave the new ones
+  // looping without a pause, and the whole process would answer nothing.
+  const runner = require('kafkajs/src/consumer/runner') as { prototype: Runner };
+  const { fetch } = runner.prototype;
+  runner.prototype.fetch = function (this: Runner, nodeId) {
+    if (!this.running) void this.fetchManager.stop();
+    return fetch.call(this, nodeId);
   };
   // The lowest level costs a third as much, and observations are so alike that it loses little.
   kafkajs.CompressionCodecs[kafkajs.CompressionTypes.GZIP] = () => ({
